@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(ingot VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+option(INGOT_WERROR "Treat warnings as errors" OFF)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${INGOT_WERROR}>:-Werror>)
+if(NOT CMAKE_BUILD_TYPE)
+  # DuckDB runs the rows, so more optimization here would only slow the build.
+  add_compile_options(-O1)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+include(cmake/DuckDB.cmake)
+find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_subdirectory(src)
+
+enable_testing()
+add_subdirectory(tests)
+add_subdirectory(bench)

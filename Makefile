@@ -1,0 +1,36 @@
+BUILD := build
+CMAKE_FLAGS ?=
+.PHONY: all setup configure test demo lint format bench clean
+
+all: configure
+	@cmake --build $(BUILD) --target ingot
+
+setup:
+	@scripts/setup build
+
+configure: setup
+	@test -f $(BUILD)/build.ninja && test -z "$(CMAKE_FLAGS)" || cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+
+test: configure
+	@scripts/setup test
+	@cmake --build $(BUILD)
+	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
+
+demo: all
+	@examples/bikes/demo $(BUILD)/ingot
+
+lint: configure
+	@scripts/setup lint
+	@scripts/lint $(BUILD)
+
+format:
+	@scripts/setup lint
+	@scripts/lint --fix
+
+bench: configure
+	@scripts/setup test
+	@cmake --build $(BUILD) --target ingot_bench
+	@$(BUILD)/ingot_bench $(BENCH)
+
+clean:
+	rm -rf $(BUILD)

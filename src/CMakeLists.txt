@@ -1,0 +1,31 @@
+# One library per folder. Each sees the headers of the layers it names and no others, so a
+# dependency that points the wrong way does not compile.
+function(ingot_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  set(visible "${CMAKE_BINARY_DIR}/layers/${name}")
+  file(MAKE_DIRECTORY "${visible}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${name}" "${visible}/${name}" SYMBOLIC)
+  add_library(ingot_${name} STATIC ${sources})
+  target_include_directories(ingot_${name} PUBLIC "${visible}")
+  target_link_libraries(ingot_${name} PUBLIC ${ARGN})
+endfunction()
+
+ingot_layer(base Threads::Threads)
+ingot_layer(duck ingot_base DuckDB::DuckDB nlohmann_json::nlohmann_json)
+ingot_layer(sql ingot_duck)
+ingot_layer(plan ingot_sql)
+ingot_layer(delta ingot_plan)
+ingot_layer(catalog ingot_sql)
+ingot_layer(engine ingot_catalog ingot_delta)
+ingot_layer(query ingot_engine)
+ingot_layer(refresh ingot_query)
+ingot_layer(session ingot_refresh)
+
+find_package(CLI11 REQUIRED)
+find_library(EDITLINE edit REQUIRED)
+ingot_layer(cli ingot_session ${EDITLINE})
+
+add_executable(ingot cli/main.cpp)
+target_compile_definitions(ingot PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ingot PRIVATE ingot_cli CLI11::CLI11)

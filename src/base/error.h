@@ -1,0 +1,54 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ingot {
+
+/// A byte offset into the text of a statement.
+using Offset = int;
+inline constexpr Offset kNoOffset = -1;
+
+enum class ErrorKind {
+  Syntax,
+  Invalid,      ///< Well formed, but wrong for this warehouse.
+  Data,         ///< A value that the statement cannot take.
+  Unsupported,  ///< Valid SQL that Ingot does not model.
+  Conflict,     ///< Another transaction is in the way; trying again may work.
+  Cancelled,
+  Internal,
+};
+
+class Error : public std::exception {
+ public:
+  Error(ErrorKind kind, std::string message, std::string hint = {}, Offset offset = kNoOffset);
+
+  const char* what() const noexcept override { return message_.c_str(); }
+  ErrorKind kind() const { return kind_; }
+  const std::string& message() const { return message_; }
+  const std::string& hint() const { return hint_; }
+  Offset offset() const { return offset_; }
+  std::string_view sqlstate() const;
+
+  Error at(Offset offset) const { return {kind_, message_, hint_, offset}; }
+  /// The same error, told from further out: "<context>: <message>".
+  Error within(const std::string& context) const;
+
+ private:
+  ErrorKind kind_;
+  std::string message_;
+  std::string hint_;
+  Offset offset_;
+};
+
+Error syntax_error(std::string message, Offset offset, std::string hint = {});
+Error invalid(std::string message, std::string hint = {}, Offset offset = kNoOffset);
+Error unsupported(std::string message, std::string hint = {}, Offset offset = kNoOffset);
+Error internal_error(const std::string& message);
+
+/// "Did you mean x?" for the candidate nearest to `name`, or nothing if none is near.
+std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);
+
+}  // namespace ingot

@@ -1,0 +1,151 @@
+#include "catalog/catalog.h"
+
+#include <atomic>
+
+namespace ingot::catalog {
+namespace {
+
+int64_t new_epoch() {
+  static std::atomic<int64_t> last = 0;
+  return ++last;
+}
+
+bool is_container(Kind kind) { return kind == Kind::Database || kind == Kind::Schema; }
+
+bool shares_names(Kind a, Kind b) {
+  return a == b ||
+         (!is_container(a) && !is_container(b) && a != Kind::Function && b != Kind::Function);
+}
+
+sql::Name qualifier(sql::Name name) {
+  name.parts.pop_back();
+  return name;
+}
+
+}  // namespace
+
+bool is_reserved_schema(std::string_view name) {
+  return is_one_of(name, "sys information_schema pg_catalog _ingot");
+}
+
+void Catalog::apply(const Edit& edit) {
+  if (const auto* state = std::get_if<TableState>(&edit.value)) {
+    states_[edit.id] = *state;
+  } else if (const auto* horizon = std::get_if<Horizon>(&edit.value)) {
+    horizons_[edit.id] = *horizon;
+  } else if (const auto* progress = std::get_if<Progress>(&edit.value)) {
+    progress_[edit.id] = std::make_shared<const Progress>(*progress);
+  } else if (const auto* object = std::get_if<Object>(&edit.value)) {
+    objects_[edit.id] = std::make_shared<const Object>(*object);
+    epoch_ = new_epoch();
+  } else {
+    objects_.erase(edit.id);
+    states_.erase(edit.id);
+    horizons_.erase(edit.id);
+    progress_.erase(edit.id);
+  }
+}
+
+ObjectPtr Catalog::find(ObjectId id) const {
+  return objects_.contains(id) ? objects_.at(id) : nullptr;
+}
+TableState Catalog::state(ObjectId id) const {
+  return states_.contains(id) ? states_.at(id) : TableState();
+}
+Horizon Catalog::horizon(ObjectId id) const {
+  return horizons_.contains(id) ? horizons_.at(id) : Horizon();
+}
+Progress Catalog::progress(ObjectId id) const {
+  return progress_.contains(id) ? *progress_.at(id) : Progress();
+}
+
+bool Catalog::is_live(ObjectId id) const {
+  const ObjectPtr object = find(id);
+  return object && !object->dropped && (object->parent == 0 || is_live(object->parent));
+}
+
+std::vector<ObjectPtr> Catalog::live(Kind kind) const {
+  std::vector<ObjectPtr> found;
+  for (const auto& [id, object] : objects_) {
+    if (object->kind == kind && is_live(id)) found.push_back(object);
+  }
+  return found;
+}
+
+ObjectPtr Catalog::child(ObjectId parent, std::string_view name, Kind like) const {
+  // DuckDB calls the default schema main.
+  if (like == Kind::Schema && same_name(name, "main")) name = kPublic;
+  for (const auto& [id, object] : objects_) {
+    if (object->parent == parent && !object->dropped && shares_names(object->kind, like) &&
+        same_name(object->name, name))
+      return object;
+  }
+  return nullptr;
+}
+
+ObjectPtr Catalog::find_parent(const sql::Name& name, Kind kind, ObjectId current_schema) const {
+  if (name.parts.size() > 1)
+    return find(qualifier(name), kind == Kind::Schema ? Kind::Database : Kind::Schema,
+                current_schema);
+  ObjectPtr parent = find(current_schema);
+  if (parent && kind == Kind::Schema) parent = find(parent->parent);
+  if (parent && is_live(parent->id)) return parent;
+  // A schema that was replaced is followed to its successor.
+  const ObjectPtr database = parent && parent->kind == Kind::Schema ? find(parent->parent) : parent;
+  const ObjectPtr current = database ? child(0, database->name, Kind::Database) : nullptr;
+  return current && kind != Kind::Schema ? child(current->id, parent->name, Kind::Schema) : current;
+}
+
+ObjectPtr Catalog::find(const sql::Name& name, Kind like, ObjectId current_schema) const {
+  if (like == Kind::Database)
+    return name.parts.size() == 1 ? child(0, name.parts[0], like) : nullptr;
+  const ObjectPtr parent = find_parent(name, like, current_schema);
+  return parent ? child(parent->id, name.parts.back(), like) : nullptr;
+}
+
+ObjectId Catalog::starting_schema(const sql::Name& name, Kind like, ObjectId first,
+                                  ObjectId second) const {
+  return first != second && !find(name, like, first) && find(name, like, second) ? second : first;
+}
+
+ObjectId Catalog::parent_for(const sql::Name& name, Kind kind, ObjectId current_schema) const {
+  if (kind == Kind::Database && name.parts.size() == 1) return 0;
+  if (kind == Kind::Database)
+    throw invalid("the name " + name.text() + " has too many parts", {}, name.offset);
+  if (const ObjectPtr parent = find_parent(name, kind, current_schema)) return parent->id;
+  if (name.parts.size() == 1)
+    throw invalid("the current schema has been dropped", "Choose another with USE.", name.offset);
+  return get(qualifier(name), kind == Kind::Schema ? Kind::Database : Kind::Schema, current_schema)
+      ->id;
+}
+
+ObjectPtr Catalog::get(const sql::Name& name, Kind kind, ObjectId current_schema) const {
+  if (kind == Kind::Schema && is_reserved_schema(name.parts.back())) {
+    throw invalid("the schema " + name.text() + " belongs to Ingot, and cannot be changed", {},
+                  name.offset);
+  }
+  ObjectPtr found = find(name, kind, current_schema);
+  if (found && (found->kind == kind || kind == Kind::Table)) return found;
+  if (found)
+    throw invalid(name.text() + " is a " + to_string(found->kind) + ", not a " + to_string(kind),
+                  {}, name.offset);
+  parent_for(name, kind, current_schema);
+  Strings candidates;
+  for (const auto& [id, object] : objects_) {
+    if (shares_names(object->kind, kind) && is_live(id)) candidates.push_back(display_name(id));
+  }
+  std::string hint = did_you_mean(name.text(), candidates);
+  if (hint.empty()) hint = did_you_mean(name.parts.back(), candidates);
+  if (hint.empty() && is_container(kind))
+    hint = "Make it with CREATE " + upper(to_string(kind)) + " " + name.text() + ".";
+  throw invalid(to_string(kind) + " " + name.text() + " does not exist", hint, name.offset);
+}
+
+std::string Catalog::display_name(ObjectId id) const {
+  const Object& object = get(id);
+  const bool stands_alone =
+      object.parent == 0 || object.parent == kDefaultDatabase || object.parent == kDefaultSchema;
+  return stands_alone ? object.name : display_name(object.parent) + "." + object.name;
+}
+
+}  // namespace ingot::catalog

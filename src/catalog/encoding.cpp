@@ -1,0 +1,130 @@
+#include "catalog/encoding.h"
+
+#include <nlohmann/json.hpp>
+
+namespace nlohmann {
+
+template <>
+struct adl_serializer<ingot::Duration> {
+  static void to_json(json& out, ingot::Duration value) { out = value.count(); }
+  static void from_json(const json& in, ingot::Duration& value) {
+    value = ingot::Duration(in.get<int64_t>());
+  }
+};
+
+template <>
+struct adl_serializer<ingot::Time> {
+  static void to_json(json& out, ingot::Time value) { out = ingot::to_micros(value); }
+  static void from_json(const json& in, ingot::Time& value) {
+    value = ingot::from_micros(in.get<int64_t>());
+  }
+};
+
+template <>
+struct adl_serializer<ingot::Type> {
+  static void to_json(json& out, const ingot::Type& value) { out = value.name(); }
+  static void from_json(const json& in, ingot::Type& value) {
+    value = ingot::Type(in.get<std::string>());
+  }
+};
+
+template <typename T>
+struct adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) {
+    out = value ? json(*value) : json();
+  }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional<T>(in.get<T>());
+  }
+};
+
+}  // namespace nlohmann
+
+// Members and enumerators are stored by name. A member that a file lacks takes its default.
+namespace ingot {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Field, name, type)
+
+namespace sql {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Dialect, {{Dialect::Snowflake, "snowflake"},
+                                       {Dialect::Singdata, "singdata"},
+                                       {Dialect::DuckDB, "duckdb"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ObjectKind, {{ObjectKind::Database, "database"},
+                                          {ObjectKind::Schema, "schema"},
+                                          {ObjectKind::Table, "table"},
+                                          {ObjectKind::DynamicTable, "dynamic_table"},
+                                          {ObjectKind::View, "view"},
+                                          {ObjectKind::Stream, "stream"},
+                                          {ObjectKind::Function, "function"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Identity, start, step)
+
+}  // namespace sql
+
+namespace catalog {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(RefreshMode, {{RefreshMode::Auto, "auto"},
+                                           {RefreshMode::Adaptive, "adaptive"},
+                                           {RefreshMode::Incremental, "incremental"},
+                                           {RefreshMode::Full, "full"},
+                                           {RefreshMode::Custom, "custom"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Timing, {{Timing::Manual, "manual"},
+                                      {Timing::Lag, "lag"},
+                                      {Timing::Downstream, "downstream"},
+                                      {Timing::Interval, "interval"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Initialization, {{Initialization::OnCreate, "on_create"},
+                                              {Initialization::OnSchedule, "on_schedule"},
+                                              {Initialization::Empty, "empty"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Suspension, {{Suspension::None, "none"},
+                                          {Suspension::ByUser, "user"},
+                                          {Suspension::AfterErrors, "errors"},
+                                          {Suspension::AsClone, "clone"}})
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Definition, text, dialect, time_zone, schema,
+                                                session_schema)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, id, name, type, not_null, max_length,
+                                                is_variant, default_value, sequence, identity,
+                                                comment, null_through)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schedule, timing, period, start, scheduler)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DynamicOptions, mode, schedule, initialization,
+                                                warehouse, frozen_where, declared_columns,
+                                                statement)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Object, id, kind, parent, name, comment, created,
+                                                dropped, columns, last_column_id, primary_key,
+                                                rely_on_key, cluster_by, transient, is_clone,
+                                                retention, extension, definition, dynamic, source,
+                                                append_only, returns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableState, version, inserted, deleted, time,
+                                                operation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Horizon, version, checked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Costs, full_ms_per_input_row,
+                                                incremental_ms_per_changed_row, streak)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timestamp, fingerprint,
+                                                full_reason, carried, stage_rows, costs,
+                                                last_attempt, last_duration_ms, scheduled_failures,
+                                                suspension, suspended_on)
+
+Encoded encode(const Edit& edit) {
+  using Json = nlohmann::json;
+  if (const auto* object = std::get_if<Object>(&edit.value))
+    return {"object", Json(*object).dump()};
+  if (const auto* state = std::get_if<TableState>(&edit.value))
+    return {kStateSection, Json(*state).dump()};
+  if (const auto* horizon = std::get_if<Horizon>(&edit.value))
+    return {"horizon", Json(*horizon).dump()};
+  if (const auto* progress = std::get_if<Progress>(&edit.value))
+    return {"progress", Json(*progress).dump()};
+  return {"object", "null"};
+}
+
+Edit decode(ObjectId id, const Encoded& entry) {
+  const auto body = nlohmann::json::parse(entry.body);
+  if (body.is_null()) return {id, Erased{}};
+  if (entry.section == "object") return {id, body.get<Object>()};
+  if (entry.section == kStateSection) return {id, body.get<TableState>()};
+  if (entry.section == "horizon") return {id, body.get<Horizon>()};
+  return {id, body.get<Progress>()};
+}
+
+}  // namespace catalog
+}  // namespace ingot

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "catalog/catalog.h"
+#include "duck/database.h"
+
+namespace ingot::catalog {
+
+/// Raised whenever an older Ingot could misread a file.
+inline constexpr int kFormatVersion = 1;
+inline constexpr const char* kInternalSchema = "_ingot";
+
+/// One row of sys.refresh_history.
+struct RefreshRecord {
+  int64_t refresh_id = 0;
+  ObjectId table = 0;
+  std::string database_name;
+  std::string schema_name;
+  std::string name;
+  std::string state;
+  std::string action;
+  std::string reason;
+  std::string trigger;
+  Time data_timestamp;
+  Time start_time;
+  double duration_ms = 0;
+  int64_t rows_inserted = 0;
+  int64_t rows_deleted = 0;
+  std::string error;
+};
+
+/// The catalog on disk: a log of edits in which the last entry for each thing counts. Rows are
+/// only ever added or deleted, in the transaction whose work they describe.
+class Journal {
+ public:
+  struct Contents {
+    Catalog catalog;
+    int64_t last_sequence = 0;
+    ObjectId last_id = 0;
+    int64_t last_refresh_id = 0;
+  };
+
+  explicit Journal(duck::Connection& connection) : connection_(connection) {}
+
+  /// Sets up an empty file, and refuses one that is not a warehouse of this format.
+  Contents open(Time now);
+  void append(int64_t sequence, Time time, const std::vector<Edit>& edits);
+  void append(const std::vector<RefreshRecord>& records);
+
+  /// Oldest first, from the horizon on.
+  std::vector<TableState> versions(ObjectId table);
+  /// Each stored form of an object, with the time from which it held.
+  std::vector<std::pair<Time, Object>> revisions(ObjectId id);
+  void forget_versions_before(ObjectId table, Version version);
+  void forget(ObjectId id);
+  /// Drops superseded progress, and the refreshes that started before `oldest_refresh`.
+  void compact(Time oldest_refresh);
+
+ private:
+  void initialize(Time now);
+
+  duck::Connection& connection_;
+};
+
+}  // namespace ingot::catalog

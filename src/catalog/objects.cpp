@@ -1,0 +1,37 @@
+#include "catalog/objects.h"
+
+#include "base/ranges.h"
+
+namespace ingot::catalog {
+
+std::string to_string(RefreshMode mode) {
+  switch (mode) {
+    case RefreshMode::Adaptive: return "ADAPTIVE";
+    case RefreshMode::Incremental: return "INCREMENTAL";
+    case RefreshMode::Full: return "FULL";
+    case RefreshMode::Custom: return "CUSTOM_INCREMENTAL";
+    case RefreshMode::Auto: break;
+  }
+  return "AUTO";
+}
+
+std::vector<Column> Object::visible_columns() const {
+  return filtered(columns, [](const Column& column) { return !column.is_row_timestamp(); });
+}
+
+const Column* Object::find_column(std::string_view column) const {
+  const auto found = std::ranges::find_if(
+      columns, [&](const Column& candidate) { return same_name(candidate.name, column); });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+const Column& Object::column(const sql::Name& column) const {
+  const Column* found = find_column(column.parts.back());
+  if (found && !found->is_row_timestamp()) return *found;
+  const Strings names =
+      mapped(visible_columns(), [](const Column& candidate) { return candidate.name; });
+  throw invalid(name + " has no column " + column.parts.back(),
+                did_you_mean(column.parts.back(), names), column.offset);
+}
+
+}  // namespace ingot::catalog

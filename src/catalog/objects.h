@@ -1,0 +1,184 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "base/clock.h"
+#include "base/type.h"
+#include "sql/statements/statement.h"
+
+namespace ingot::catalog {
+
+/// Permanent, and never used twice.
+using ObjectId = int64_t;
+/// Counts the transactions that changed one table. A new table is at version 0.
+using Version = int64_t;
+using Kind = sql::ObjectKind;
+
+inline constexpr const char* kRowTimestamp = "METADATA$ROW_LAST_COMMIT_TIME";
+
+/// SQL as the user wrote it, with everything that its meaning depends on.
+struct Definition {
+  std::string text;
+  sql::Dialect dialect = sql::Dialect::Snowflake;
+  std::string time_zone = "UTC";
+  /// Its names are looked for from its own schema, and then from the one that was current.
+  ObjectId schema = 0;
+  ObjectId session_schema = 0;
+};
+
+struct Column {
+  /// Permanent within the table.
+  int id = 0;
+  std::string name;
+  Type type;
+  bool not_null = false;
+  /// Zero for no limit.
+  int64_t max_length = 0;
+  bool is_variant = false;
+  Definition default_value;
+  /// For AUTOINCREMENT.
+  std::string sequence;
+  sql::Identity identity;
+  std::string comment;
+  /// Every row written up to this version has NULL here. Negative if that is not known.
+  Version null_through = -1;
+
+  bool is_row_timestamp() const { return name == kRowTimestamp; }
+};
+
+enum class RefreshMode { Auto, Adaptive, Incremental, Full, Custom };
+std::string to_string(RefreshMode mode);
+
+enum class Timing {
+  Manual,
+  /// At most `period` behind the sources.
+  Lag,
+  /// Whenever a consumer is refreshed.
+  Downstream,
+  /// Every `period`.
+  Interval,
+};
+
+struct Schedule {
+  Timing timing = Timing::Manual;
+  Duration period{};
+  std::optional<Time> start;
+  std::optional<bool> scheduler;
+
+  bool is_disabled() const { return scheduler == false; }
+};
+
+/// What is read before the first refresh.
+enum class Initialization { OnCreate, OnSchedule, Empty };
+
+struct DynamicOptions {
+  RefreshMode mode = RefreshMode::Auto;
+  Schedule schedule;
+  Initialization initialization = Initialization::OnCreate;
+  std::string warehouse;
+  std::string frozen_where;
+  /// From a column list; an unknown type is taken from the query.
+  Fields declared_columns;
+  std::string statement;
+};
+
+struct Object {
+  ObjectId id = 0;
+  Kind kind = Kind::Table;
+  /// Its schema or database; 0 for a database.
+  ObjectId parent = 0;
+  std::string name;
+  std::string comment;
+  Time created;
+  /// A dropped object stays until its retention has passed.
+  std::optional<Time> dropped;
+
+  /// A function's parameters are columns too.
+  std::vector<Column> columns;
+  int last_column_id = 0;
+  std::vector<int> primary_key;
+  bool rely_on_key = false;
+  std::string cluster_by;
+  bool transient = false;
+  bool is_clone = false;
+  Duration retention = std::chrono::days(1);
+  /// How much longer history is kept for a consumer that lags.
+  Duration extension = std::chrono::days(14);
+
+  Definition definition;
+  DynamicOptions dynamic;
+  /// A stream's table.
+  ObjectId source = 0;
+  bool append_only = false;
+  /// A function's result.
+  Type returns;
+
+  bool has_rows() const { return kind == Kind::Table || kind == Kind::DynamicTable; }
+  /// Those that `*` shows.
+  std::vector<Column> visible_columns() const;
+  const Column* find_column(std::string_view column) const;
+  /// Throws if there is none.
+  const Column& column(const sql::Name& column) const;
+};
+using ObjectPtr = std::shared_ptr<const Object>;
+
+/// A table as one version left it.
+struct TableState {
+  Version version = 0;
+  /// Over all versions so far, so that a difference tells the size of a change.
+  int64_t inserted = 0;
+  int64_t deleted = 0;
+  Time time;
+  std::string operation;
+
+  int64_t rows() const { return inserted - deleted; }
+};
+
+/// How far a table's history has been purged.
+struct Horizon {
+  /// The oldest version that can still be read.
+  Version version = 0;
+  Time checked;
+};
+
+/// The state of each input that a consumer reflects.
+using Frontier = std::map<ObjectId, TableState>;
+
+enum class Suspension { None, ByUser, AfterErrors, AsClone };
+
+/// What refreshes have cost, for choosing between the two ways.
+struct Costs {
+  /// Zero when not measured, or no longer trusted.
+  double full_ms_per_input_row = 0;
+  double incremental_ms_per_changed_row = 0;
+  /// Large changes in a row that went the same way; negative for full.
+  int streak = 0;
+};
+
+/// A fingerprint that matches no plan, so the next refresh computes everything.
+inline constexpr const char* kNeedsRebuild = "none";
+
+/// How far a dynamic table or a stream has come.
+struct Progress {
+  Frontier frontier;
+  /// Unset before the first refresh.
+  std::optional<Time> data_timestamp;
+  /// Identifies the plan that the stored rows and stages belong to.
+  std::string fingerprint;
+  /// Why every refresh is full; empty if it need not be.
+  std::string full_reason;
+  /// The source column of each column that the plan only carries through.
+  std::map<std::string, std::string> carried;
+  std::vector<int64_t> stage_rows;
+  Costs costs;
+
+  std::optional<Time> last_attempt;
+  double last_duration_ms = 0;
+  int scheduled_failures = 0;
+  Suspension suspension = Suspension::None;
+  std::optional<Time> suspended_on;
+};
+
+}  // namespace ingot::catalog

@@ -1,0 +1,88 @@
+#include "cli/commands.h"
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "base/ranges.h"
+#include "cli/messages.h"
+#include "query/system_views.h"
+#include "session/status.h"
+#include "sql/build.h"
+
+namespace ingot::cli {
+namespace {
+
+using Severity = session::Finding::Severity;
+
+void write_findings(const Settings& settings, const std::vector<session::PlacedFinding>& findings) {
+  query::RowsBuilder rows("severity code file line:BIGINT column:BIGINT message remedy");
+  for (const auto& [finding, place] : findings) {
+    rows.add({sql::string(finding.severity == Severity::Error ? "error" : "warning"),
+              sql::string(finding.code), sql::string(place.source), sql::integer(place.line),
+              sql::integer(place.column), sql::string(finding.message),
+              query::text_or_null(finding.remedy)});
+  }
+  engine::Warehouse scratch({});
+  engine::Activity activity;
+  engine::Connection connection(scratch, activity);
+  session::Rows result{connection.describe(rows.query()), connection.run(rows.query())};
+  write_rows(std::cout, result, settings.run.format);
+}
+
+}  // namespace
+
+int sql_command(const Settings& settings, const std::vector<Input>& inputs) {
+  // A misspelt file name is found before any statement runs.
+  const auto sources = mapped(inputs, [](const Input& input) {
+    return input.kind == Input::Kind::File ? session::read_source(input.value)
+                                           : session::Source{"<command>", input.value};
+  });
+  const bool is_shell = inputs.empty() && isatty(STDIN_FILENO) != 0;
+  session::Instance instance(settings.warehouse);
+  Runner runner(instance, settings.session, settings.run);
+  catch_interrupts();
+  if (is_shell) {
+    run_shell(runner, instance);
+  } else if (inputs.empty()) {
+    runner.run_standard_input();
+  }
+  for (const auto& source : sources) {
+    if (!runner.run(source)) break;
+  }
+  return runner.finish() || is_shell ? kDone : kFailed;
+}
+
+int status_command(const Settings& settings, Strictness strictness) {
+  const std::string& path = settings.warehouse.path;
+  if (path != ":memory:" && !std::filesystem::exists(path))
+    throw invalid("there is no warehouse at " + path, "Name one with --db or INGOT_DB.");
+  session::Instance instance(settings.warehouse);
+  session::Session session(instance, settings.session);
+  session::Status status = session::status_of(instance, session);
+  settings.run.format == Format::Table ? write_table(std::cout, status.tables, "")
+                                       : write_rows(std::cout, status.tables, settings.run.format);
+  std::cout.flush();
+  for (const auto& finding : status.findings) std::cerr << format_finding(finding);
+  for (const auto& problem : status.problems)
+    std::cerr << format_message(strictness == Strictness::Strict ? "Error" : "Warning", problem,
+                                "");
+  return strictness == Strictness::Strict && !status.problems.empty() ? kFailed : kDone;
+}
+
+int check_command(const Settings& settings, const Strings& paths, Strictness strictness) {
+  const auto findings =
+      session::check_project(session::read_sources(paths), settings.warehouse, settings.session);
+  const auto errors = std::ranges::count_if(
+      findings, [](const auto& placed) { return placed.finding.severity == Severity::Error; });
+  for (const auto& [finding, place] : findings) std::cerr << format_finding(finding, place);
+  if (settings.run.format == Format::Table) {
+    std::cout << counted(errors, "error") << ", "
+              << counted(std::ssize(findings) - errors, "warning") << '\n';
+  } else {
+    write_findings(settings, findings);
+  }
+  return errors > 0 || (strictness == Strictness::Strict && !findings.empty()) ? kFailed : kDone;
+}
+
+}  // namespace ingot::cli

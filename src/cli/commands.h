@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cli/runner.h"
+
+/// Each command returns the exit code.
+namespace ingot::cli {
+
+inline constexpr int kDone = 0;
+inline constexpr int kFailed = 1;
+inline constexpr int kWrongUsage = 2;
+
+struct Settings {
+  engine::WarehouseOptions warehouse;
+  session::SessionOptions session;
+  RunOptions run;
+};
+
+/// A file, or the text of one -c.
+struct Input {
+  enum class Kind { File, Command } kind;
+  std::string value;
+};
+
+int sql_command(const Settings& settings, const std::vector<Input>& inputs);
+
+enum class Strictness { Lenient, Strict };
+/// Strict fails for an unhealthy table.
+int status_command(const Settings& settings, Strictness strictness);
+/// Strict fails for a warning.
+int check_command(const Settings& settings, const Strings& paths, Strictness strictness);
+
+}  // namespace ingot::cli

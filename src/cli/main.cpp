@@ -1,0 +1,142 @@
+#include <CLI/CLI.hpp>
+#include <clocale>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/messages.h"
+
+namespace ingot::cli {
+namespace {
+
+/// The flags that every command takes.
+struct SharedFlags {
+  std::string database = "warehouse.ingot";
+  std::string engine = "duckdb";
+  std::string dialect;
+  std::string environment;
+  std::string format = "table";
+  std::string memory_limit;
+  Strings variables;
+  int threads = 0;
+  bool keep_going = false;
+  bool timing = false;
+  bool trace = false;
+
+  void add_to(CLI::App& command) {
+    const auto is_assignment = [](const std::string& text) -> std::string {
+      return text.find('=') == std::string::npos || text[0] == '=' ? "write NAME=VALUE" : "";
+    };
+    command.add_option("--db", database, "The warehouse file, or :memory:")
+        ->envname("INGOT_DB")
+        ->type_name("FILE")
+        ->capture_default_str();
+    command.add_option("--engine", engine, "What runs the rows")
+        ->check(CLI::IsMember({"duckdb", "spark"}));
+    command.add_option("--dialect", dialect, "How SQL is read; snowflake by default")
+        ->check(CLI::IsMember({"snowflake", "singdata", "duckdb"}, CLI::ignore_case));
+    command.add_option("--env", environment, "The value of $env")->type_name("NAME");
+    command.add_option("--var", variables, "The value of $K")
+        ->type_name("K=V")
+        ->allow_extra_args(false)
+        ->check(is_assignment);
+    command.add_option("--threads", threads, "One for each core by default")
+        ->check(CLI::Range(1, 4096).description(""))
+        ->type_name("N");
+    command.add_option("--memory-limit", memory_limit, "Such as 4GB")->type_name("SIZE");
+    command.add_option("--format", format, "How results are printed")
+        ->check(CLI::IsMember({"table", "csv", "json"}));
+  }
+
+  Settings settings() const {
+    if (engine != "duckdb")
+      throw unsupported("the spark engine is not available", "Use --engine duckdb.");
+    if (database.empty()) throw invalid("--db is empty", "Name a file, or :memory:.");
+    Settings result{.warehouse = {database, threads, memory_limit},
+                    .run = {format == "csv"    ? Format::Csv
+                            : format == "json" ? Format::Json
+                                               : Format::Table,
+                            keep_going, timing}};
+    if (trace) {
+      result.warehouse.trace = [](const std::string& text, double milliseconds) {
+        std::cerr << "-- " + std::to_string(milliseconds) + " ms\n" + text + ";\n";
+      };
+    }
+    if (!dialect.empty()) result.session.dialect = sql::dialect_named(dialect);
+    if (format == "json") result.session.nested_style = session::NestedStyle::Json;
+    if (!environment.empty()) result.session.variables["env"] = environment;
+    for (const auto& variable : variables)
+      result.session.variables[variable.substr(0, variable.find('='))] =
+          variable.substr(variable.find('=') + 1);
+    return result;
+  }
+};
+
+std::vector<Input> in_order_given(const CLI::App& command, const CLI::Option* files,
+                                  const CLI::Option* texts) {
+  std::vector<Input> inputs;
+  std::map<const CLI::Option*, size_t> taken;
+  for (const CLI::Option* option : command.parse_order()) {
+    if (option == files || option == texts)
+      inputs.push_back({option == files ? Input::Kind::File : Input::Kind::Command,
+                        option->results().at(taken[option]++)});
+  }
+  return inputs;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Ingot keeps Bronze, Silver and Gold tables fresh, computing only what changed.",
+               "ingot");
+  app.set_version_flag("--version", "ingot " INGOT_VERSION);
+  app.require_subcommand(1);
+  SharedFlags flags;
+  Strings paths;
+  bool strict = false;
+
+  CLI::App* sql = app.add_subcommand("sql", "Run statements from files, -c, a pipe or a shell");
+  const auto* files = sql->add_option("FILE", "Scripts, run in the order given with -c")
+                          ->expected(0, -1)
+                          ->allow_extra_args()
+                          ->take_all();
+  const auto* texts = sql->add_option("-c,--command", "Statements")->type_name("SQL")->take_all();
+  sql->add_flag("--keep-going", flags.keep_going, "Go on after an error, and exit 1 at the end");
+  sql->add_flag("--timing", flags.timing, "Show each statement's time");
+  sql->add_flag("--trace", flags.trace, "Show the SQL that is sent to DuckDB");
+  CLI::App* status =
+      app.add_subcommand("status", "Show each table's rows, freshness and last refresh");
+  status->add_flag("--check", strict, "Exit 1 if any table is unhealthy");
+  CLI::App* check =
+      app.add_subcommand("check", "Report errors and anti-patterns in a project, changing nothing");
+  check->add_option("PATH", paths, "Scripts, or folders of them")->required();
+  check->add_flag("--strict", strict, "Exit 1 for warnings too");
+  for (CLI::App* command : {sql, status, check}) flags.add_to(*command);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    const bool is_unknown = argc > 1 && app.get_subcommands().empty();
+    std::cerr << format_message(
+        "Error", is_unknown ? std::string(argv[1]) + " is not a command" : error.what(),
+        "The commands are sql, status and check; add --help for their flags.");
+    return kWrongUsage;
+  }
+  const Strictness strictness = strict ? Strictness::Strict : Strictness::Lenient;
+  if (sql->parsed()) return sql_command(flags.settings(), in_order_given(*sql, files, texts));
+  return status->parsed() ? status_command(flags.settings(), strictness)
+                          : check_command(flags.settings(), paths, strictness);
+}
+
+}  // namespace
+}  // namespace ingot::cli
+
+int main(int argc, char** argv) {
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  try {
+    return ingot::cli::run(argc, argv);
+  } catch (const ingot::Error& error) {
+    std::cerr << ingot::cli::format_message("Error", error.message(), error.hint());
+  } catch (const std::exception& fault) {
+    std::cerr << "Error: " << fault.what() << '\n';
+  }
+  return ingot::cli::kFailed;
+}

@@ -1,0 +1,55 @@
+#include "cli/messages.h"
+
+#include "base/ranges.h"
+#include "cli/output.h"
+
+namespace ingot::cli {
+namespace {
+
+constexpr size_t kContext = 70;
+
+// A long line is cut down to the characters around the column.
+std::string excerpt(const session::Place& place) {
+  Strings characters;
+  for (const char byte : replace_all(place.line_text, "\t", " ")) {
+    if ((static_cast<unsigned char>(byte) & 0xC0) != 0x80 || characters.empty())
+      characters.emplace_back();
+    characters.back() += byte;
+  }
+  const size_t at = std::min<size_t>(place.column - 1, characters.size());
+  const size_t first = characters.size() > 2 * kContext && at > kContext ? at - kContext : 0;
+  const size_t last = std::min(characters.size(), first + 2 * kContext);
+  const std::string lead = first > 0 ? "..." : "";
+  const std::string shown = join({characters.begin() + static_cast<ptrdiff_t>(first),
+                                  characters.begin() + static_cast<ptrdiff_t>(last)},
+                                 "");
+  const std::string number = std::to_string(place.line);
+  return "  " + number + " | " + lead + printable(shown) + (last < characters.size() ? "..." : "") +
+         "\n  " + std::string(number.size(), ' ') + " | " +
+         std::string(lead.size() + at - first, ' ') + "^\n";
+}
+
+std::string indented(const std::string& text) {
+  return join(mapped(split(text, '\n'), printable), "\n  ");
+}
+
+}  // namespace
+
+std::string format_message(const std::string& label, const std::string& message,
+                           const std::string& hint, const std::optional<session::Place>& place) {
+  std::string text = label + ": " + indented(message) + "\n";
+  if (place)
+    text += "  at " + place->source + ":" + std::to_string(place->line) + ":" +
+            std::to_string(place->column) + "\n" + excerpt(*place);
+  return hint.empty() ? text : text + "  " + indented(hint) + "\n";
+}
+
+std::string format_finding(const session::Finding& finding,
+                           const std::optional<session::Place>& place) {
+  const bool has_code = !is_one_of(finding.code, "error warning");
+  return format_message(finding.severity == session::Finding::Severity::Error ? "Error" : "Warning",
+                        finding.message + (has_code ? " [" + finding.code + "]" : ""),
+                        finding.remedy, place);
+}
+
+}  // namespace ingot::cli

@@ -1,0 +1,94 @@
+#include <editline/readline.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+
+#include "base/ranges.h"
+#include "cli/runner.h"
+
+namespace ingot::cli {
+namespace {
+
+constexpr std::string_view kKeywords =
+    "ALL ALTER BEGIN CHANGES COMMIT COPY CREATE DATABASE DELETE DESCRIBE DISTINCT DOWNSTREAM DROP "
+    "DYNAMIC EXPLAIN FROM GROUP HAVING "
+    "HISTORY INSERT INTERVAL INTO JOIN LEFT LIMIT MERGE ORDER OVERWRITE QUALIFY REFRESH "
+    "REFRESH_MODE REPLACE RESTORE RESUME ROLLBACK "
+    "SCHEMA SELECT SHOW STREAM SUSPEND TABLE TABLES TARGET_LAG TRUNCATE UNDROP UPDATE USING VALUES "
+    "VERIFY VIEW WHERE";
+constexpr int kHistoryLength = 1000;
+
+// The line editor's callbacks take no argument of ours.
+const session::Instance* completing_for = nullptr;
+
+Strings completions(const std::string& prefix) {
+  const bool is_lower = prefix == lower(prefix);
+  std::set<std::string> words{"sys.refresh_history", "sys.dynamic_tables", "sys.lineage"};
+  for (const auto& keyword : split(kKeywords, ' '))
+    words.insert(is_lower ? lower(keyword) : keyword);
+  const auto catalog = completing_for->warehouse.catalog();
+  for (const auto& [id, object] : catalog->objects()) {
+    if (!catalog->is_live(id) || object->kind == catalog::Kind::Database ||
+        object->kind == catalog::Kind::Schema)
+      continue;
+    words.insert({object->name, catalog->display_name(id)});
+    for (const auto& column : object->columns) words.insert(column.name);
+  }
+  return filtered(Strings(words.begin(), words.end()),
+                  [&](const std::string& word) { return lower(word).starts_with(lower(prefix)); });
+}
+
+char* next_completion(const char* prefix, int index) {
+  const Strings matches = completions(prefix);
+  return index < std::ssize(matches) ? strdup(matches[index].c_str()) : nullptr;
+}
+
+std::optional<std::string> read_line(const char* prompt) {
+  const std::unique_ptr<char, void (*)(void*)> line(readline(prompt), std::free);
+  return line ? std::optional<std::string>(line.get()) : std::nullopt;
+}
+
+std::string history_file() {
+  const char* home = std::getenv("HOME");
+  return home ? std::string(home) + "/.ingot_history" : "";
+}
+
+}  // namespace
+
+void run_shell(Runner& runner, const session::Instance& instance) {
+  completing_for = &instance;
+  rl_completion_entry_function = next_completion;
+  rl_basic_word_break_characters = " \t\n(),;=<>+*/'\"";
+  using_history();
+  stifle_history(kHistoryLength);
+  read_history(history_file().c_str());
+  std::cerr << "Ingot, on " << instance.warehouse.options().path
+            << ". End a statement with ;  Tab completes, Ctrl-D leaves.\n";
+
+  sql::Script script;
+  Strings entry;
+  while (true) {
+    const auto line = read_line(!entry.empty()                      ? "   ...> "
+                                : runner.session().in_transaction() ? "ingot*> "
+                                                                    : "ingot> ");
+    const bool abandoned = take_interrupt();
+    if (!line) std::cerr << '\n';
+    if (!abandoned &&
+        (!line || (entry.empty() && is_one_of(trim(*line), "exit quit exit; quit; \\q .quit"))))
+      return;
+    if (!abandoned && line) {
+      script.append(entry.emplace_back(*line) + "\n");
+      if (runner.run_complete_statements(script, "<input>") &&
+          script.is_unfinished(runner.session().state().dialect()))
+        continue;
+      if (const std::string text = join(entry, "\n"); !trim(text).empty())
+        add_history(text.c_str());
+      write_history(history_file().c_str());
+    }
+    script = {};
+    entry.clear();
+  }
+}
+
+}  // namespace ingot::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "base/clock.h"
+#include "engine/activity.h"
+
+namespace ingot::cli {
+
+/// While a statement runs: turns Ctrl-C into a cancellation, and shows progress on a terminal.
+class Watcher {
+ public:
+  explicit Watcher(engine::Activity& activity);
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  ~Watcher();
+
+  void start();
+  /// Returns whether Ctrl-C was pressed since `start`.
+  bool stop();
+  /// Writes to standard error, over the progress bar if there is one.
+  void write(const std::string& text);
+
+ private:
+  void watch();
+  void draw(double milliseconds);
+  void erase();
+
+  engine::Activity& activity_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::optional<Stopwatch> running_;
+  bool cancelled_ = false;
+  bool is_drawn_ = false;
+  bool is_done_ = false;
+  std::thread thread_;
+};
+
+/// Ctrl-C then only sets a flag, and interrupts a blocked read.
+void catch_interrupts();
+/// Whether the flag was set; clears it.
+bool take_interrupt();
+
+}  // namespace ingot::cli

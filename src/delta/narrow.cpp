@@ -1,0 +1,211 @@
+#include "delta/narrow.h"
+
+#include "base/ranges.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+
+namespace ingot::delta {
+namespace {
+
+using plan::Plan;
+
+int64_t rows_read(const PlanPtr& plan) {
+  int64_t rows = 0;
+  for (const auto& node : plan::in_order(plan)) {
+    if (const auto* relation = node->as<plan::Relation>()) rows += relation->rows;
+  }
+  return rows;
+}
+
+bool has_joins(const PlanPtr& plan) {
+  return plan::any_node(plan, [](const Plan& node) {
+    return node.as<plan::InnerJoin>() || node.as<plan::SideJoin>() || node.as<plan::Dependent>() ||
+           node.as<plan::Expand>();
+  });
+}
+
+bool is_scratch(const PlanPtr& plan) {
+  if (plan->as<plan::Project>()) return is_scratch(plan->input());
+  return plan->as<plan::Relation>() && plan->as<plan::Relation>()->name[0] == "temp";
+}
+
+PlanPtr no_rows_of(const PlanPtr& plan) {
+  return plan::make(plan::Limit{.count = sql::integer(0)}, {plan});
+}
+
+}  // namespace
+
+Matches equalities(const Exprs& conditions, const Columns& value_columns,
+                   const Columns& key_columns) {
+  const auto is_from = [](const ExprPtr& side, const Columns& columns) {
+    return !plan::is_constant(side) && plan::reads_only(side, columns);
+  };
+  Matches matches;
+  for (const auto& condition : conditions) {
+    const bool null_matches_null = sql::is_infix(*condition, "IS NOT DISTINCT FROM");
+    if (!null_matches_null && !sql::is_infix(*condition, "=")) continue;
+    for (size_t side = 0; side < 2; ++side) {
+      const Match match{condition->args[side], condition->args[1 - side], null_matches_null};
+      if (is_from(match.value, value_columns) && is_from(match.key, key_columns))
+        matches.push_back(match);
+    }
+  }
+  return matches;
+}
+
+Narrower::Keys Narrower::Keys::within(const Columns& columns) const {
+  return {rows, filtered(matches, [&](const Match& match) {
+            return !plan::is_constant(match.value) && plan::reads_only(match.value, columns);
+          })};
+}
+
+// The keys get columns of their own, as they often come from the plan that they narrow.
+Narrower::Keys Narrower::keys_of(const PlanPtr& rows, Matches matches) {
+  plan::Assignments columns;
+  for (auto& match : matches)
+    match.key = sql::column(columns.emplace_back(plan::new_column(), match.key).first);
+  return {plan::project(rows, columns), std::move(matches)};
+}
+
+PlanPtr Narrower::semi_join(const PlanPtr& plan, const Keys& keys) {
+  return plan::side_join(sql::JoinKind::Semi, plan, keys.rows,
+                         mapped(keys.matches, [](const Match& match) {
+                           return match.null_matches_null ? sql::same(match.value, match.key)
+                                                          : sql::equal(match.value, match.key);
+                         }));
+}
+
+bool Narrower::is_large(const PlanPtr& plan) const {
+  return rows_read(plan) >= workspace_.large_row_count();
+}
+
+PlanPtr Narrower::stored(const PlanPtr& plan) {
+  if (is_scratch(plan) || plan::is_always_empty(*plan)) return plan;
+  const PlanPtr rows = workspace_.store(plan);
+  return rows ? rows : no_rows_of(plan);
+}
+
+PlanPtr Narrower::narrowed(const PlanPtr& plan, const PlanPtr& keys, const Matches& matches) {
+  return narrow(plan, keys_of(keys, matches));
+}
+
+PlanPtr Narrower::restricted(const PlanPtr& plan, const PlanPtr& keys, const Columns& columns) {
+  if (columns.empty()) return plan;
+  // DuckDB skips row groups for plain equality only.
+  const bool large = is_large(plan);
+  const plan::ColumnSet nullable =
+      large ? workspace_.columns_with_nulls(keys, columns) : plan::ColumnSet();
+  const Keys wanted = keys_of(keys, mapped(columns, [&](ColumnId column) {
+                                return Match{sql::column(column), sql::column(column),
+                                             !large || nullable.contains(column)};
+                              }));
+  return matching(plan, wanted);
+}
+
+PlanPtr Narrower::matching(const PlanPtr& plan, const Keys& keys) {
+  const PlanPtr candidates = has_joins(plan) ? narrow(plan, keys) : plan;
+  return plan::is_always_empty(*candidates) ? candidates : semi_join(candidates, keys);
+}
+
+PlanPtr Narrower::narrow(const PlanPtr& plan, const Keys& keys) {
+  if (keys.matches.empty() || !is_large(plan) || plan::is_always_empty(*plan)) return plan;
+  // DuckDB takes the keys of a semi join down to the scans of a plan like this by itself.
+  if (!has_joins(plan)) return semi_join(plan, keys);
+  const auto translated = [&](const PlanPtr& input, const Exprs& values) {
+    Keys below = keys;
+    for (auto& match : below.matches)
+      match.value = plan::in_terms_of(match.value, plan->columns, values);
+    return narrow(input, below.within(input->columns));
+  };
+  if (const auto* project = plan->as<plan::Project>())
+    return plan::with_inputs(plan, {translated(plan->input(), project->values)});
+  if (plan->as<plan::Union>()) {
+    return plan::with_inputs(plan, mapped(plan->inputs, [&](const PlanPtr& input) {
+                               return translated(input, plan::references(input->columns));
+                             }));
+  }
+  if (plan->as<plan::InnerJoin>()) return narrow_inner_join(plan, keys);
+  const Keys first = keys.within(plan->input()->columns);
+  if (first.matches.empty()) return narrow_by_right_side(plan, keys);
+  Plans inputs = plan->inputs;
+  inputs[0] = inputs.size() == 1 ? narrow(inputs[0], first) : matching(inputs[0], first);
+  return for_few_rows(plan::with_inputs(plan, inputs));
+}
+
+PlanPtr Narrower::narrow_inner_join(const PlanPtr& plan, const Keys& keys) {
+  std::optional<size_t> driver;
+  for (size_t i = 0; i < plan->inputs.size(); ++i) {
+    if (keys.within(plan->inputs[i]->columns).matches.empty()) continue;
+    if (!driver || rows_read(plan->inputs[i]) > rows_read(plan->inputs[*driver])) driver = i;
+  }
+  if (!driver) return plan;
+  Plans inputs = plan->inputs;
+  inputs[*driver] = matching(inputs[*driver], keys.within(inputs[*driver]->columns));
+  const PlanPtr joined = join_outward(inputs, *driver, plan->as<plan::InnerJoin>()->conditions);
+  return joined ? joined : no_rows_of(plan);
+}
+
+// A padded row has NULL for the right side's columns, so a key that is not NULL needs a real match.
+PlanPtr Narrower::narrow_by_right_side(const PlanPtr& plan, const Keys& keys) {
+  const auto* join = plan->as<plan::SideJoin>();
+  if (!join || join->pairing != plan::Pairing::Plain || join->kind != sql::JoinKind::Left)
+    return plan;
+  Keys right = keys.within(plan->inputs[1]->columns);
+  std::erase_if(right.matches, [](const Match& match) {
+    return match.null_matches_null || !plan::is_column(match.value);
+  });
+  return right.matches.empty()
+             ? plan
+             : narrow_inner_join(plan::inner_join(plan->inputs, join->conditions), right);
+}
+
+PlanPtr Narrower::join_outward(Plans inputs, size_t driver, const Exprs& conditions) {
+  // Each input is cut down by a neighbour that already is; DuckDB then orders the join itself.
+  std::vector<size_t> reached{driver};
+  const auto large_remain = [&] {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!contains(reached, i) && is_large(inputs[i])) return true;
+    }
+    return false;
+  };
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const size_t source = reached[next];
+    for (size_t i = 0; i < inputs.size() && large_remain(); ++i) {
+      const Matches matches = equalities(conditions, inputs[i]->columns, inputs[source]->columns);
+      if (contains(reached, i) || matches.empty()) continue;
+      inputs[source] = stored(inputs[source]);
+      if (plan::is_always_empty(*inputs[source])) return nullptr;
+      inputs[i] = matching(inputs[i], keys_of(inputs[source], matches));
+      reached.push_back(i);
+    }
+  }
+  return plan::inner_join(inputs, conditions);
+}
+
+PlanPtr Narrower::for_few_rows(const PlanPtr& plan) {
+  Plans inputs = plan->inputs;
+  const auto* join = plan->as<plan::SideJoin>();
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    if (!is_large(inputs[i])) continue;
+    inputs[0] = stored(inputs[0]);
+    if (plan::is_always_empty(*inputs[0])) return no_rows_of(plan::with_inputs(plan, inputs));
+    inputs[i] = join && !inputs[i]->is_correlated()
+                    ? narrowed(inputs[i], inputs[0],
+                               equalities(join->conditions, inputs[i]->columns, inputs[0]->columns))
+                    : narrow_correlated(inputs[i], inputs[0]);
+  }
+  return plan::with_inputs(plan, inputs);
+}
+
+PlanPtr Narrower::narrow_correlated(const PlanPtr& plan, const PlanPtr& outer) {
+  if (!plan->is_correlated()) return plan;
+  if (const auto* filter = plan->as<plan::Filter>(); filter && !plan->input()->is_correlated()) {
+    const Matches matches = equalities(filter->conditions, plan->columns, outer->columns);
+    return plan::with_inputs(plan, {narrowed(plan->input(), outer, matches)});
+  }
+  return plan::with_inputs(plan, mapped(plan->inputs, [&](const PlanPtr& input) {
+                             return narrow_correlated(input, outer);
+                           }));
+}
+
+}  // namespace ingot::delta

@@ -1,0 +1,38 @@
+#include <algorithm>
+
+#include "delta/rules.h"
+#include "plan/walk.h"
+
+namespace ingot::delta {
+
+PlanPtr recomputed(Deriver& deriver, const plan::Stage& stage, const PlanPtr& keys) {
+  return stage.over(
+      deriver.narrower.restricted(deriver.at(stage.input, Moment::New), keys, stage.keys));
+}
+
+// With K the keys of dX:  S' = S - S|K + f(X'|K)
+StageUpdate recompute_keys_rule(Deriver& deriver, const plan::Stage& stage, const PlanPtr& stored) {
+  const Change input = deriver.settled(stage.input);
+  if (!input) return {};
+  return {deriver.narrower.restricted(stored, input.rows, stage.keys),
+          recomputed(deriver, stage, input.rows)};
+}
+
+namespace {
+
+bool has_changed(Deriver& deriver, const PlanPtr& plan) {
+  if (!plan->is_correlated() && !plan->as<plan::Recursion>())
+    return static_cast<bool>(deriver.settled(plan));
+  return std::ranges::any_of(plan->inputs,
+                             [&](const PlanPtr& input) { return has_changed(deriver, input); });
+}
+
+}  // namespace
+
+// S' = f(X'), if dX is not empty.
+StageUpdate recompute_all_rule(Deriver& deriver, const plan::Stage& stage, const PlanPtr& stored) {
+  if (!has_changed(deriver, stage.body)) return {};
+  return {stored, deriver.at(stage.body, Moment::New)};
+}
+
+}  // namespace ingot::delta

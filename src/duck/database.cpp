@@ -1,0 +1,93 @@
+#include "duck/database.h"
+
+#include <mutex>
+
+#include "duck/diagnosis.h"
+#include "duck/functions.h"
+#include "duck/handles.h"
+
+namespace ingot::duck {
+
+struct Database::Handle : Owned<duckdb_database, duckdb_close> {};
+struct Connection::Handle : Owned<duckdb_connection, duckdb_disconnect> {};
+
+namespace {
+
+using Prepared = Owned<duckdb_prepared_statement, duckdb_destroy_prepare>;
+
+// The parse tree's shape and the list of aggregates belong to one DuckDB series.
+void require_supported_library() {
+  const std::string version = duckdb_library_version();
+  if (!version.starts_with("v1.5.")) {
+    throw invalid("Ingot needs DuckDB 1.5, and is linked with " + version,
+                  "Build without DUCKDB_ROOT to use the pinned version.");
+  }
+}
+
+}  // namespace
+
+Database::Database(const Settings& settings) : handle_(std::make_unique<Handle>()) {
+  require_supported_library();
+  Owned<duckdb_config, duckdb_destroy_config> config;
+  duckdb_create_config(config.out());
+  auto all = settings;
+  all.emplace("autoinstall_known_extensions", "false");
+  all.emplace("autoload_known_extensions", "false");
+  for (const auto& [name, value] : all) {
+    if (duckdb_set_config(config.get(), name.c_str(), value.c_str()) == DuckDBError) {
+      throw invalid(std::string("'").append(value).append("' is not a value for ").append(name));
+    }
+  }
+  char* problem = nullptr;
+  if (duckdb_open_ext(nullptr, handle_->out(), config.get(), &problem) == DuckDBError) {
+    throw diagnose(take_string(problem));
+  }
+  register_functions(handle_->get());
+}
+
+Database::~Database() = default;
+
+Connection::Connection(Database& database) : handle_(std::make_unique<Handle>()) {
+  if (duckdb_connect(database.handle_->get(), handle_->out()) == DuckDBError) {
+    throw internal_error("could not connect to DuckDB");
+  }
+  run("SET errors_as_json = true");
+}
+
+Connection::~Connection() = default;
+
+Result Connection::run(const std::string& sql) {
+  auto result = std::make_unique<Result::Handle>();
+  if (duckdb_query(handle_->get(), sql.c_str(), result->out()) == DuckDBError) {
+    throw diagnose(duckdb_result_error(result->out()));
+  }
+  return Result(std::move(result));
+}
+
+ProbedTypes Connection::probe(const std::string& sql) {
+  ProbedTypes probed;
+  Prepared statement;
+  const ProbeListener listener(probed);
+  if (duckdb_prepare(handle_->get(), sql.c_str(), statement.out()) == DuckDBError) {
+    probed.error = diagnose(duckdb_prepare_error(statement.get()));
+  }
+  return probed;
+}
+
+void Connection::interrupt() { duckdb_interrupt(handle_->get()); }
+
+std::optional<double> Connection::fraction_done() const {
+  const double percentage = duckdb_query_progress(handle_->get()).percentage;
+  return percentage < 0 ? std::nullopt : std::optional(percentage / 100);
+}
+
+std::string serialize_query(const std::string& sql) {
+  static Database database(Settings{{"threads", "1"}});
+  static Connection parser(database);
+  static std::mutex turn;
+  const std::string call = "SELECT json_serialize_sql('" + replace_all(sql, "'", "''") + "')";
+  const std::scoped_lock lock(turn);
+  return parser.run(call).all_rows().at(0).at(0).value_or("");
+}
+
+}  // namespace ingot::duck

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/type.h"
+#include "duck/result.h"
+
+namespace ingot::duck {
+
+using Settings = std::map<std::string, std::string>;
+
+/// An in-memory DuckDB instance, to which files are attached. It loads no extensions.
+class Database {
+ public:
+  explicit Database(const Settings& settings = {});
+  ~Database();
+
+ private:
+  friend class Connection;
+  struct Handle;
+  std::unique_ptr<Handle> handle_;
+};
+
+/// `_type_probe(id, typeof(a), ...)` is always true, and reports the types when DuckDB binds it.
+inline constexpr const char* kTypeProbe = "_type_probe";
+/// `_fail(message)` raises an error. Unlike DuckDB's `error` it is not volatile, so an expression
+/// that uses it can still be grouped by and reused through its alias.
+inline constexpr const char* kFail = "_fail";
+
+struct ProbedTypes {
+  /// In the order of binding. A probe that is bound twice is listed twice.
+  std::vector<std::pair<int, std::vector<Type>>> reports;
+  /// Set when binding stopped early.
+  std::optional<Error> error;
+};
+
+/// Failures are thrown as Error, with offsets into the text that was sent.
+class Connection {
+ public:
+  explicit Connection(Database& database);
+  ~Connection();
+
+  Result run(const std::string& sql);
+  /// Binds `sql` without running it.
+  ProbedTypes probe(const std::string& sql);
+
+  /// These two may be called from any thread.
+  void interrupt();
+  std::optional<double> fraction_done() const;
+
+ private:
+  struct Handle;
+  std::unique_ptr<Handle> handle_;
+};
+
+/// DuckDB's own parse tree of a SELECT, as JSON.
+std::string serialize_query(const std::string& sql);
+
+}  // namespace ingot::duck

@@ -1,0 +1,66 @@
+#include "duck/diagnosis.h"
+
+#include <nlohmann/json.hpp>
+
+namespace ingot::duck {
+namespace {
+
+ErrorKind kind_of(const std::string& type) {
+  if (type == "Parser" || type == "Syntax") return ErrorKind::Syntax;
+  if (same_name(type, "Interrupt")) return ErrorKind::Cancelled;
+  if (type == "TransactionContext") return ErrorKind::Conflict;
+  if (type == "Not implemented") return ErrorKind::Unsupported;
+  if (type == "INTERNAL" || type == "FATAL") return ErrorKind::Internal;
+  const bool about_values = type == "Conversion" || type == "Out of Range" ||
+                            type == "Invalid Input" || type == "Constraint" || type == "Decimal";
+  return about_values ? ErrorKind::Data : ErrorKind::Invalid;
+}
+
+Strings quoted_words(std::string_view text) {
+  Strings words;
+  const Strings parts = split(text, '"');
+  for (size_t i = 1; i < parts.size(); i += 2) words.push_back(parts[i]);
+  return words;
+}
+
+// DuckDB lists candidates after the cause; the nearest one reads better than the list.
+std::string suggestion(const std::string& cause, const std::string& candidates) {
+  const Strings named = quoted_words(cause);
+  const Strings offered = quoted_words(candidates);
+  if (named.empty() || offered.empty()) return std::string(trim(candidates));
+  const std::string nearest = did_you_mean(named.back(), offered);
+  return nearest.empty() ? "The nearest names are " + join(offered, ", ") + "." : nearest;
+}
+
+std::string without_internal_names(std::string message) {
+  for (const char* tail : {" when casting from source column ", "\nStack Trace:"}) {
+    message = message.substr(0, message.find(tail));
+  }
+  return std::string(trim(message));
+}
+
+}  // namespace
+
+Error diagnose(const std::string& report) {
+  const auto details = nlohmann::json::parse(
+      report.substr(std::min(report.find("{\""), report.size())), nullptr, false);
+  std::string type = report.substr(0, report.find(" Error: "));
+  std::string message = report;
+  Offset offset = kNoOffset;
+  if (details.is_object() && details.contains("exception_message")) {
+    type = details.value("exception_type", "");
+    message = details.value("exception_message", "");
+    offset = static_cast<Offset>(parse_integer(details.value("position", "")).value_or(kNoOffset));
+  }
+  if (kind_of(type) == ErrorKind::Cancelled) return {ErrorKind::Cancelled, "cancelled"};
+  message = without_internal_names(message);
+  for (const char* lead : {"\nCandidate bindings:", "\nCandidate tables:", "\nDid you mean"}) {
+    if (const size_t at = message.find(lead); at != std::string::npos) {
+      const std::string cause(trim(std::string_view(message).substr(0, at)));
+      return {kind_of(type), cause, suggestion(cause, message.substr(at)), offset};
+    }
+  }
+  return {kind_of(type), message, {}, offset};
+}
+
+}  // namespace ingot::duck

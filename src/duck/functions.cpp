@@ -1,0 +1,79 @@
+#include "duck/functions.h"
+
+#include <algorithm>
+
+#include "duck/handles.h"
+
+namespace ingot::duck {
+namespace {
+
+using LogicalType = Owned<duckdb_logical_type, duckdb_destroy_logical_type>;
+
+// DuckDB binds on the calling thread.
+thread_local ProbedTypes* current_probe = nullptr;
+
+std::string constant_argument(duckdb_bind_info info, idx_t index) {
+  Owned<duckdb_client_context, duckdb_destroy_client_context> context;
+  duckdb_scalar_function_get_client_context(info, context.out());
+  const Owned<duckdb_expression, duckdb_destroy_expression> argument(
+      duckdb_scalar_function_bind_get_argument(info, index));
+  Owned<duckdb_value, duckdb_destroy_value> value;
+  const Owned<duckdb_error_data, duckdb_destroy_error_data> problem(
+      duckdb_expression_fold(context.get(), argument.get(), value.out()));
+  return value.get() ? take_string(duckdb_get_varchar(value.get())) : "";
+}
+
+void report_types(duckdb_bind_info info) {
+  if (!current_probe) return;
+  std::vector<Type> types;
+  for (idx_t i = 1; i < duckdb_scalar_function_bind_get_argument_count(info); ++i) {
+    types.emplace_back(constant_argument(info, i));
+  }
+  current_probe->reports.emplace_back(as_integer(constant_argument(info, 0)), std::move(types));
+}
+
+void return_true(duckdb_function_info /*info*/, duckdb_data_chunk input, duckdb_vector output) {
+  std::fill_n(static_cast<bool*>(duckdb_vector_get_data(output)), duckdb_data_chunk_get_size(input),
+              true);
+}
+
+void raise_message(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
+  duckdb_vector messages = duckdb_data_chunk_get_vector(input, 0);
+  for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); ++row) {
+    if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(messages), row)) continue;
+    auto& text = static_cast<duckdb_string_t*>(duckdb_vector_get_data(messages))[row];
+    const std::string message(duckdb_string_t_data(&text), duckdb_string_t_length(text));
+    return duckdb_scalar_function_set_error(info, message.c_str());
+  }
+  return_true(info, input, output);
+}
+
+void register_predicate(duckdb_connection connection, const char* name, duckdb_type arguments,
+                        duckdb_scalar_function_t body, duckdb_scalar_function_bind_t bind) {
+  const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> function(
+      duckdb_create_scalar_function());
+  const LogicalType argument(duckdb_create_logical_type(arguments));
+  const LogicalType boolean(duckdb_create_logical_type(DUCKDB_TYPE_BOOLEAN));
+  duckdb_scalar_function_set_name(function.get(), name);
+  duckdb_scalar_function_set_varargs(function.get(), argument.get());
+  duckdb_scalar_function_set_return_type(function.get(), boolean.get());
+  duckdb_scalar_function_set_function(function.get(), body);
+  if (bind) duckdb_scalar_function_set_bind(function.get(), bind);
+  if (duckdb_register_scalar_function(connection, function.get()) == DuckDBError) {
+    throw internal_error(std::string("DuckDB refused the function ") + name);
+  }
+}
+
+}  // namespace
+
+void register_functions(duckdb_database database) {
+  Owned<duckdb_connection, duckdb_disconnect> connection;
+  duckdb_connect(database, connection.out());
+  register_predicate(connection.get(), kTypeProbe, DUCKDB_TYPE_ANY, return_true, report_types);
+  register_predicate(connection.get(), kFail, DUCKDB_TYPE_VARCHAR, raise_message, nullptr);
+}
+
+ProbeListener::ProbeListener(ProbedTypes& probed) { current_probe = &probed; }
+ProbeListener::~ProbeListener() { current_probe = nullptr; }
+
+}  // namespace ingot::duck

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ingot::duck {
+
+/// A value as text; empty for NULL.
+using Cell = std::optional<std::string>;
+using Row = std::vector<Cell>;
+
+/// The rows of a finished statement. Columns must be VARCHAR, BIGINT or BOOLEAN: callers cast
+/// anything else, so that DuckDB alone decides how a value reads.
+class Result {
+ public:
+  struct Handle;
+
+  explicit Result(std::unique_ptr<Handle> handle);
+  Result(Result&&) noexcept;
+  Result& operator=(Result&&) noexcept;
+  ~Result();
+
+  /// The next few thousand rows; empty at the end.
+  std::vector<Row> next_rows();
+  std::vector<Row> all_rows();
+  /// The first cell as a number: a count, or the rows that a statement wrote.
+  int64_t count();
+
+ private:
+  std::unique_ptr<Handle> handle_;
+};
+
+int64_t as_integer(const Cell& cell);
+
+}  // namespace ingot::duck

@@ -1,0 +1,55 @@
+#include "engine/connection.h"
+
+#include "base/ranges.h"
+#include "sql/print.h"
+
+namespace ingot::engine {
+
+Connection::Connection(Warehouse& warehouse, Activity& activity)
+    : warehouse_(warehouse), activity_(activity), connection_(warehouse.database()) {
+  connection_.run("USE _warehouse");
+  activity_.attach(connection_);
+}
+
+Connection::~Connection() { activity_.detach(connection_); }
+
+duck::Result Connection::run(const sql::Command& command) {
+  activity_.throw_if_cancelled();
+  const sql::MappedText text = sql::print(command);
+  const Stopwatch watch;
+  const auto trace = [&] {
+    if (warehouse_.options().trace) warehouse_.options().trace(text.text(), watch.milliseconds());
+  };
+  try {
+    duck::Result result = connection_.run(text.text());
+    trace();
+    return result;
+  } catch (const Error& error) {
+    trace();
+    throw text.locate(error);
+  }
+}
+
+Fields Connection::describe(const sql::QueryPtr& query) {
+  return mapped(run(sql::command::Describe{query}).all_rows(), [](const duck::Row& row) {
+    return Field{row[0].value_or(""), Type(row[1].value_or(""))};
+  });
+}
+
+duck::ProbedTypes Connection::probe(const sql::QueryPtr& query) {
+  activity_.throw_if_cancelled();
+  const std::string text = sql::print(query).text();
+  const Stopwatch watch;
+  duck::ProbedTypes probed = connection_.probe(text);
+  if (warehouse_.options().trace)
+    warehouse_.options().trace("-- typed only\n" + text, watch.milliseconds());
+  return probed;
+}
+
+void Connection::use_time_zone(const std::string& zone) {
+  if (zone == time_zone_) return;
+  run(sql::command::Set{"TimeZone", zone});
+  time_zone_ = zone;
+}
+
+}  // namespace ingot::engine

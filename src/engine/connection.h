@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/activity.h"
+#include "engine/warehouse.h"
+#include "sql/command.h"
+#include "sql/typer.h"
+
+namespace ingot::engine {
+
+/// Runs trees on a warehouse. The offset of an error is its place in the user's statement.
+class Connection final : public sql::Typer {
+ public:
+  Connection(Warehouse& warehouse, Activity& activity);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() override;
+
+  duck::Result run(const sql::Command& command);
+  Fields describe(const sql::QueryPtr& query) override;
+  duck::ProbedTypes probe(const sql::QueryPtr& query) override;
+  void use_time_zone(const std::string& zone);
+
+  /// For fixed statements that must run even after a cancellation.
+  duck::Connection& raw() { return connection_; }
+  Warehouse& warehouse() { return warehouse_; }
+  Activity& activity() { return activity_; }
+
+ private:
+  Warehouse& warehouse_;
+  Activity& activity_;
+  duck::Connection connection_;
+  std::string time_zone_ = "UTC";
+};
+
+}  // namespace ingot::engine

@@ -1,0 +1,111 @@
+#include "engine/retraction.h"
+
+#include "base/ranges.h"
+#include "plan/to_query.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+
+namespace ingot::engine {
+namespace {
+
+using plan::PlanPtr;
+using sql::ExprPtr;
+
+constexpr size_t kMostProbes = 2;
+constexpr size_t kMostCandidateColumns = 8;
+
+ExprPtr weight_is(const char* comparison) {
+  return sql::infix(sql::column(delta::kWeight), comparison, sql::integer(0));
+}
+
+ExprPtr over_removals(const char* function, const ExprPtr& value) {
+  return sql::with_filter(sql::call(function, {value}), weight_is("<"));
+}
+
+}  // namespace
+
+Retraction::Retraction(Transaction& transaction, Reading reading, PlanPtr change,
+                       plan::ColumnTypes types)
+    : transaction_(transaction),
+      reading_(std::move(reading)),
+      change_(std::move(change)),
+      types_(std::move(types)) {
+  const ExprPtr weight = sql::column(delta::kWeight);
+  sql::Exprs items{sql::cast(over_removals("sum", weight), Type("BIGINT")),
+                   sql::call("max", {weight}), over_removals("count", weight)};
+  const bool is_large = transaction.catalog().state(reading_.table).rows() >=
+                        transaction.warehouse().options().large_row_count;
+  std::vector<size_t> candidates;
+  for (size_t i = 0;
+       is_large && i < reading_.columns.size() && candidates.size() < kMostCandidateColumns; ++i) {
+    const Type& type = types_.at(reading_.columns[i]);
+    if (type.is_nested() || type.has_lookalikes()) continue;
+    candidates.push_back(i);
+    items.push_back(over_removals("count", sql::column(reading_.columns[i])));
+    items.push_back(over_removals("approx_count_distinct", sql::column(reading_.columns[i])));
+  }
+  const duck::Row summary =
+      transaction.run(sql::select(items, sql::subquery(plan::to_query(change_)))).all_rows().at(0);
+  rows_ = -duck::as_integer(summary[0]);
+  has_additions_ = duck::as_integer(summary[1]) > 0;
+
+  // The first column often follows the order of storage; the most varied one filters best.
+  std::map<size_t, int64_t> variety;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (summary[3 + 2 * i] != summary[2]) continue;
+    probes_.push_back(candidates[i]);
+    variety[candidates[i]] = duck::as_integer(summary[4 + 2 * i]) /
+                             (types_.at(reading_.columns[candidates[i]]).is_text() ? 2 : 1);
+  }
+  if (probes_.empty()) return;
+  std::stable_sort(probes_.begin() + 1, probes_.end(),
+                   [&](size_t a, size_t b) { return variety[a] > variety[b]; });
+  probes_.resize(std::min(probes_.size(), kMostProbes));
+}
+
+// Scanning a few narrow columns first spares reading whole rows all over a large table.
+PlanPtr Retraction::candidates(const Reading& addressed) const {
+  const PlanPtr rows = live_rows(transaction_.catalog(), addressed);
+  if (probes_.empty()) return rows;
+  const Reading narrow(
+      reading_.table,
+      concatenated(mapped(probes_, [&](size_t i) { return reading_.stored_columns[i]; }),
+                   {stored::kAddress}));
+  sql::Exprs conditions;
+  for (size_t i = 0; i < probes_.size(); ++i) {
+    conditions.push_back(
+        sql::equal(sql::column(narrow.columns[i]), sql::column(reading_.columns[probes_[i]])));
+  }
+  const PlanPtr near =
+      plan::side_join(sql::JoinKind::Semi, live_rows(transaction_.catalog(), narrow),
+                      delta::removals(change_), conditions);
+  return plan::side_join(
+      sql::JoinKind::Semi, rows, transaction_.store(plan::keep(near, {narrow.columns.back()})),
+      {sql::equal(sql::column(addressed.columns.back()), sql::column(narrow.columns.back()))});
+}
+
+sql::QueryPtr Retraction::addresses() const {
+  const Reading addressed(reading_.table,
+                          concatenated(reading_.stored_columns, {stored::kAddress}));
+  const ExprPtr address = sql::column(addressed.columns.back());
+  const sql::Exprs conditions =
+      mapped(delta::exact_values(reading_.columns, types_), [&](const ExprPtr& value) {
+        return sql::same(
+            value, plan::in_terms_of(value, reading_.columns, plan::references(addressed.columns)));
+      });
+  PlanPtr found = plan::inner_join({candidates(addressed), delta::removals(change_)}, conditions);
+  found = transaction_.store(plan::keep(
+      found, concatenated(delta::with_weight(reading_.columns), {addressed.columns.back()})));
+  if (row_count(found) > rows_) {
+    const plan::ColumnId copy = plan::new_column();
+    const ExprPtr number = sql::over(sql::call("row_number"),
+                                     {delta::exact_values(reading_.columns, types_), {{address}}});
+    found =
+        plan::filter(plan::make(plan::Window{{}, {number}}, {found}, {copy}),
+                     {sql::infix(sql::infix(sql::column(copy), "+", sql::column(delta::kWeight)),
+                                 "<=", sql::integer(0))});
+  }
+  return plan::to_query(plan::keep(found, {addressed.columns.back()}));
+}
+
+}  // namespace ingot::engine

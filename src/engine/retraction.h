@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/storage.h"
+
+namespace ingot::engine {
+
+/// Finds the stored copies of the rows that a netted change removes.
+class Retraction {
+ public:
+  /// `change` is stored, and has the columns of `reading`.
+  Retraction(Transaction& transaction, Reading reading, plan::PlanPtr change,
+             plan::ColumnTypes types);
+
+  int64_t rows() const { return rows_; }
+  bool has_additions() const { return has_additions_; }
+  /// Exactly as many copies of each row as its weight says, if the table has them.
+  sql::QueryPtr addresses() const;
+
+ private:
+  plan::PlanPtr candidates(const Reading& addressed) const;
+
+  Transaction& transaction_;
+  Reading reading_;
+  plan::PlanPtr change_;
+  plan::ColumnTypes types_;
+  int64_t rows_ = 0;
+  bool has_additions_ = false;
+  /// The few columns, without NULLs, that best tell the removed rows apart. For large tables only.
+  std::vector<size_t> probes_;
+};
+
+}  // namespace ingot::engine

@@ -1,0 +1,62 @@
+#include "engine/warehouse.h"
+
+#include "catalog/journal.h"
+#include "sql/print.h"
+
+namespace ingot::engine {
+namespace {
+
+duck::Settings settings_for(const WarehouseOptions& options) {
+  duck::Settings settings;
+  if (options.threads > 0) settings["threads"] = std::to_string(options.threads);
+  if (!options.memory_limit.empty()) settings["memory_limit"] = options.memory_limit;
+  if (options.path != ":memory:") settings["temp_directory"] = options.path + ".tmp";
+  return settings;
+}
+
+Error open_failure(const Error& error, const std::string& path) {
+  if (error.message().find("Could not set lock") == std::string::npos)
+    return error.within("cannot open " + path).at(kNoOffset);
+  return {ErrorKind::Conflict, "cannot open " + path + ": another process has it open",
+          "Wait for that process to end, or stop it."};
+}
+
+}  // namespace
+
+Warehouse::Warehouse(WarehouseOptions options)
+    : options_(std::move(options)), database_(settings_for(options_)) {
+  duck::Connection connection(database_);
+  try {
+    connection.run(sql::print(sql::command::Attach{options_.path, kAttachedName}).text());
+    // Up to this many join keys are handed to the scan on the other side, to skip row groups by.
+    connection.run(
+        "USE _warehouse; SET GLOBAL TimeZone = 'UTC'; SET GLOBAL dynamic_or_filter_threshold = "
+        "1000");
+    catalog::Journal::Contents contents = catalog::Journal(connection).open(now());
+    for (const auto& [id, object] : contents.catalog.objects()) {
+      last_time_ = std::max(last_time_.load(), to_micros(contents.catalog.state(id).time));
+    }
+    catalog_ = std::make_shared<const catalog::Catalog>(std::move(contents.catalog));
+    last_sequence_ = contents.last_sequence;
+    last_id_ = contents.last_id;
+    last_refresh_id_ = contents.last_refresh_id;
+    uncompacted_commits = contents.last_sequence % 1000;
+  } catch (const Error& error) {
+    throw open_failure(error, options_.path);
+  }
+}
+
+Time Warehouse::now() {
+  const int64_t reading = to_micros(options_.clock->now());
+  int64_t last = last_time_;
+  while (!last_time_.compare_exchange_weak(last, std::max(reading, last + 1))) {
+  }
+  return from_micros(std::max(reading, last + 1));
+}
+
+std::shared_ptr<const catalog::Catalog> Warehouse::catalog() const {
+  const std::scoped_lock lock(commit_turn_);
+  return catalog_;
+}
+
+}  // namespace ingot::engine

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "catalog/catalog.h"
+#include "duck/database.h"
+#include "engine/locks.h"
+
+namespace ingot::engine {
+
+/// The name under which DuckDB knows the file.
+inline constexpr const char* kAttachedName = "_warehouse";
+
+struct WarehouseOptions {
+  std::string path = ":memory:";
+  /// Zero for one on each core.
+  int threads = 0;
+  std::string memory_limit;
+  std::shared_ptr<const Clock> clock = std::make_shared<SystemClock>();
+  /// An input of this many rows is narrowed to the keys of a change before it is read.
+  int64_t large_row_count = 200'000;
+  /// Sees every statement sent to DuckDB, and its milliseconds.
+  std::function<void(const std::string&, double)> trace;
+};
+
+/// One open file, shared by all sessions.
+class Warehouse {
+ public:
+  explicit Warehouse(WarehouseOptions options);
+
+  const WarehouseOptions& options() const { return options_; }
+  duck::Database& database() { return database_; }
+  /// Never goes back, and never repeats.
+  Time now();
+  /// As of the last commit.
+  std::shared_ptr<const catalog::Catalog> catalog() const;
+  catalog::ObjectId new_object_id() { return ++last_id_; }
+  int64_t new_refresh_id() { return ++last_refresh_id_; }
+
+  /// Held for a whole graph refresh, and for a purge, which must not remove what that has pinned.
+  std::timed_mutex refresh_turn;
+  /// Commits since the journal was last compacted.
+  std::atomic<int64_t> uncompacted_commits = 0;
+
+ private:
+  friend class Transaction;
+
+  WarehouseOptions options_;
+  duck::Database database_;
+  Locks locks_;
+  /// Keeps DuckDB's snapshot and `catalog_` in step: held to begin and to commit.
+  mutable std::mutex commit_turn_;
+  std::shared_ptr<const catalog::Catalog> catalog_;
+  int64_t last_sequence_ = 0;
+  std::atomic<int> open_transactions_ = 0;
+  std::atomic<int64_t> last_time_ = 0;
+  std::atomic<catalog::ObjectId> last_id_ = 0;
+  std::atomic<int64_t> last_refresh_id_ = 0;
+};
+
+}  // namespace ingot::engine

@@ -1,0 +1,154 @@
+#include "engine/writer.h"
+
+#include "base/ranges.h"
+#include "engine/retraction.h"
+#include "plan/to_query.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+#include "sql/dialects/translate.h"
+
+namespace ingot::engine {
+namespace {
+
+using plan::PlanPtr;
+using sql::ExprPtr;
+
+plan::Columns data_columns(const Rows& rows) {
+  return {rows.plan->columns.begin(), rows.plan->columns.begin() + std::ssize(rows.stored_columns)};
+}
+
+const catalog::Column& column_with_id(const catalog::Object& table, int id) {
+  return *std::ranges::find(table.columns, id, &catalog::Column::id);
+}
+
+ExprPtr checked(const ExprPtr& value, const catalog::Column& column, const std::string& table) {
+  ExprPtr stored = column.max_length > 0 ? sql::bounded_text(value, column.max_length)
+                                         : sql::cast(value, column.type);
+  if (!column.not_null) return stored;
+  return sql::call("coalesce",
+                   {stored, sql::failure(sql::string("NULL in " + table + "." + column.name +
+                                                     ", which is NOT NULL"))});
+}
+
+}  // namespace
+
+Writer::Writer(Transaction& transaction, ObjectId table, std::string operation)
+    : transaction_(transaction),
+      table_(transaction.catalog().find(table)),
+      operation_(std::move(operation)) {}
+
+void Writer::count(RowCounts counts) {
+  transaction_.record_write(table_->id, operation_, counts);
+  counts_ = {counts_.inserted + counts.inserted, counts_.deleted + counts.deleted};
+}
+
+void Writer::insert(const sql::Query& source, const ColumnValues& values, const ExprPtr& identity) {
+  sql::command::Insert insert{live_table(table_->id)};
+  sql::Query query = source;
+  const auto fill = [&](int column, const ExprPtr& value) {
+    insert.columns.push_back(stored_name(column));
+    query.items.push_back(value);
+  };
+  const std::string table = transaction_.catalog().display_name(table_->id);
+  for (const auto& column : table_->columns) {
+    const ExprPtr value = column.is_row_timestamp()    ? sql::instant(transaction_.time())
+                          : values.contains(column.id) ? values.at(column.id)
+                                                       : sql::null();
+    fill(column.id, checked(sql::aliased(value, ""), column, table));
+  }
+  const ExprPtr fresh = sql::call("nextval", {sql::string("_ingot.row_ids")});
+  fill(stored::kIdentity, identity ? sql::call("coalesce", {identity, fresh}) : fresh);
+  fill(stored::kIsUpdate, identity ? sql::is_not_null(identity) : sql::boolean(false));
+  fill(stored::kWrittenIn, sql::integer(transaction_.version_for(table_->id)));
+  insert.query = sql::share(std::move(query));
+  count({.inserted = transaction_.run(insert).count()});
+}
+
+void Writer::insert(const Rows& rows) {
+  ColumnValues values = rows.stamps;
+  for (size_t i = 0; i < rows.stored_columns.size(); ++i)
+    values[rows.stored_columns[i]] = sql::column(rows.plan->columns[i]);
+  insert({.from = sql::subquery(plan::to_query(rows.plan))}, values);
+}
+
+void Writer::remove(const sql::QueryPtr& addresses) {
+  const ExprPtr where =
+      addresses ? sql::in_query(sql::name(stored_name(stored::kAddress)), addresses) : nullptr;
+  Strings names = mapped(concatenated(ids_of(table_->columns),
+                                      {stored::kIdentity, stored::kIsUpdate, stored::kWrittenIn}),
+                         stored_name);
+  sql::Exprs items = mapped(names, [](const std::string& name) { return sql::name(name); });
+  names.push_back(stored_name(stored::kRemovedIn));
+  items.push_back(sql::integer(transaction_.version_for(table_->id)));
+  const sql::QueryPtr leaving = sql::select(items, sql::table(live_table(table_->id)), where);
+  if (transaction_.run(sql::command::Insert{removed_table(table_->id), names, leaving}).count() ==
+      0)
+    return;
+  count({.deleted = transaction_.run(sql::command::Delete{live_table(table_->id), where}).count()});
+}
+
+// Rows are compared as the table holds them, so they are cast first.
+Rows Writer::as_stored(const Rows& rows) const {
+  plan::Assignments values = plan::unchanged(rows.plan->columns);
+  for (size_t i = 0; i < rows.stored_columns.size(); ++i) {
+    values[i] = {plan::new_column(),
+                 sql::cast(values[i].second, column_with_id(*table_, rows.stored_columns[i]).type)};
+  }
+  Rows result{plan::project(rows.plan, values), rows.stored_columns, rows.stamps};
+  result.plan = unfrozen(result);
+  return result;
+}
+
+PlanPtr Writer::unfrozen(const Rows& rows) const {
+  if (!frozen_) return rows.plan;
+  const Strings names = mapped(rows.stored_columns, stored_name);
+  const ExprPtr frozen = sql::substitute(frozen_, [&](const ExprPtr& node) -> ExprPtr {
+    const auto index =
+        node->kind == sql::ExprKind::Name ? find_name(names, node->path.back()) : std::nullopt;
+    return index ? sql::column(rows.plan->columns[*index]) : nullptr;
+  });
+  return plan::filter(rows.plan, {sql::negation(sql::same(frozen, sql::boolean(true)))});
+}
+
+plan::ColumnTypes Writer::types_of(const Rows& rows) const {
+  plan::ColumnTypes types;
+  for (size_t i = 0; i < rows.stored_columns.size(); ++i) {
+    types[rows.plan->columns[i]] = column_with_id(*table_, rows.stored_columns[i]).type;
+  }
+  return types;
+}
+
+void Writer::apply(const Rows& rows, delta::Signs signs) { apply_stored(as_stored(rows), signs); }
+
+void Writer::apply_stored(const Rows& rows, delta::Signs signs) {
+  if (signs == delta::Signs::InsertsOnly) return insert(rows);
+  const plan::ColumnTypes types = types_of(rows);
+  const PlanPtr netted = transaction_.store(delta::net({rows.plan, signs}, types));
+  if (row_count(netted) == 0) return;
+  const Retraction retraction(
+      transaction_, Reading(plan::Scan{table_->id, rows.stored_columns}, data_columns(rows)),
+      netted, types);
+  if (retraction.rows() > 0) {
+    const int64_t before = counts_.deleted;
+    remove(retraction.addresses());
+    if (counts_.deleted - before != retraction.rows())
+      throw internal_error("rows that should be removed are not in the table");
+  }
+  if (retraction.has_additions())
+    insert({delta::added_copies({netted, signs}), rows.stored_columns, rows.stamps});
+}
+
+delta::Change Writer::difference(const Rows& rows) const {
+  const Rows wanted = as_stored(rows);
+  const Reading reading(plan::Scan{table_->id, rows.stored_columns}, wanted.plan->columns);
+  const PlanPtr current =
+      unfrozen({live_rows(transaction_.catalog(), reading), rows.stored_columns});
+  return delta::sum({delta::added(wanted.plan), delta::removed(current)}, reading.columns);
+}
+
+void Writer::mirror(const Rows& rows) {
+  if (transaction_.catalog().state(table_->id).rows() == 0) return insert(as_stored(rows));
+  apply_stored({difference(rows).rows, rows.stored_columns, rows.stamps}, delta::Signs::Mixed);
+}
+
+}  // namespace ingot::engine

@@ -1,0 +1,143 @@
+#include "base/ranges.h"
+#include "plan/bind/binder.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+#include "sql/functions.h"
+
+namespace ingot::plan::binding {
+namespace {
+
+using sql::JoinKind;
+using sql::JoinMatch;
+
+Strings shared_names(const sql::TableRef& node, const Bound& left, const Bound& right) {
+  if (node.match != JoinMatch::Natural) return node.using_columns;
+  Strings names;
+  for (const auto& column : left.names) {
+    if (column.visibility == Visibility::Always && find_column(right.names, "", column.name))
+      names.push_back(column.name);
+  }
+  return names;
+}
+
+const NamedColumn& using_column(const Bound& side, const std::string& name) {
+  const NamedColumn* column = find_column(side.names, "", name);
+  if (!column) throw unsupported("the name " + name + " is not a column");
+  return *column;
+}
+
+Exprs using_conditions(const sql::TableRef& node, const Bound& left, const Bound& right) {
+  const Strings names = shared_names(node, left, right);
+  return mapped(names, [&](const std::string& name) {
+    const bool is_nearest = node.match == JoinMatch::AsOf && &name == &names.back();
+    return sql::infix(sql::column(using_column(left, name).id), is_nearest ? ">=" : "=",
+                      sql::column(using_column(right, name).id));
+  });
+}
+
+// Each USING column is shown once, where the left side has it.
+void merge_using_columns(const sql::TableRef& node, const Bound& left, const Bound& right,
+                         Bound& joined) {
+  for (const auto& name : shared_names(node, left, right)) {
+    const Columns sides{using_column(left, name).id, using_column(right, name).id};
+    ColumnId merged = sides[node.join == JoinKind::Right ? 1 : 0];
+    if (node.join == JoinKind::Full) {
+      merged = new_column();
+      joined.plan = extend(joined.plan, {{merged, sql::call("coalesce", references(sides))}});
+    }
+    const auto place = find_column(joined.names, "", name) - joined.names.data();
+    for (auto& column : joined.names) {
+      if (same_name(column.name, name) && contains(sides, column.id))
+        column.visibility = Visibility::WhenQualified;
+    }
+    joined.names.insert(joined.names.begin() + place, {"", using_column(left, name).name, merged});
+  }
+}
+
+PlanPtr where_exists(const PlanPtr& rows, const PlanPtr& matches, JoinKind kind) {
+  const ColumnId found = new_column();
+  const PlanPtr marked =
+      make(Dependent{subplan(sql::ExprKind::Exists, 1)}, {rows, keep(matches, {})}, {found});
+  return filter(marked,
+                {kind == JoinKind::Semi ? sql::column(found) : sql::negation(sql::column(found))});
+}
+
+// A FULL JOIN is the LEFT JOIN, and the right rows that match nothing.
+PlanPtr with_unmatched(const PlanPtr& left_join, const PlanPtr& unmatched) {
+  const Assignments padded = mapped(left_join->columns, [&](ColumnId column) {
+    return Assignment{new_column(),
+                      contains(unmatched->columns, column) ? sql::column(column) : sql::null()};
+  });
+  return make(Union{}, {left_join, project(unmatched, padded)}, left_join->columns);
+}
+
+// Right rows that are equally near would leave the match to chance, so only one of them is kept.
+PlanPtr without_ties(Binder& binder, PlanPtr right, const Exprs& conditions) {
+  const Columns columns = right->columns;
+  Columns keys;
+  for (const auto& condition : conditions) {
+    const Exprs sides = filtered(condition->args, [&](const ExprPtr& side) {
+      return !is_constant(side) && reads_only(side, columns);
+    });
+    if (condition->kind != sql::ExprKind::Infix || sides.size() != 1 ||
+        sql::mentions(condition, sql::is_subquery)) {
+      throw unsupported("its ASOF JOIN has a condition that does not compare the two sides");
+    }
+    keys.push_back(binder.as_column(sides[0], right));
+  }
+  return first_rows(right, keys, {});
+}
+
+}  // namespace
+
+PlanPtr Binder::join_plans(const sql::TableRef& node, const PlanPtr& left, const PlanPtr& right,
+                           const Exprs& conditions) {
+  const ExprPtr condition = sql::all_of(conditions);
+  const auto left_join = [&](const PlanPtr& kept, const PlanPtr& other) {
+    const bool is_lateral =
+        std::ranges::any_of(kept->columns, [&](ColumnId id) { return other->outer.contains(id); });
+    if (!is_lateral && !sql::mentions(condition, sql::is_subquery))
+      return side_join(JoinKind::Left, kept, other, conditions);
+    return make(SideJoin{JoinKind::Left, Pairing::Lateral},
+                {kept, keep(where(other, condition), other->columns)});
+  };
+  if (node.match == JoinMatch::AsOf) {
+    if (node.join != JoinKind::Inner && node.join != JoinKind::Left)
+      throw unsupported("its ASOF JOIN is neither inner nor left");
+    return make(SideJoin{node.join, Pairing::AsOf, conditions},
+                {left, without_ties(*this, right, conditions)});
+  }
+  switch (node.join) {
+    case JoinKind::Left: return left_join(left, right);
+    case JoinKind::Right: return left_join(right, left);
+    case JoinKind::Semi:
+    case JoinKind::Anti: return where_exists(left, where(right, condition), node.join);
+    case JoinKind::Full:
+      return with_unmatched(left_join(left, right),
+                            where_exists(right, where(left, condition), JoinKind::Anti));
+    case JoinKind::Inner: break;
+  }
+  const bool is_lateral =
+      std::ranges::any_of(left->columns, [&](ColumnId id) { return right->outer.contains(id); });
+  return where(is_lateral ? make(SideJoin{JoinKind::Inner, Pairing::Lateral}, {left, right})
+                          : inner_join({left, right}, {}),
+               condition);
+}
+
+Bound Binder::join(const sql::TableRef& node, const Scope& scope) {
+  if (node.match == JoinMatch::Positional)
+    throw unsupported("a POSITIONAL JOIN depends on the order of rows");
+  const Bound left = table(*node.left, scope);
+  const Bound right = table(*node.right, {.outer = &scope, .columns = left.names});
+  Bound joined{nullptr, concatenated(left.names, right.names)};
+  const Exprs conditions =
+      node.condition
+          ? sql::conjuncts(resolve(node.condition, {.outer = &scope, .columns = joined.names}))
+          : using_conditions(node, left, right);
+  joined.plan = join_plans(node, left.plan, right.plan, conditions);
+  if (node.join == JoinKind::Semi || node.join == JoinKind::Anti) return {joined.plan, left.names};
+  merge_using_columns(node, left, right, joined);
+  return joined;
+}
+
+}  // namespace ingot::plan::binding

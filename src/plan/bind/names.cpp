@@ -1,0 +1,96 @@
+#include "base/ranges.h"
+#include "plan/bind/binder.h"
+#include "sql/build.h"
+#include "sql/functions.h"
+#include "sql/rewrite.h"
+
+namespace ingot::plan::binding {
+namespace {
+
+using sql::ExprKind;
+
+ExprPtr with_fields(ExprPtr value, const Strings& path, size_t first) {
+  for (size_t i = first; i < path.size(); ++i)
+    value = sql::share(sql::Expr{ExprKind::Field, path[i], {value}});
+  return value;
+}
+
+ExprPtr look_up(const Strings& path, const Scope& scope) {
+  if (find_name(scope.lambda_parameters, path[0])) return with_fields(sql::name(path[0]), path, 1);
+  if (const auto* column =
+          path.size() > 1 ? find_column(scope.columns, path[0], path[1]) : nullptr) {
+    return with_fields(sql::column(column->id), path, 2);
+  }
+  if (const auto* column = find_column(scope.columns, "", path[0])) {
+    return with_fields(sql::column(column->id), path, 1);
+  }
+  for (auto alias = scope.aliases.rbegin(); path.size() == 1 && alias != scope.aliases.rend();
+       ++alias) {
+    if (same_name(alias->first, path[0])) return alias->second;
+  }
+  if (scope.outer) return look_up(path, *scope.outer);
+  throw unsupported("the name " + join(path, ".") + " is not a column");
+}
+
+ExprPtr at_position(int64_t position, const Scope& scope) {
+  if (position > std::ssize(scope.columns))
+    throw unsupported("it names an outer column by position");
+  return sql::column(scope.columns.at(position - 1).id);
+}
+
+}  // namespace
+
+const NamedColumn* find_column(const NamedColumns& columns, std::string_view table,
+                               std::string_view name) {
+  for (const auto& column : columns) {
+    const bool in_table =
+        table.empty() ? column.visibility == Visibility::Always : same_name(column.table, table);
+    if (in_table && same_name(column.name, name)) return &column;
+  }
+  return nullptr;
+}
+
+Columns ids_of(const NamedColumns& names) {
+  return mapped(names, [](const NamedColumn& column) { return column.id; });
+}
+
+Bound as_table(const Bound& query, const std::string& alias, const Strings& column_aliases) {
+  NamedColumns names;
+  Assignments columns;
+  for (size_t i = 0; i < query.names.size(); ++i) {
+    const std::string& wanted = i < column_aliases.size() ? column_aliases[i] : query.names[i].name;
+    std::string name = wanted;
+    for (int copy = 1; find_column(names, "", name); ++copy)
+      name = wanted + "_" + std::to_string(copy);
+    names.push_back({alias, name, new_column()});
+    columns.emplace_back(names.back().id, sql::column(query.names[i].id));
+  }
+  return {project(query.plan, columns), names};
+}
+
+ExprPtr Binder::resolve(const ExprPtr& value, const Scope& scope) {
+  if (value->kind == ExprKind::Name) return sql::aliased(look_up(value->path, scope), "");
+  if (value->kind == ExprKind::Position) return at_position(value->id, scope);
+  if (value->kind == ExprKind::Star || sql::is_call(*value, "columns")) {
+    throw unsupported("it uses * or COLUMNS inside an expression");
+  }
+  if (sql::is_volatile(*value))
+    throw unsupported("it calls " + value->text + "(), which is volatile");
+  if (value->kind == ExprKind::Postfix && value->text.starts_with("COLLATE")) {
+    throw unsupported("it uses COLLATE, under which different values are equal");
+  }
+  const Scope lambda{.outer = &scope, .lambda_parameters = value->path};
+  const Scope& inner = value->kind == ExprKind::Lambda ? lambda : scope;
+  sql::Expr result =
+      *sql::map_children(value, [&](const ExprPtr& child) { return resolve(child, inner); });
+  result.alias.clear();
+  if (result.query) {
+    PlanPtr plan = query(*result.query, &scope).plan;
+    result.query = nullptr;
+    result.id = std::ssize(subqueries_);
+    subqueries_.push_back(std::move(plan));
+  }
+  return sql::share(std::move(result));
+}
+
+}  // namespace ingot::plan::binding

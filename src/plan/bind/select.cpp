@@ -1,0 +1,220 @@
+#include "base/ranges.h"
+#include "plan/bind/binder.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+#include "sql/functions.h"
+#include "sql/print.h"
+
+namespace ingot::plan::binding {
+namespace {
+
+using sql::ExprKind;
+
+bool refers_to(const Strings& path, const NamedColumn& column) {
+  return same_name(path.back(), column.name) &&
+         (path.size() == 1 || same_name(path[path.size() - 2], column.table));
+}
+
+// The column as the star shows it, or null if the star leaves it out.
+ExprPtr star_item(const sql::Expr& star, const NamedColumn& column) {
+  const bool covered = star.path.empty() ? column.visibility == Visibility::Always
+                                         : same_name(star.path.back(), column.table);
+  if (!covered) return nullptr;
+  const sql::StarOptions options = star.star ? *star.star : sql::StarOptions();
+  for (const auto& excluded : options.exclude) {
+    if (refers_to(excluded, column)) return nullptr;
+  }
+  for (const auto& replacement : star.args) {
+    if (same_name(replacement->alias, column.name)) return replacement;
+  }
+  for (const auto& [path, name] : options.rename) {
+    if (refers_to(path, column)) return sql::aliased(sql::column(column.id), name);
+  }
+  return sql::aliased(sql::column(column.id), column.name);
+}
+
+Exprs without_stars(const Exprs& items, const NamedColumns& columns) {
+  Exprs result;
+  for (const auto& item : items) {
+    if (item->kind != ExprKind::Star) {
+      result.push_back(item);
+      continue;
+    }
+    const size_t before = result.size();
+    for (const auto& column : columns) {
+      if (ExprPtr shown = star_item(*item, column)) result.push_back(std::move(shown));
+    }
+    if (result.size() == before) throw unsupported("it spreads a struct with .*");
+  }
+  return result;
+}
+
+std::string name_of(const ExprPtr& item) {
+  if (!item->alias.empty()) return item->alias;
+  return item->kind == ExprKind::Name ? item->path.back() : sql::to_sql(item);
+}
+
+class SelectBinder {
+ public:
+  SelectBinder(Binder& binder, const sql::Query& node, const Scope& outer)
+      : binder_(binder), node_(node) {
+    if (!node.sample.empty()) throw unsupported("it takes a random sample");
+    const Bound from = node.from ? binder.table(*node.from, outer) : Bound{make(Generate{}, {})};
+    plan_ = from.plan;
+    scope_ = {.outer = &outer, .columns = from.names};
+  }
+
+  Bound bind() {
+    resolve_clauses();
+    plan_ = binder_.where(plan_, resolve(node_.where));
+    if (is_grouped())
+      bind_aggregates(binder_, plan_, groups_, node_.grouping_sets,
+                      later_values({&having_, &qualify_}));
+    plan_ = binder_.where(plan_, having_);
+    bind_windows(binder_, plan_, later_values({&qualify_}));
+    plan_ = binder_.where(plan_, qualify_);
+    bind_unnests(binder_, plan_, later_values({}));
+    if (node_.duplicates == sql::Duplicates::Remove)
+      distinct_on_.empty() ? distinct() : distinct_on();
+    plan_ = binder_.limit(plan_, node_, order_);
+    return output();
+  }
+
+ private:
+  ExprPtr resolve(const ExprPtr& value) { return value ? binder_.resolve(value, scope_) : nullptr; }
+
+  void resolve_clauses() {
+    for (const auto& item : without_stars(node_.items, scope_.columns)) {
+      names_.push_back(name_of(item));
+      items_.push_back(resolve(item));
+      if (!item->alias.empty()) scope_.aliases.emplace_back(item->alias, items_.back());
+    }
+    groups_ = node_.group_by_all
+                  ? implied_groups()
+                  : mapped(node_.group_by, [&](const ExprPtr& key) { return item_or_value(key); });
+    if (node_.having) having_ = resolve(with_aliases_first(node_.having));
+    qualify_ = resolve(node_.qualify);
+    distinct_on_ = mapped(node_.distinct_on, [&](const ExprPtr& key) { return sort_key(key); });
+    if (node_.limit || node_.skip || !distinct_on_.empty() || sorts_by_aggregate()) resolve_order();
+  }
+
+  bool sorts_by_aggregate() const {
+    return std::ranges::any_of(
+        node_.order, [](const auto& term) { return sql::mentions(term.expr, sql::is_aggregate); });
+  }
+
+  void resolve_order() {
+    for (const auto& term : node_.order) {
+      for (const auto& key :
+           sql::is_call(*term.expr, "columns") ? items_ : Exprs{sort_key(term.expr)}) {
+        order_.push_back({key, term.direction, term.nulls});
+      }
+    }
+  }
+
+  Exprs implied_groups() const {
+    return filtered(items_, [](const ExprPtr& item) {
+      return !is_constant(item) && !sql::mentions(item, sql::is_aggregate) &&
+             !sql::mentions(item, sql::is_window);
+    });
+  }
+
+  ExprPtr item_or_value(const ExprPtr& key) {
+    const auto position = key->kind == ExprKind::Position ? key->id : sql::integer_value(*key);
+    return position ? items_.at(*position - 1) : resolve(key);
+  }
+
+  ExprPtr aliased_item(const ExprPtr& value) const {
+    if (value->kind != ExprKind::Name || value->path.size() > 1) return nullptr;
+    for (auto alias = scope_.aliases.rbegin(); alias != scope_.aliases.rend(); ++alias) {
+      if (same_name(alias->first, value->path[0])) return alias->second;
+    }
+    return nullptr;
+  }
+
+  ExprPtr sort_key(const ExprPtr& key) {
+    const ExprPtr item = aliased_item(key);
+    return item ? item : item_or_value(key);
+  }
+
+  // Outside aggregates, HAVING means the alias unless the column of that name is a group key.
+  ExprPtr with_aliases_first(const ExprPtr& having) {
+    const Strings keys = mapped(groups_, sql::to_sql);
+    return sql::substitute(having, [&](const ExprPtr& value) -> ExprPtr {
+      if (sql::is_aggregate(*value) || value->kind == ExprKind::Lambda) return value;
+      const ExprPtr item = aliased_item(value);
+      return item && !contains(keys, sql::to_sql(resolve(value))) ? item : nullptr;
+    });
+  }
+
+  std::vector<ExprPtr*> later_values(std::vector<ExprPtr*> clauses) {
+    std::erase_if(clauses, [](const ExprPtr* clause) { return !*clause; });
+    for (auto& item : items_) clauses.push_back(&item);
+    for (auto& key : distinct_on_) clauses.push_back(&key);
+    for (auto& term : order_) clauses.push_back(&term.expr);
+    return clauses;
+  }
+
+  bool is_grouped() {
+    const auto aggregates = [](const ExprPtr* value) {
+      return sql::mentions(*value, sql::is_aggregate);
+    };
+    return !groups_.empty() || !node_.grouping_sets.empty() || having_ ||
+           std::ranges::any_of(later_values({&qualify_}), aggregates);
+  }
+
+  void distinct() {
+    const Exprs written = items_;
+    Columns keys;
+    for (auto& item : items_) {
+      item = sql::column(binder_.as_column(item, plan_));
+      if (!contains(keys, item->id)) keys.push_back(item->id);
+    }
+    const Strings texts = mapped(written, sql::to_sql);
+    for (auto& term : order_) {
+      const auto found = std::ranges::find(texts, sql::to_sql(term.expr));
+      if (found != texts.end()) term.expr = items_[found - texts.begin()];
+      if (!reads_only(term.expr, keys))
+        throw unsupported("it sorts DISTINCT rows by a value that is not selected");
+    }
+    plan_ = aggregate(plan_, keys, {});
+  }
+
+  void distinct_on() {
+    if (order_.empty()) binder_.require_no_inherited_order();
+    const Columns partition =
+        mapped(distinct_on_, [&](const ExprPtr& key) { return binder_.as_column(key, plan_); });
+    for (auto& term : order_) term.expr = binder_.lift(term.expr, plan_);
+    plan_ = first_rows(plan_, partition, order_);
+  }
+
+  Bound output() {
+    NamedColumns names;
+    Assignments columns;
+    for (size_t i = 0; i < items_.size(); ++i) {
+      names.push_back({"", names_[i], new_column()});
+      columns.emplace_back(names.back().id, binder_.lift(items_[i], plan_));
+    }
+    return {project(plan_, columns), names};
+  }
+
+  Binder& binder_;
+  const sql::Query& node_;
+  Scope scope_;
+  PlanPtr plan_;
+  Strings names_;
+  Exprs items_;
+  Exprs groups_;
+  Exprs distinct_on_;
+  ExprPtr having_;
+  ExprPtr qualify_;
+  sql::Ordering order_;
+};
+
+}  // namespace
+
+Bound bind_select(Binder& binder, const sql::Query& node, const Scope& scope) {
+  return SelectBinder(binder, node, scope).bind();
+}
+
+}  // namespace ingot::plan::binding

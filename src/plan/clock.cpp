@@ -1,0 +1,82 @@
+#include "base/ranges.h"
+#include "plan/passes.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+#include "sql/functions.h"
+
+namespace ingot::plan {
+namespace {
+
+bool reads_clock(const ExprPtr& value) { return sql::mentions(value, sql::is_clock); }
+
+// Each reading is a subquery of its own, so CURRENT_DATE changes only when the day does.
+ExprPtr with_clock_subplans(const ExprPtr& value, Plans& inputs) {
+  return sql::substitute(value, [&](const ExprPtr& node) -> ExprPtr {
+    if (!sql::is_clock(*node)) return nullptr;
+    const PlanPtr clock = make(ClockScan{}, {}, {new_column()});
+    inputs.push_back(
+        project(clock, {{new_column(), sql::clock_at(*node, sql::column(clock->columns[0]))}}));
+    return subplan(sql::ExprKind::Scalar, inputs.size() - 1);
+  });
+}
+
+ExprPtr as_dependent_column(const ExprPtr& value, PlanPtr& input) {
+  Plans inputs{input};
+  const ExprPtr rewritten = with_clock_subplans(value, inputs);
+  input = make(Dependent{rewritten}, inputs, {new_column()});
+  return sql::column(input->columns.back());
+}
+
+PlanPtr without_clock(const PlanPtr& plan) {
+  Plans inputs = plan->inputs;
+  const Operator op = map_expressions(plan->op, [&](const ExprPtr& value) {
+    if (!reads_clock(value)) return value;
+    if (plan->as<Dependent>()) return with_clock_subplans(value, inputs);
+    // As a whole column, a value changes only for the rows where the clock makes a difference.
+    if (plan->as<Filter>() || plan->as<Project>()) return as_dependent_column(value, inputs[0]);
+    return sql::substitute(value, [&](const ExprPtr& node) {
+      return sql::is_clock(*node) ? as_dependent_column(node, inputs[0]) : nullptr;
+    });
+  });
+  return keep(make(op, inputs, own_columns(*plan)), plan->columns);
+}
+
+}  // namespace
+
+bool outputs_clock(const PlanPtr& root) {
+  return any_node(root, [](const Plan& node) {
+    const bool is_condition =
+        node.as<Filter>() || node.as<InnerJoin>() || node.as<SideJoin>() || node.as<Dependent>();
+    return !is_condition && !node.is_correlated() &&
+           std::ranges::any_of(expressions(node), reads_clock);
+  });
+}
+
+Assignments take_stamps(PlanPtr& root) {
+  Assignments stamps;
+  Columns others;
+  for (size_t i = 0; i < root->columns.size(); ++i) {
+    // A column is followed down through the operators that only pass it on.
+    ExprPtr value = sql::column(root->columns[i]);
+    for (PlanPtr node = root; is_column(value) && !node->inputs.empty(); node = node->input()) {
+      if (node->as<Union>() || node->as<Recursion>()) break;
+      if (const auto* projected = node->as<Project>())
+        value = in_terms_of(value, node->columns, projected->values);
+    }
+    if (is_constant(value) && reads_clock(value)) {
+      stamps.emplace_back(root->columns[i], value);
+    } else {
+      others.push_back(root->columns[i]);
+    }
+  }
+  root = keep(root, others);
+  return stamps;
+}
+
+PlanPtr make_clock_an_input(const PlanPtr& root) {
+  return transform(root, [](const PlanPtr& /*original*/, const PlanPtr& node) {
+    return std::ranges::any_of(expressions(*node), reads_clock) ? without_clock(node) : node;
+  });
+}
+
+}  // namespace ingot::plan

@@ -1,0 +1,136 @@
+#include "plan/stages.h"
+
+#include "base/ranges.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+
+namespace ingot::plan {
+namespace {
+
+// The highest rank that `condition` lets through.
+std::optional<int64_t> highest_rank(const sql::Expr& condition, ColumnId rank) {
+  const auto is_rank = [&](size_t i) {
+    return is_column(condition.args[i]) && condition.args[i]->id == rank;
+  };
+  const auto bound = [&](size_t i) { return sql::integer_value(*condition.args[i]); };
+  if (condition.kind == sql::ExprKind::Between && is_rank(0)) return bound(2);
+  if (condition.kind != sql::ExprKind::Infix) return std::nullopt;
+  if (is_rank(0) && is_one_of(condition.text, "= <= <")) return bound(1);
+  if (is_rank(1) && is_one_of(condition.text, "= >= >")) return bound(0);
+  return std::nullopt;
+}
+
+// A condition under which `window` keeps only the first rows of each partition, if `filter` implies
+// one.
+ExprPtr winners_condition(const Filter& filter, const Plan& window) {
+  const Exprs& calls = window.as<Window>()->calls;
+  const auto ranks = [](const ExprPtr& call) {
+    return sql::is_call(*call, "row_number rank dense_rank rank_dense") && call->order.empty();
+  };
+  if (!std::ranges::all_of(calls, ranks)) return nullptr;
+  for (const ColumnId rank : own_columns(window)) {
+    for (const auto& condition : filter.conditions) {
+      if (const auto highest = highest_rank(*condition, rank))
+        return sql::infix(sql::column(rank), "<=", sql::integer(*highest));
+    }
+  }
+  return nullptr;
+}
+
+class Cutter {
+ public:
+  explicit Cutter(ColumnTypes types) { staged_.types = std::move(types); }
+
+  StagedPlan finish(const PlanPtr& root) {
+    staged_.result = cut(root);
+    return std::move(staged_);
+  }
+
+ private:
+  PlanPtr cut(const PlanPtr& plan) {
+    if (!done_.contains(plan)) done_[plan] = cut_once(plan);
+    return done_.at(plan);
+  }
+
+  PlanPtr over_cut_inputs(const PlanPtr& plan) {
+    return with_inputs(plan,
+                       mapped(plan->inputs, [&](const PlanPtr& input) { return cut(input); }));
+  }
+
+  PlanPtr cut_once(const PlanPtr& plan) {
+    if (is_always_empty(*plan)) return plan;
+    if (plan->is_correlated()) return over_cut_inputs(plan);
+    if (plan->as<Aggregate>()) return cut_aggregate(over_cut_inputs(plan));
+    if (plan->as<Window>()) return cut_windows(plan);
+    if (plan->as<Limit>()) return cut_limit(over_cut_inputs(plan));
+    if (plan->as<Recursion>())
+      return add({Strategy::RecomputeAll, "recursion", over_cut_inputs(plan)});
+    if (const auto* filtered = plan->as<Filter>(); filtered && plan->input()->as<Window>()) {
+      if (const ExprPtr condition = winners_condition(*filtered, *plan->input())) {
+        const PlanPtr window = over_cut_inputs(plan->input());
+        return with_inputs(plan,
+                           {add({Strategy::KeepWinners, "ranking", filter(window, {condition}),
+                                 window->input(), window->as<Window>()->partition})});
+      }
+    }
+    return over_cut_inputs(plan);
+  }
+
+  PlanPtr cut_aggregate(const PlanPtr& plan) {
+    const Columns& keys = plan->as<Aggregate>()->keys;
+    const auto mergeable = as_mergeable(*plan, staged_.types);
+    if (!mergeable) return add({Strategy::RecomputeKeys, "aggregate", plan, plan->input(), keys});
+    const PlanPtr state =
+        add({Strategy::MergeAggregates, mergeable->results.empty() ? "distinct" : "aggregate",
+             mergeable->state, plan->input(), keys});
+    return project(state, concatenated(unchanged(keys), mergeable->results));
+  }
+
+  // Windows over one partition share a stage.
+  PlanPtr cut_windows(const PlanPtr& plan) {
+    const Columns& keys = plan->as<Window>()->partition;
+    PlanPtr lowest = plan;
+    for (PlanPtr next = plan->input(); next->as<Window>() || next->as<Project>();
+         next = next->input()) {
+      if (next->as<Window>() && next->as<Window>()->partition != keys) break;
+      if (next->as<Window>()) lowest = next;
+    }
+    const PlanPtr input = cut(lowest->input());
+    const PlanPtr body = Stage{.body = plan, .input = lowest->input()}.over(input);
+    return add({Strategy::RecomputeKeys, "window", body, input, keys});
+  }
+
+  // With an OFFSET, one stage keeps all the rows up to the last, and a second skips the first.
+  PlanPtr cut_limit(const PlanPtr& plan) {
+    const Limit& limit = *plan->as<Limit>();
+    if (!limit.count || limit.is_percent)
+      return add({Strategy::RecomputeKeys, "limit", plan, plan->input()});
+    if (!limit.skip) return add({Strategy::KeepWinners, "limit", plan, plan->input()});
+    const ExprPtr through =
+        sql::infix(limit.count, "+", sql::call("coalesce", {limit.skip, sql::integer(0)}));
+    const PlanPtr first = cut_limit(make(Limit{limit.order, through}, plan->inputs));
+    return add({Strategy::RecomputeKeys, "offset", with_inputs(plan, {first}), first});
+  }
+
+  PlanPtr add(Stage stage) {
+    const PlanPtr scan = make(StageScan{staged_.stages.size()}, {}, stage.body->columns);
+    staged_.stages.push_back(std::move(stage));
+    return with_bare_nulls(scan, staged_.types);
+  }
+
+  StagedPlan staged_;
+  std::map<PlanPtr, PlanPtr> done_;
+};
+
+}  // namespace
+
+PlanPtr Stage::over(const PlanPtr& rows) const {
+  if (body == input) return keep(rows, input->columns);
+  return with_inputs(body, {Stage{.body = body->input(), .input = input}.over(rows)});
+}
+
+StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types) {
+  return Cutter(std::move(types)).finish(root);
+}
+
+}  // namespace ingot::plan

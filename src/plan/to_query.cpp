@@ -1,0 +1,181 @@
+#include "plan/to_query.h"
+
+#include "base/ranges.h"
+#include "plan/build.h"
+#include "plan/walk.h"
+#include "sql/build.h"
+
+namespace ingot::plan {
+namespace {
+
+using sql::Query;
+
+Strings names_of(const Columns& columns) { return mapped(columns, column_name); }
+
+Exprs named(const Exprs& values, const Columns& columns) {
+  Exprs items;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool keeps_name = is_column(values[i]) && values[i]->id == columns[i];
+    items.push_back(sql::aliased(values[i], keeps_name ? "" : column_name(columns[i])));
+  }
+  return items;
+}
+
+// The columns that the node passes on, then `values` as the columns that it makes.
+Exprs items_of(const Plan& plan, const Exprs& values) {
+  const Columns passed(plan.columns.begin(), plan.columns.end() - std::ssize(values));
+  Exprs items = named(concatenated(references(passed), values), plan.columns);
+  if (items.empty()) items.push_back(sql::aliased(sql::boolean(true), "_row"));
+  return items;
+}
+
+sql::TablePtr as_table(const PlanPtr& plan);
+
+sql::TablePtr join_of(const Plan& plan, const SideJoin& join) {
+  sql::TableRef ref = *sql::joined(join.kind, as_table(plan.inputs[0]), as_table(plan.inputs[1]),
+                                   sql::all_of(join.conditions));
+  if (join.pairing == Pairing::AsOf) ref.match = sql::JoinMatch::AsOf;
+  return sql::share(std::move(ref));
+}
+
+sql::TablePtr as_table(const PlanPtr& plan) {
+  const auto* relation = plan->as<Relation>();
+  if (relation && relation->name[0] == "temp" && relation->names == names_of(plan->columns)) {
+    return sql::table(relation->name, "_" + column_name(new_column()));
+  }
+  return sql::subquery(to_query(plan));
+}
+
+// The FROM and WHERE clauses that yield a plan's rows; fewer nested queries bind faster.
+Query source_of(const PlanPtr& plan) {
+  Query query;
+  Exprs conditions;
+  if (const auto* filtered = plan->as<Filter>()) {
+    query = source_of(plan->input());
+    conditions = concatenated(sql::conjuncts(query.where), filtered->conditions);
+  } else if (const auto* join = plan->as<InnerJoin>()) {
+    for (const auto& input : plan->inputs) {
+      query.from = query.from
+                       ? sql::joined(sql::JoinKind::Inner, query.from, as_table(input), nullptr)
+                       : as_table(input);
+    }
+    conditions = join->conditions;
+  } else if (const auto* side = plan->as<SideJoin>()) {
+    query.from = join_of(*plan, *side);
+  } else {
+    query.from = as_table(plan);
+  }
+  query.where = conditions.empty() ? nullptr : sql::all_of(conditions);
+  return query;
+}
+
+struct Lowering {
+  const PlanPtr& plan;
+
+  Query over_input(const Exprs& values) const {
+    Query query = source_of(plan->input());
+    query.items = items_of(*plan, values);
+    return query;
+  }
+
+  Query as_source() const {
+    Query query = source_of(plan);
+    query.items = items_of(*plan, {});
+    return query;
+  }
+
+  Query reading(Strings table, const Strings& names) const {
+    const Exprs values =
+        mapped(names, [](const std::string& name) { return sql::name("_t", name); });
+    return *sql::select(items_of(*plan, values), sql::table(std::move(table), "_t"));
+  }
+
+  static Strings work_columns(size_t count) {
+    Strings names;
+    for (size_t i = 0; i < count; ++i) names.push_back("f" + std::to_string(i));
+    return names;
+  }
+
+  Query operator()(const Relation& relation) const {
+    return reading(relation.name, relation.names);
+  }
+
+  Query operator()(const WorkTable& work) const {
+    return reading({"r" + std::to_string(work.id)}, work_columns(plan->columns.size()));
+  }
+
+  Query operator()(const Generate& generate) const {
+    if (!generate.source) return *sql::select(items_of(*plan, {}));
+    sql::TableRef source = *generate.source;
+    source.alias = "_t";
+    source.column_aliases = names_of(plan->columns);
+    return *sql::select(items_of(*plan, {}), sql::share(std::move(source)));
+  }
+
+  Query operator()(const Filter& /*op*/) const { return as_source(); }
+  Query operator()(const InnerJoin& /*op*/) const { return as_source(); }
+  Query operator()(const SideJoin& /*op*/) const { return as_source(); }
+  Query operator()(const Project& op) const { return over_input(op.values); }
+  Query operator()(const Expand& op) const { return over_input(op.values); }
+  Query operator()(const Window& op) const { return over_input(op.calls); }
+
+  Query operator()(const Dependent& op) const {
+    return over_input({sql::substitute(op.value, [&](const ExprPtr& node) -> ExprPtr {
+      if (node->kind != sql::ExprKind::Scalar && node->kind != sql::ExprKind::Exists)
+        return nullptr;
+      return sql::share(
+          sql::Expr{.kind = node->kind, .query = to_query(plan->inputs.at(node->id))});
+    })});
+  }
+
+  Query operator()(const Union& /*op*/) const {
+    const auto branch = [&](const PlanPtr& input) {
+      return to_query(renamed(input, plan->columns));
+    };
+    return *sql::union_all(mapped(plan->inputs, branch));
+  }
+
+  Query operator()(const Aggregate& op) const {
+    Query query = over_input(op.calls);
+    query.group_by = references(op.keys);
+    if (plan->columns.empty()) query.items = {sql::call("count_star")};
+    return query;
+  }
+
+  Query operator()(const Limit& op) const {
+    Query query = over_input({});
+    query.order = op.order;
+    query.limit = op.count;
+    query.skip = op.skip;
+    query.limit_is_percent = op.is_percent;
+    return query;
+  }
+
+  Query operator()(const Recursion& op) const {
+    const Query body{.kind = sql::QueryKind::Union,
+                     .left = to_query(plan->inputs[0]),
+                     .right = to_query(plan->inputs[1]),
+                     .duplicates = op.duplicates};
+    Query query = (*this)(WorkTable{op.id});
+    query.ctes.push_back({.name = query.from->name[0],
+                          .columns = work_columns(plan->columns.size()),
+                          .query = sql::share(body),
+                          .recursive = true});
+    return query;
+  }
+
+  template <typename Input>
+  Query operator()(const Input& /*op*/) const {
+    throw internal_error("a plan's input was not given a version");
+  }
+};
+
+}  // namespace
+
+std::string column_name(ColumnId column) { return "c" + std::to_string(column); }
+
+sql::QueryPtr to_query(const PlanPtr& plan) {
+  return sql::share(std::visit(Lowering{plan}, plan->op));
+}
+
+}  // namespace ingot::plan

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <set>
+
+#include "catalog/catalog.h"
+
+namespace ingot::query {
+
+struct Dependencies {
+  /// The tables and dynamic tables that are read, also through views and functions.
+  std::set<catalog::ObjectId> tables;
+  /// Those read only inside DYNAMIC_TABLE_REFRESH_BOUNDARY, which refreshes do not cross.
+  std::set<catalog::ObjectId> bounded;
+};
+
+/// By names alone. Those that do not exist are left out: compiling the definition reports them.
+Dependencies dependencies_of(const catalog::Catalog& catalog, const catalog::Object& object);
+
+}  // namespace ingot::query

@@ -1,0 +1,106 @@
+#include "base/ranges.h"
+#include "query/history.h"
+#include "query/resolver.h"
+#include "sql/build.h"
+#include "sql/functions.h"
+#include "sql/parse.h"
+
+namespace ingot::query {
+namespace {
+
+using catalog::Kind;
+using sql::ExprKind;
+using sql::ExprPtr;
+
+// DuckDB reads a.f(x) as f(a, x), unless a is one of its own schemas.
+ExprPtr as_plain_call(const ExprPtr& node) {
+  if (node->path.empty() || is_one_of(node->path.back(), "main pg_catalog system")) return node;
+  sql::Expr copy = *node;
+  copy.args.insert(
+      copy.args.begin(),
+      sql::share(sql::Expr{.kind = ExprKind::Name, .path = node->path, .offset = node->offset}));
+  copy.path.clear();
+  return sql::share(std::move(copy));
+}
+
+ExprPtr without_select(const ExprPtr& body) {
+  const bool is_bare = body->kind == ExprKind::Scalar &&
+                       body->query->kind == sql::QueryKind::Select && !body->query->from &&
+                       !body->query->where && body->query->ctes.empty() &&
+                       body->query->items.size() == 1;
+  return is_bare ? sql::aliased(body->query->items[0], "") : body;
+}
+
+}  // namespace
+
+ExprPtr Resolver::call(const ExprPtr& node) {
+  const sql::Name name{concatenated(node->path, {node->text}), node->offset};
+  const bool is_builtin = node->path == Strings{"main"};
+  if (const auto function =
+          is_builtin ? nullptr
+                     : catalog().find(name, Kind::Function, schema_for(name, Kind::Function))) {
+    return user_function(*function, Rewriter::expr(node));
+  }
+  if (sql::is_clock(*node))
+    return environment_.now ? sql::clock_at(*node, sql::instant(*environment_.now)) : node;
+  if (sql::is_volatile(*node)) untracked("it calls " + node->text + "(), which is volatile");
+  if (sql::is_call(*node, "current_schema"))
+    return sql::string(catalog().get(environment_.schema).name);
+  if (sql::is_call(*node, "current_database"))
+    return sql::string(catalog().schema_of(environment_.schema).name);
+  if (sql::is_call(*node, "system$stream_has_data") && node->args.size() == 1) {
+    const catalog::ObjectPtr found =
+        catalog().get(name_in_string(*node->args[0]), Kind::Stream, environment_.schema);
+    const auto consumed = prepared_.streams;
+    const sql::QueryPtr rows =
+        sql::select({sql::integer(1)}, sql::share(stream(*found, node->offset)));
+    prepared_.streams = consumed;
+    return sql::share(sql::Expr{.kind = ExprKind::Exists, .query = rows});
+  }
+  return Rewriter::expr(as_plain_call(node));
+}
+
+ExprPtr Resolver::user_function(const catalog::Object& function, const ExprPtr& node) {
+  if (node->args.size() != function.columns.size()) {
+    throw invalid(function.name + " takes " + counted(std::ssize(function.columns), "argument"), {},
+                  node->offset);
+  }
+  if (function.definition.dialect != environment_.dialect) {
+    throw unsupported(function.name + " is written in the " +
+                          to_string(function.definition.dialect) +
+                          " dialect, and this query is not",
+                      "Create it in the dialect of the queries that use it.", node->offset);
+  }
+  Resolver inner = inside(function, node->offset);
+  const ExprPtr body = inner.expr(
+      without_select(sql::parse_expr({function.definition.text}, function.definition.dialect)));
+  reads_json_ = reads_json_ || inner.reads_json_;
+  note_columns(function);
+  sql::Exprs arguments;
+  for (size_t i = 0; i < node->args.size(); ++i) {
+    const catalog::Column& parameter = function.columns[i];
+    const Type type = parameter.is_variant ? Type("_variant") : parameter.type;
+    arguments.push_back(
+        sql::aliased(sql::cast(sql::aliased(node->args[i], ""), type), parameter.name));
+  }
+  // A subquery's tables would capture the names in arguments that were copied into it.
+  if (!arguments.empty() && sql::mentions(body, sql::is_subquery)) {
+    const sql::QueryPtr call =
+        sql::select({body}, sql::subquery(sql::select(arguments), "_arguments"));
+    return sql::cast(sql::share(sql::Expr{.kind = ExprKind::Scalar, .query = call}),
+                     function.returns);
+  }
+  return sql::cast(
+      sql::substitute(
+          body,
+          [&](const ExprPtr& part) -> ExprPtr {
+            const auto* parameter = part->kind == ExprKind::Name && part->path.size() == 1
+                                        ? function.find_column(part->path[0])
+                                        : nullptr;
+            return parameter ? sql::aliased(arguments[parameter - function.columns.data()], "")
+                             : nullptr;
+          }),
+      function.returns);
+}
+
+}  // namespace ingot::query

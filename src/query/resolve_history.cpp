@@ -1,0 +1,134 @@
+#include "query/history.h"
+#include "query/resolver.h"
+#include "sql/build.h"
+
+namespace ingot::query {
+namespace {
+
+using sql::TableRef;
+
+const sql::Expr* clause(const sql::Expr& call, std::string_view names) {
+  for (const auto& arg : call.args) {
+    if (sql::is_call(*arg, names)) return arg.get();
+  }
+  return nullptr;
+}
+
+ChangeKind kind_of(const sql::Expr& changes) {
+  return !changes.args.empty() && changes.args[0]->text == "APPEND_ONLY" ? ChangeKind::AppendOnly
+                                                                         : ChangeKind::Net;
+}
+
+void require_forwards(const ChangeSpan& span, Offset offset) {
+  if (span.to.version < span.from.version)
+    throw invalid("these changes end before they begin", {}, offset);
+}
+
+}  // namespace
+
+catalog::ObjectPtr Resolver::table_with_history(const sql::Name& name) {
+  if (is_cte(name.parts) || (environment_.self != 0 && same_name(name.text(), "SELF"))) {
+    throw invalid(name.text() + " has no history to read", "Name a table or a dynamic table.",
+                  name.offset);
+  }
+  catalog::ObjectPtr table = catalog().get(name, catalog::Kind::Table, schema_for(name));
+  if (!table->has_rows() || table->id == environment_.self) {
+    throw unsupported(
+        "the history of the " + to_string(table->kind) + " " + name.text() + " cannot be read here",
+        "Name one of its source tables.", name.offset);
+  }
+  note_columns(*table);
+  return table;
+}
+
+TableRef Resolver::versioned(const sql::Expr& call) {
+  const catalog::ObjectPtr table = table_with_history({call.args[0]->path, call.offset});
+  const sql::Expr* changes = clause(call, "_changes");
+  const sql::Expr* start = clause(call, "_at _before");
+  const sql::Expr* end = clause(call, "_end");
+  if (changes && environment_.self != 0) return changes_in_refresh(*table, call);
+  if (!start || (end && !changes)) {
+    throw syntax_error("CHANGES needs a start, and END needs CHANGES", call.offset,
+                       "Write t CHANGES(INFORMATION => DEFAULT) AT(...) [END(...)].");
+  }
+  untracked("it reads an earlier version of " + table->name);
+  const catalog::TableState from = state_at(transaction_, *table, *start, environment_);
+  if (!changes) return stored(*table, from.version);
+  const ChangeSpan span{
+      from, end ? state_at(transaction_, *table, *end, environment_) : state_to_read(table->id)};
+  require_forwards(span, call.offset);
+  return finished_table(
+      snowflake_changes(catalog(), *table, span, kind_of(*changes), RowIds::Shown), table->name);
+}
+
+TableRef Resolver::changes_in_refresh(const catalog::Object& table, const sql::Expr& call) {
+  if (call.args.size() > 2) {
+    throw invalid("in REFRESH USING, CHANGES takes no AT, BEFORE or END",
+                  "It spans the time since the last refresh.", call.offset);
+  }
+  prepared_.tables.insert(table.id);
+  prepared_.changed_tables.insert(table.id);
+  const bool shows_ids = find_name(wanted_metadata_, "METADATA$ROW_ID").has_value();
+  if (shows_ids) hidden_from_star_.push_back({table.name, "METADATA$ROW_ID"});
+  // The first refresh sees each row that is there as an insert.
+  const bool is_first = !environment_.since.contains(table.id);
+  const ChangeSpan span{is_first ? catalog::TableState() : environment_.since.at(table.id),
+                        state_to_read(table.id)};
+  if (!is_first)
+    require_history(catalog(), table.id, span.from.version,
+                    "Start the table again with CREATE OR REPLACE.");
+  const ChangeKind kind = is_first ? ChangeKind::Net : kind_of(*call.args[1]);
+  return finished_table(
+      snowflake_changes(catalog(), table, span, kind, shows_ids ? RowIds::Shown : RowIds::Left),
+      table.name);
+}
+
+TableRef Resolver::table_changes(const sql::Expr& call) {
+  if (call.args.size() < 2 || call.args.size() > 4)
+    throw invalid("table_changes takes a table's name, a start and an end", {}, call.offset);
+  const catalog::ObjectPtr table = table_with_history(name_in_string(*call.args[0]));
+  untracked("it reads the changes of " + table->name);
+  const auto state = [&](const sql::ExprPtr& point) {
+    const sql::ExprPtr at = sql::call(
+        "_at", {sql::aliased(point, sql::integer_value(*point) ? "VERSION" : "TIMESTAMP")});
+    return state_at(transaction_, *table, *at, environment_);
+  };
+  const ChangeSpan span{state(call.args[1]),
+                        call.args.size() > 2 ? state(call.args[2]) : state_to_read(table->id)};
+  require_forwards(span, call.offset);
+  const auto says = [&](const char* mode) {
+    return sql::mentions(call.args[3],
+                         [&](const sql::Expr& part) { return same_name(part.text, mode); });
+  };
+  if (call.args.size() == 4 && !says("ORIGINAL") && !says("NORMAL")) {
+    throw invalid("table_changes does not know this option",
+                  "Write map('TABLE_STREAM_MODE', 'ORIGINAL').", call.args[3]->offset);
+  }
+  return finished_table(
+      singdata_changes(transaction_, *table, span,
+                       call.args.size() == 4 && says("ORIGINAL") ? Steps::Each : Steps::Netted),
+      "table_changes");
+}
+
+TableRef Resolver::stream(const catalog::Object& stream, Offset use) {
+  if (!catalog().is_live(stream.source)) {
+    throw invalid("the table of stream " + stream.name + " has been dropped or replaced",
+                  "Create the stream again.", use);
+  }
+  const catalog::Object& table = catalog().get(stream.source);
+  note_columns(table);
+  prepared_.streams.insert(stream.id);
+  const catalog::Progress progress = catalog().progress(stream.id);
+  const ChangeSpan span{progress.frontier.at(table.id), transaction_.snapshot().state(table.id)};
+  // With SHOW_INITIAL_ROWS, a stream that was never read begins with the rows that are there.
+  const bool is_initial = !progress.last_attempt;
+  if (!is_initial)
+    require_history(catalog(), table.id, span.from.version,
+                    "Create the stream " + stream.name + " again.");
+  const ChangeKind kind =
+      stream.append_only && !is_initial ? ChangeKind::AppendOnly : ChangeKind::Net;
+  return finished_table(snowflake_changes(catalog(), table, span, kind, RowIds::Shown),
+                        stream.name);
+}
+
+}  // namespace ingot::query

@@ -1,0 +1,295 @@
+#include "query/resolver.h"
+
+#include <utility>
+
+#include "base/ranges.h"
+#include "engine/storage.h"
+#include "plan/to_query.h"
+#include "query/system_views.h"
+#include "sql/build.h"
+#include "sql/dialects/translate.h"
+#include "sql/functions.h"
+#include "sql/parse.h"
+#include "sql/token_pass.h"
+
+namespace ingot::query {
+namespace {
+
+using catalog::Kind;
+using sql::ExprKind;
+using sql::TableKind;
+using sql::TableRef;
+
+constexpr const char* kIsFrozen = "METADATA$IS_FROZEN";
+
+bool looks_like_file(const Strings& name) {
+  const std::string& last = name.back();
+  const std::string extension = last.substr(last.rfind('.') + 1);
+  return name.size() == 1 && contains(last, '.') &&
+         (contains(last, '/') || is_one_of(extension, "csv tsv parquet json jsonl ndjson gz zst"));
+}
+
+void collect_qualified(const sql::TablePtr& node, Strings& names) {
+  if (!node) return;
+  if (node->kind == TableKind::Named && node->alias.empty()) names.push_back(node->name.back());
+  if (node->kind == TableKind::Stored) names.push_back(node->alias);
+  collect_qualified(node->left, names);
+  collect_qualified(node->right, names);
+}
+
+sql::ExprPtr hiding(const sql::ExprPtr& item, const std::vector<Strings>& hidden) {
+  if (item->kind != ExprKind::Star) return item;
+  sql::StarOptions options = item->star ? *item->star : sql::StarOptions();
+  for (const auto& column : hidden) {
+    if (item->path.empty() || same_name(item->path.back(), column[0]))
+      options.exclude.push_back(column);
+  }
+  sql::Expr copy = *item;
+  copy.star = std::make_shared<const sql::StarOptions>(std::move(options));
+  return sql::share(std::move(copy));
+}
+
+}  // namespace
+
+TableRef finished_table(sql::QueryPtr query, std::string alias) {
+  return {.kind = TableKind::Subquery,
+          .query = std::move(query),
+          .alias = std::move(alias),
+          .translated = true};
+}
+
+sql::QueryPtr Resolver::resolve_and_translate(const sql::QueryPtr& parsed) {
+  sql::mentions(parsed, [&](const sql::Expr& node) {
+    const bool is_metadata =
+        node.kind == ExprKind::Name &&
+        is_one_of(node.path.back(),
+                  "METADATA$ROW_LAST_COMMIT_TIME METADATA$IS_FROZEN METADATA$ROW_ID");
+    if (is_metadata) wanted_metadata_.push_back(node.path.back());
+    return false;
+  });
+  return translated(query(parsed));
+}
+
+sql::QueryPtr Resolver::translated(const sql::QueryPtr& resolved) {
+  sql::Translation translation{environment_.dialect, transaction_.connection(), reads_json_};
+  sql::QueryPtr result = sql::translate(resolved, translation);
+  reads_json_ = translation.reads_json;
+  append(prepared_.warnings, translation.warnings);
+  return result;
+}
+
+Resolver Resolver::inside(const catalog::Object& object, Offset use) {
+  const std::vector<ObjectId> path = concatenated(expanding_, {object.id});
+  if (contains(expanding_, object.id)) {
+    throw invalid(
+        "these definitions form a cycle: " +
+            join(mapped(path, [&](ObjectId id) { return catalog().display_name(id); }), " -> "),
+        {}, use);
+  }
+  prepared_.expansions.push_back(object.definition.text);
+  Environment inner = Environment::of(object.definition);
+  inner.pins = environment_.pins;
+  inner.now = environment_.now;
+  return {transaction_, inner, prepared_, path};
+}
+
+ObjectId Resolver::schema_for(const sql::Name& name, Kind like) const {
+  return transaction_.catalog().starting_schema(name, like, environment_.schema,
+                                                environment_.second_schema);
+}
+
+void Resolver::untracked(const std::string& reason) {
+  if (prepared_.untracked.empty()) prepared_.untracked = reason;
+}
+
+sql::QueryPtr Resolver::query(const sql::QueryPtr& node) {
+  const size_t outer_tables = qualified_tables_.size();
+  collect_qualified(node->from, qualified_tables_);
+  const auto outer_hidden = std::exchange(hidden_from_star_, {});
+  sql::Query result = *ScopedRewriter::query(node);
+  result.items = sql::named_as_written(result.items, node->items);
+  if (!hidden_from_star_.empty())
+    result.items =
+        mapped(result.items, [&](const auto& item) { return hiding(item, hidden_from_star_); });
+  if (!result.sample.empty()) untracked("it takes a random sample");
+  hidden_from_star_ = outer_hidden;
+  qualified_tables_.resize(outer_tables);
+  return sql::share(sql::with_explicit_groups(std::move(result)));
+}
+
+// A table becomes a subquery under its own name, so schema.table.column loses its schema.
+sql::ExprPtr Resolver::without_schema(const sql::ExprPtr& node) const {
+  const Strings& path = node->path;
+  for (size_t table = 1; table <= 2 && table + 1 < path.size(); ++table) {
+    if (!find_name(qualified_tables_, path[table]) || find_name(qualified_tables_, path[0]))
+      continue;
+    const sql::Name name{{path.begin(), path.begin() + static_cast<int>(table) + 1}};
+    if (!transaction_.catalog().find(name, Kind::Table, schema_for(name)) &&
+        !catalog::is_reserved_schema(path[table - 1]))
+      continue;
+    sql::Expr copy = *node;
+    copy.path.erase(copy.path.begin(), copy.path.begin() + static_cast<int>(table));
+    return sql::share(std::move(copy));
+  }
+  return node;
+}
+
+sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
+  if (node->kind == ExprKind::Name) return without_schema(node);
+  return node->kind == ExprKind::Call ? call(node) : Rewriter::expr(node);
+}
+
+sql::TablePtr Resolver::table(const sql::TablePtr& node) {
+  if (!node->sample.empty()) untracked("it takes a random sample");
+  if (node->translated || node->kind == TableKind::Stored) {
+    if (const auto table = catalog().find(node->table)) note_columns(*table);
+    return node;
+  }
+  if (node->kind == TableKind::Pivot) return sql::share(with_pivot_values(*Rewriter::table(node)));
+  if (node->kind == TableKind::Named && is_cte(node->name)) return node;
+  if (node->kind != TableKind::Named && node->kind != TableKind::Function)
+    return Rewriter::table(node);
+
+  const size_t first_hidden = hidden_from_star_.size();
+  TableRef result =
+      node->kind == TableKind::Named ? named({node->name, node->offset}) : function(*node);
+  if (!node->alias.empty()) result.alias = node->alias;
+  result.column_aliases = node->column_aliases;
+  result.sample = node->sample;
+  result.offset = node->offset;
+  for (size_t i = first_hidden; i < hidden_from_star_.size(); ++i)
+    hidden_from_star_[i][0] = result.alias;
+  return sql::share(std::move(result));
+}
+
+TableRef Resolver::named(const sql::Name& name) {
+  if (environment_.self != 0 && same_name(name.text(), "SELF")) {
+    TableRef self =
+        stored(catalog().get(environment_.self), catalog().state(environment_.self).version);
+    self.alias = "self";
+    return self;
+  }
+  if (const sql::QueryPtr system = system_view(transaction_, name, environment_.schema)) {
+    untracked("it reads " + name.text());
+    return finished_table(system, name.parts.back());
+  }
+  if (looks_like_file(name.parts) && !catalog().find(name, Kind::Table, schema_for(name))) {
+    untracked("it reads the file " + name.text());
+    return *sql::table(name.parts);
+  }
+  const catalog::ObjectPtr object = catalog().get(name, Kind::Table, schema_for(name));
+  if (object->id == environment_.self)
+    throw invalid(name.text() + " must be called SELF in its own REFRESH USING", {}, name.offset);
+  if (object->kind == Kind::View) return view(*object, name.offset);
+  if (object->kind == Kind::Stream) return stream(*object, name.offset);
+  const bool awaits_schedule =
+      object->kind == Kind::DynamicTable &&
+      object->dynamic.initialization == catalog::Initialization::OnSchedule;
+  if (environment_.now && awaits_schedule && !catalog().progress(object->id).data_timestamp) {
+    throw invalid("dynamic table " + name.text() + " is not initialized",
+                  "Run REFRESH DYNAMIC TABLE " + name.text() + ".", name.offset);
+  }
+  prepared_.tables.insert(object->id);
+  return stored(*object, state_to_read(object->id).version);
+}
+
+catalog::TableState Resolver::state_to_read(ObjectId table) {
+  return environment_.pins.contains(table) ? environment_.pins.at(table) : catalog().state(table);
+}
+
+void Resolver::note_columns(const catalog::Object& table) {
+  const auto holds_json = [](const catalog::Column& column) {
+    return column.type.name().find("JSON") != std::string::npos;
+  };
+  reads_json_ = reads_json_ || std::ranges::any_of(table.columns, holds_json);
+}
+
+TableRef Resolver::stored(const catalog::Object& table, catalog::Version version) {
+  note_columns(table);
+  std::vector<catalog::Column> columns = table.visible_columns();
+  if (const auto* stamp = table.find_column(catalog::kRowTimestamp);
+      stamp && find_name(wanted_metadata_, stamp->name)) {
+    columns.push_back(*stamp);
+    hidden_from_star_.push_back({table.name, stamp->name});
+  }
+  const engine::Reading reading(table.id, engine::ids_of(columns));
+  sql::Query rows = *plan::to_query(engine::rows_at(catalog(), reading, version));
+  if (rows.kind != sql::QueryKind::Select)
+    rows = *sql::select(plan::references(reading.columns), sql::subquery(sql::share(rows)));
+  sql::Exprs values = rows.items;
+  for (size_t i = 0; i < columns.size(); ++i)
+    rows.items[i] = sql::aliased(values[i], columns[i].name);
+  TableRef result{.kind = TableKind::Stored,
+                  .query = sql::share(rows),
+                  .alias = table.name,
+                  .table = table.id,
+                  .stored_columns = reading.stored_columns};
+  if (table.kind != Kind::DynamicTable || !find_name(wanted_metadata_, kIsFrozen)) return result;
+
+  hidden_from_star_.push_back({table.name, kIsFrozen});
+  const sql::ExprPtr frozen =
+      sql::parse_expr({table.dynamic.frozen_where.empty() ? "false" : table.dynamic.frozen_where},
+                      table.definition.dialect);
+  const sql::QueryPtr marked =
+      sql::select({sql::star(), sql::aliased(sql::same(frozen, sql::boolean(true)), kIsFrozen)},
+                  sql::share(result));
+  return finished_table(inside(table, kNoOffset).resolve_and_translate(marked), table.name);
+}
+
+TableRef Resolver::view(const catalog::Object& view, Offset use) {
+  Resolver inner = inside(view, use);
+  try {
+    sql::QueryPtr rows = inner.resolve_and_translate(
+        sql::parse_query({view.definition.text}, view.definition.dialect));
+    reads_json_ = reads_json_ || inner.reads_json_;
+    const Strings names =
+        mapped(view.dynamic.declared_columns, [](const Field& field) { return field.name; });
+    if (!names.empty()) rows = sql::select({sql::star()}, sql::subquery(rows, "_view", names));
+    return finished_table(rows, view.name);
+  } catch (const Error& error) {
+    throw error.within("in view " + catalog().display_name(view.id)).at(use);
+  }
+}
+
+TableRef Resolver::function(const TableRef& node) {
+  const sql::Expr& call = *node.function;
+  if (sql::is_call(call, sql::marker::kVersioned)) return versioned(call);
+  if (sql::is_call(call, "table_changes")) return table_changes(call);
+  if (sql::is_call(call, kBoundary) && call.args.size() == 1 &&
+      call.args[0]->kind == ExprKind::Name) {
+    return named({call.args[0]->path, call.args[0]->offset});
+  }
+  if (sql::is_call(call, "checkpoint force_checkpoint"))
+    throw invalid("a query cannot checkpoint", "Use the CHECKPOINT statement.", node.offset);
+  TableRef result = *Rewriter::table(sql::share(node));
+  if (!sql::is_call(call, "range generate_series unnest flatten json_each json_tree explode"))
+    untracked("it reads " + call.text + "(), whose changes are not tracked");
+  reads_json_ = reads_json_ || call.text.find("json") != std::string::npos;
+  if (sql::QueryPtr history = history_function(transaction_, call, environment_))
+    return finished_table(std::move(history), call.text);
+  return result;
+}
+
+TableRef Resolver::with_pivot_values(TableRef node) {
+  sql::PivotSpec spec = *node.pivot;
+  for (auto& axis : spec.axes) {
+    if (axis.entries.size() != 1 || axis.entries[0].values[0]->text != sql::marker::kEveryValue)
+      continue;
+    prepared_.has_open_columns = true;
+    sql::Query values = *sql::select({sql::cast(axis.columns.at(0), Type("VARCHAR"))}, node.left,
+                                     sql::is_not_null(axis.columns[0]));
+    values.ctes = ctes_;
+    values.group_by = {axis.columns[0]};
+    values.order = {{axis.columns[0]}};
+    axis.entries = mapped(
+        transaction_.run(translated(sql::share(values))).all_rows(),
+        [](const duck::Row& row) { return sql::PivotEntry{{sql::string(row[0].value_or(""))}}; });
+    if (axis.entries.empty())
+      throw invalid("this PIVOT finds no values to make columns of", "List them with IN (...).",
+                    node.offset);
+  }
+  node.pivot = std::make_shared<const sql::PivotSpec>(std::move(spec));
+  return node;
+}
+
+}  // namespace ingot::query

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "query/prepare.h"
+#include "query/scoped_rewriter.h"
+
+namespace ingot::query {
+
+inline constexpr const char* kBoundary = "dynamic_table_refresh_boundary";
+
+/// Replaces the names of tables, views, streams and functions by what they stand for.
+class Resolver final : public ScopedRewriter {
+ public:
+  /// `expanding` are the views and functions that this query is inside of.
+  Resolver(Transaction& transaction, Environment environment, Prepared& prepared,
+           std::vector<ObjectId> expanding)
+      : transaction_(transaction),
+        environment_(std::move(environment)),
+        prepared_(prepared),
+        expanding_(std::move(expanding)) {}
+
+  sql::QueryPtr resolve_and_translate(const sql::QueryPtr& parsed);
+
+  sql::ExprPtr expr(const sql::ExprPtr& node) override;
+  sql::TablePtr table(const sql::TablePtr& node) override;
+  sql::QueryPtr query(const sql::QueryPtr& node) override;
+
+ private:
+  const catalog::Catalog& catalog() { return transaction_.catalog(); }
+  sql::QueryPtr translated(const sql::QueryPtr& resolved);
+  Resolver inside(const catalog::Object& object, Offset use);
+  ObjectId schema_for(const sql::Name& name, catalog::Kind like = catalog::Kind::Table) const;
+  void untracked(const std::string& reason);
+
+  // resolver.cpp
+  sql::TableRef named(const sql::Name& name);
+  sql::TableRef function(const sql::TableRef& node);
+  sql::TableRef stored(const catalog::Object& table, catalog::Version version);
+  sql::TableRef view(const catalog::Object& view, Offset use);
+  sql::TableRef with_pivot_values(sql::TableRef node);
+  sql::ExprPtr without_schema(const sql::ExprPtr& node) const;
+  catalog::TableState state_to_read(ObjectId table);
+  void note_columns(const catalog::Object& table);
+
+  // resolve_calls.cpp
+  sql::ExprPtr call(const sql::ExprPtr& node);
+  sql::ExprPtr user_function(const catalog::Object& function, const sql::ExprPtr& node);
+
+  // resolve_history.cpp
+  sql::TableRef versioned(const sql::Expr& call);
+  sql::TableRef changes_in_refresh(const catalog::Object& table, const sql::Expr& call);
+  sql::TableRef table_changes(const sql::Expr& call);
+  sql::TableRef stream(const catalog::Object& stream, Offset use);
+  catalog::ObjectPtr table_with_history(const sql::Name& name);
+
+  Transaction& transaction_;
+  Environment environment_;
+  Prepared& prepared_;
+  std::vector<ObjectId> expanding_;
+  bool reads_json_ = false;
+  /// METADATA$ columns that the query names, and those that its current FROM clause has.
+  Strings wanted_metadata_;
+  std::vector<Strings> hidden_from_star_;
+  /// Tables in scope that were written with their schema.
+  Strings qualified_tables_;
+};
+
+/// A subquery that the dialect must leave alone.
+sql::TableRef finished_table(sql::QueryPtr query, std::string alias);
+
+}  // namespace ingot::query

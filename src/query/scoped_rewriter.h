@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sql/rewrite.h"
+
+namespace ingot::query {
+
+/// A rewriter that knows which names are CTEs where it stands.
+class ScopedRewriter : public sql::Rewriter {
+ public:
+  sql::QueryPtr query(const sql::QueryPtr& node) override;
+  sql::Cte cte(sql::Cte node) override;
+
+ protected:
+  bool is_cte(const Strings& name) const;
+  /// Rewritten already, outermost first.
+  std::vector<sql::Cte> ctes_;
+};
+
+}  // namespace ingot::query

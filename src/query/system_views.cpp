@@ -1,0 +1,242 @@
+#include "query/system_views.h"
+
+#include "base/ranges.h"
+#include "query/dependencies.h"
+#include "sql/build.h"
+#include "sql/parse.h"
+
+namespace ingot::query {
+namespace {
+
+using catalog::Catalog;
+using catalog::Kind;
+using catalog::Object;
+using sql::integer;
+using sql::string;
+
+sql::Exprs path_of(const Catalog& catalog, const Object& object) {
+  return {string(catalog.database_of(object.id).name), string(catalog.schema_of(object.id).name),
+          string(object.name)};
+}
+
+sql::ExprPtr yes_or_no(bool value) { return string(value ? "YES" : "NO"); }
+
+std::vector<catalog::ObjectPtr> relations_in(const Catalog& catalog, ObjectId database) {
+  const auto all =
+      concatenated(concatenated(catalog.live(Kind::Table), catalog.live(Kind::DynamicTable)),
+                   catalog.live(Kind::View));
+  return filtered(all, [&](const catalog::ObjectPtr& object) {
+    return catalog.schema_of(object->id).parent == database;
+  });
+}
+
+sql::QueryPtr refresh_history(const Catalog& /*catalog*/, ObjectId /*database*/) {
+  static const sql::QueryPtr query = sql::parse_query(
+      {"SELECT refresh_id, schema_name, name, state, refresh_action, reason, refresh_trigger, "
+       "data_timestamp, start_time, "
+       "duration_ms, rows_inserted, rows_deleted, error FROM _ingot.refresh_history"},
+      sql::Dialect::DuckDB);
+  return query;
+}
+
+sql::QueryPtr dynamic_tables(const Catalog& catalog, ObjectId /*database*/) {
+  RowsBuilder rows(
+      "database_name schema_name name rows:BIGINT target_lag scheduler refresh_mode "
+      "refresh_mode_reason warehouse dialect scheduling_state "
+      "suspended_reason last_suspended_on:TIMESTAMP data_timestamp:TIMESTAMP created_on:TIMESTAMP "
+      "cluster_by immutable_where is_clone:BOOLEAN comment text");
+  for (const auto& table : catalog.live(Kind::DynamicTable)) {
+    const catalog::DynamicOptions& options = table->dynamic;
+    const catalog::Progress progress = catalog.progress(table->id);
+    const std::string suspension = suspension_of(catalog, table->id);
+    const std::optional<bool> scheduler = options.schedule.scheduler;
+    rows.add(concatenated(
+        path_of(catalog, *table),
+        {integer(catalog.state(table->id).rows()), text_or_null(target_lag_of(*table)),
+         scheduler ? string(*scheduler ? "ENABLE" : "DISABLE") : sql::null(),
+         string(progress.full_reason.empty() ? to_string(options.mode) : "FULL"),
+         text_or_null(progress.full_reason), text_or_null(options.warehouse),
+         string(to_string(table->definition.dialect)),
+         string(suspension.empty() ? "RUNNING" : "SUSPENDED"), text_or_null(suspension),
+         time_or_null(progress.suspended_on), time_or_null(progress.data_timestamp),
+         sql::timestamp(table->created), text_or_null(table->cluster_by),
+         text_or_null(options.frozen_where), sql::boolean(table->is_clone),
+         text_or_null(table->comment), string(options.statement)}));
+  }
+  return rows.query();
+}
+
+sql::QueryPtr lineage(const Catalog& catalog, ObjectId /*database*/) {
+  RowsBuilder rows(
+      "database_name schema_name name source_database source_schema source_name source_kind");
+  for (const auto& object :
+       concatenated(catalog.live(Kind::DynamicTable), catalog.live(Kind::View))) {
+    Dependencies found = dependencies_of(catalog, *object);
+    found.tables.merge(found.bounded);
+    for (const ObjectId source : found.tables) {
+      const Object& table = catalog.get(source);
+      rows.add(concatenated(concatenated(path_of(catalog, *object), path_of(catalog, table)),
+                            {string(upper(to_string(table.kind)))}));
+    }
+  }
+  return rows.query();
+}
+
+sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
+  RowsBuilder rows(
+      "database_name schema_name name kind rows:BIGINT retention_days:BIGINT source_name "
+      "created_on:TIMESTAMP dropped_on:TIMESTAMP comment text");
+  for (const auto& [id, object] : catalog.objects()) {
+    if (object->parent != 0 && !catalog.is_live(object->parent)) continue;
+    const sql::Exprs path =
+        object->kind == Kind::Database ? sql::Exprs{sql::null(), sql::null(), string(object->name)}
+        : object->kind == Kind::Schema ? sql::Exprs{string(catalog.get(object->parent).name),
+                                                    sql::null(), string(object->name)}
+                                       : path_of(catalog, *object);
+    rows.add(concatenated(
+        path,
+        {string(upper(to_string(object->kind))),
+         object->has_rows() ? integer(catalog.state(id).rows()) : sql::null(),
+         integer(object->retention / std::chrono::days(1)),
+         catalog.find(object->source) ? string(catalog.display_name(object->source)) : sql::null(),
+         sql::timestamp(object->created), time_or_null(object->dropped),
+         text_or_null(object->comment), text_or_null(object->definition.text)}));
+  }
+  return rows.query();
+}
+
+sql::QueryPtr schemata(const Catalog& catalog, ObjectId database) {
+  RowsBuilder rows("catalog_name schema_name comment");
+  for (const auto& schema : catalog.live(Kind::Schema)) {
+    if (schema->parent == database)
+      rows.add({string(catalog.get(database).name), string(schema->name),
+                text_or_null(schema->comment)});
+  }
+  return rows.query();
+}
+
+sql::QueryPtr tables(const Catalog& catalog, ObjectId database) {
+  RowsBuilder rows(
+      "table_catalog table_schema table_name table_type is_dynamic is_transient row_count:BIGINT "
+      "retention_time:BIGINT created:TIMESTAMP comment");
+  for (const auto& table : relations_in(catalog, database)) {
+    rows.add(
+        concatenated(path_of(catalog, *table),
+                     {string(table->has_rows() ? "BASE TABLE" : "VIEW"),
+                      yes_or_no(table->kind == Kind::DynamicTable), yes_or_no(table->transient),
+                      table->has_rows() ? integer(catalog.state(table->id).rows()) : sql::null(),
+                      integer(table->retention / std::chrono::days(1)),
+                      sql::timestamp(table->created), text_or_null(table->comment)}));
+  }
+  return rows.query();
+}
+
+sql::QueryPtr views(const Catalog& catalog, ObjectId database) {
+  RowsBuilder rows("table_catalog table_schema table_name view_definition comment");
+  for (const auto& view : relations_in(catalog, database)) {
+    if (view->kind == Kind::View)
+      rows.add(concatenated(path_of(catalog, *view),
+                            {string(view->definition.text), text_or_null(view->comment)}));
+  }
+  return rows.query();
+}
+
+sql::QueryPtr columns(const Catalog& catalog, ObjectId database) {
+  RowsBuilder rows(
+      "table_catalog table_schema table_name column_name ordinal_position:BIGINT column_default "
+      "is_nullable data_type "
+      "character_maximum_length:BIGINT numeric_precision:BIGINT numeric_scale:BIGINT is_identity "
+      "comment");
+  for (const auto& table : relations_in(catalog, database)) {
+    int64_t position = 0;
+    for (const auto& column : table->visible_columns()) {
+      const auto digits = column.type.digits();
+      rows.add(concatenated(
+          path_of(catalog, *table),
+          {string(column.name), integer(++position), text_or_null(column.default_value.text),
+           yes_or_no(!column.not_null), string(column.type.name()),
+           column.max_length > 0 ? integer(column.max_length) : sql::null(),
+           digits ? integer(digits->precision) : sql::null(),
+           digits ? integer(digits->scale) : sql::null(), yes_or_no(!column.sequence.empty()),
+           text_or_null(column.comment)}));
+    }
+  }
+  return rows.query();
+}
+
+using ViewMaker = sql::QueryPtr (*)(const Catalog&, ObjectId database);
+
+const std::map<std::string, ViewMaker>& system_views() {
+  static const std::map<std::string, ViewMaker> all{{"sys.refresh_history", refresh_history},
+                                                    {"sys.dynamic_tables", dynamic_tables},
+                                                    {"sys.lineage", lineage},
+                                                    {"sys.objects", objects},
+                                                    {"information_schema.schemata", schemata},
+                                                    {"information_schema.tables", tables},
+                                                    {"information_schema.views", views},
+                                                    {"information_schema.columns", columns}};
+  return all;
+}
+
+}  // namespace
+
+sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
+                          ObjectId current_schema) {
+  const size_t parts = name.parts.size();
+  if (parts < 2 || !catalog::is_reserved_schema(name.parts[parts - 2])) return nullptr;
+  const Catalog& catalog = transaction.catalog();
+  const auto found = system_views().find(lower(name.parts[parts - 2] + "." + name.parts.back()));
+  if (found == system_views().end()) {
+    const Strings names = mapped(system_views(), [](const auto& entry) { return entry.first; });
+    const std::string hint = did_you_mean(name.text(), names);
+    throw invalid("table " + name.text() + " does not exist",
+                  hint.empty() ? "The system views are " + join(names, ", ") + "." : hint,
+                  name.offset);
+  }
+  return found->second(catalog,
+                       catalog.parent_for({{name.parts.begin(), name.parts.end() - 1}, name.offset},
+                                          Kind::Schema, current_schema));
+}
+
+std::string target_lag_of(const Object& table) {
+  const catalog::Schedule& schedule = table.dynamic.schedule;
+  if (schedule.timing == catalog::Timing::Downstream) return "DOWNSTREAM";
+  return schedule.timing == catalog::Timing::Manual ? "" : format_duration(schedule.period);
+}
+
+std::string suspension_of(const Catalog& catalog, ObjectId table) {
+  switch (catalog.progress(table).suspension) {
+    case catalog::Suspension::ByUser: return "USER_SUSPENDED";
+    case catalog::Suspension::AfterErrors: return "SUSPENDED_DUE_TO_ERRORS";
+    case catalog::Suspension::AsClone: return "CLONED_AUTO_SUSPENDED";
+    case catalog::Suspension::None: break;
+  }
+  const auto is_suspended = [&](const catalog::ObjectPtr& other) {
+    return catalog.progress(other->id).suspension != catalog::Suspension::None;
+  };
+  if (std::ranges::none_of(catalog.live(Kind::DynamicTable), is_suspended)) return "";
+  for (const ObjectId source : dependencies_of(catalog, catalog.get(table)).tables) {
+    const std::string reason =
+        catalog.get(source).kind == Kind::DynamicTable ? suspension_of(catalog, source) : "";
+    if (!reason.empty()) return reason.starts_with("UPSTREAM_") ? reason : "UPSTREAM_" + reason;
+  }
+  return "";
+}
+
+RowsBuilder::RowsBuilder(std::string_view columns) {
+  for (const auto& column : split(columns, ' ')) {
+    const Strings parts = split(column, ':');
+    fields_.push_back({parts[0], Type(parts.size() > 1 ? parts[1] : "VARCHAR")});
+  }
+}
+
+sql::QueryPtr RowsBuilder::query() const { return sql::constant_rows(fields_, rows_); }
+
+sql::ExprPtr text_or_null(const std::string& text) {
+  return text.empty() ? sql::null() : string(text);
+}
+sql::ExprPtr time_or_null(const std::optional<Time>& time) {
+  return time ? sql::timestamp(*time) : sql::null();
+}
+
+}  // namespace ingot::query

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "query/prepare.h"
+
+namespace ingot::query {
+
+/// The rows of sys.x or information_schema.x; null if `name` is in neither schema.
+sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name, ObjectId current_schema);
+
+/// The rows of one of the two INFORMATION_SCHEMA history functions; null for any other call.
+sql::QueryPtr history_function(Transaction& transaction, const sql::Expr& call,
+                               const Environment& environment);
+
+/// "5 minutes", "DOWNSTREAM", or empty.
+std::string target_lag_of(const catalog::Object& table);
+/// Its own suspension, or else "UPSTREAM_" and that of a table that it reads; empty if it runs.
+std::string suspension_of(const catalog::Catalog& catalog, ObjectId table);
+
+/// Builds a constant query one row at a time.
+class RowsBuilder {
+ public:
+  /// Columns are text unless their name is followed by a colon and a type.
+  explicit RowsBuilder(std::string_view columns);
+  void add(sql::Exprs row) { rows_.push_back(std::move(row)); }
+  sql::QueryPtr query() const;
+
+ private:
+  Fields fields_;
+  std::vector<sql::Exprs> rows_;
+};
+
+sql::ExprPtr text_or_null(const std::string& text);
+sql::ExprPtr time_or_null(const std::optional<Time>& time);
+
+}  // namespace ingot::query

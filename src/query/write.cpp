@@ -1,0 +1,181 @@
+#include "query/write.h"
+
+#include "base/ranges.h"
+#include "query/resolver.h"
+#include "query/write_query.h"
+#include "sql/build.h"
+#include "sql/parse.h"
+
+namespace ingot::query {
+namespace {
+
+using catalog::Column;
+using sql::ExprPtr;
+using sql::name;
+
+std::string operation_of(const sql::Write& write) {
+  if (const auto* insert = std::get_if<sql::Insert>(&write.action))
+    return insert->overwrite ? "INSERT OVERWRITE" : "INSERT";
+  if (std::holds_alternative<sql::Update>(write.action)) return "UPDATE";
+  return std::holds_alternative<sql::Delete>(write.action) ? "DELETE" : "MERGE";
+}
+
+std::vector<Column> columns_named(const catalog::Object& table,
+                                  const std::vector<sql::Name>& names) {
+  std::vector<Column> columns;
+  for (const auto& wanted : names) {
+    const Column& column = table.column(wanted);
+    if (contains(engine::ids_of(columns), column.id))
+      throw invalid(column.name + " is given two values", {}, wanted.offset);
+    columns.push_back(column);
+  }
+  return names.empty() ? table.visible_columns() : columns;
+}
+
+void require_width(size_t given, size_t wanted, const catalog::Object& table, Offset offset) {
+  if (given == wanted) return;
+  throw invalid("this INSERT fills " + counted(static_cast<int64_t>(wanted), "column") + " of " +
+                    table.name + " with " + counted(static_cast<int64_t>(given), "value"),
+                "List the columns to fill after the table's name.", offset);
+}
+
+}  // namespace
+
+engine::Rows as_rows(const sql::QueryPtr& query, const std::vector<Column>& columns) {
+  return {plan::make(plan::Generate{sql::subquery(query)}, {}, plan::new_columns(columns.size())),
+          engine::ids_of(columns)};
+}
+
+sql::QueryPtr as_columns_of(Transaction& transaction, const catalog::Object& table,
+                            const std::vector<Column>& targets, const sql::QueryPtr& rows,
+                            const Fields& fields, const Environment& environment) {
+  sql::TableRef source = finished_table(rows, "_source");
+  source.column_aliases = mapped(engine::ids_of(targets), engine::stored_name);
+  const sql::Exprs values = mapped(table.visible_columns(), [&](const Column& column) {
+    const auto given = find_name(source.column_aliases, engine::stored_name(column.id));
+    if (!given) return as_value_of(column, default_of(column));
+    const ExprPtr value = name(source.column_aliases[*given]);
+    if (fields[*given].type.is_json() && !column.type.is_json())
+      return as_value_of(column, sql::cast(value, Type("JSON")));
+    return fields[*given].type == column.type ? value : as_value_of(column, value);
+  });
+  return prepare(transaction, sql::select(values, sql::share(std::move(source))), environment)
+      .query;
+}
+
+BoundWrite::BoundWrite(Transaction& transaction, ObjectId table, const sql::Write& write,
+                       Environment environment)
+    : transaction_(transaction),
+      table_(transaction.catalog().find(table)),
+      write_(write),
+      environment_(std::move(environment)) {
+  if (const auto* insert = std::get_if<sql::Insert>(&write.action)) {
+    bind_insert(*insert);
+  } else {
+    prepared_ =
+        prepare(transaction, edit_query(*table_, write, environment_.dialect), environment_);
+  }
+}
+
+// Each of VALUES is cast to its column at once, so the rows need no common type.
+sql::QueryPtr BoundWrite::source_of(const sql::Insert& insert,
+                                    const std::vector<Column>& targets) const {
+  if (insert.query.empty()) return sql::select(mapped(targets, default_of));
+  sql::Query query = *sql::parse_query(insert.query, environment_.dialect);
+  query.ctes = concatenated(leading_ctes(write_, environment_.dialect), query.ctes);
+  const bool is_values = query.from && query.from->kind == sql::TableKind::Values &&
+                         query.items.size() == 1 && query.items[0]->kind == sql::ExprKind::Star;
+  if (is_values && !insert.by_name) {
+    sql::TableRef values = *query.from;
+    for (auto& row : values.rows) {
+      require_width(row.size(), targets.size(), *table_, row[0]->offset);
+      for (size_t i = 0; i < row.size(); ++i) row[i] = as_value_of(targets[i], row[i]);
+    }
+    query.from = sql::share(std::move(values));
+  }
+  return sql::share(std::move(query));
+}
+
+void BoundWrite::bind_insert(const sql::Insert& insert) {
+  std::vector<Column> targets = columns_named(*table_, insert.columns);
+  prepared_ = prepare(transaction_, source_of(insert, targets), environment_);
+  const Fields fields = transaction_.connection().describe(prepared_.query);
+  if (insert.by_name)
+    targets = columns_named(*table_, mapped(fields, [&](const Field& field) {
+      return sql::Name{{field.name}, insert.query.offset};
+    }));
+  require_width(fields.size(), targets.size(), *table_, insert.query.offset);
+
+  prepared_.query =
+      as_columns_of(transaction_, *table_, targets, prepared_.query, fields, environment_);
+}
+
+engine::RowCounts BoundWrite::run(const ExprPtr& allowed) {
+  engine::Writer writer(transaction_, table_->id, operation_of(write_));
+  const auto* insert = std::get_if<sql::Insert>(&write_.action);
+  const auto* remove = std::get_if<sql::Delete>(&write_.action);
+  if (insert) {
+    const engine::Rows rows = as_rows(prepared_.query, table_->visible_columns());
+    insert->overwrite ? writer.mirror(rows) : writer.insert(rows);
+  } else if (remove && remove->where.empty() && remove->from.empty()) {
+    writer.remove(nullptr);
+  } else {
+    run_edits(writer);
+  }
+  if (allowed) require_only(allowed, transaction_.version_for(table_->id));
+  consume_streams(transaction_, prepared_);
+  return writer.counts();
+}
+
+void BoundWrite::run_edits(engine::Writer& writer) {
+  const plan::Relation stored = transaction_.store(prepared_.query);
+  if (stored.rows == 0) return;
+  const sql::TablePtr edits = sql::table(stored.name);
+  if (std::holds_alternative<sql::Merge>(write_.action)) require_one_outcome_for_each_row(edits);
+  writer.remove(sql::select({name(edit::kAddress)}, edits, sql::is_not_null(name(edit::kAddress))));
+  if (std::holds_alternative<sql::Delete>(write_.action)) return;
+  engine::ColumnValues values;
+  for (const auto& column : table_->visible_columns())
+    values[column.id] = name(engine::stored_name(column.id));
+  writer.insert({.from = edits, .where = name(edit::kWrites)}, values, name(edit::kIdentity));
+}
+
+void BoundWrite::require_one_outcome_for_each_row(const sql::TablePtr& edits) {
+  const sql::Exprs values = mapped(table_->visible_columns(), [](const Column& column) {
+    return name(engine::stored_name(column.id));
+  });
+  const ExprPtr example =
+      sql::with_filter(sql::call("min", {sql::cast(sql::call("row", values), Type("VARCHAR"))}),
+                       name(edit::kWrites));
+  sql::Query repeated = *sql::select({example}, edits, sql::is_not_null(name(edit::kAddress)));
+  repeated.group_by = {name(edit::kAddress)};
+  repeated.having = sql::all_of({sql::infix(sql::call("count_star"), ">", sql::integer(1)),
+                                 sql::call("bool_or", {name(edit::kWrites)})});
+  repeated.limit = sql::integer(1);
+  if (const auto rows = transaction_.run(sql::share(repeated)).all_rows(); !rows.empty()) {
+    throw Error(
+        ErrorKind::Data,
+        "duplicate row in MERGE: more than one source row matches the same row of " + table_->name +
+            ", which would become " + rows[0][0].value_or(""),
+        "Keep one source row for each key, for example with QUALIFY ROW_NUMBER() OVER (...) = 1.",
+        write_.target.table.offset);
+  }
+}
+
+void BoundWrite::require_only(const ExprPtr& allowed, catalog::Version version) {
+  for (const auto& [table, stamp] :
+       {std::pair(engine::live_table(table_->id), engine::stored::kWrittenIn),
+        std::pair(engine::removed_table(table_->id), engine::stored::kRemovedIn)}) {
+    const ExprPtr outside =
+        sql::all_of({sql::equal(name(engine::stored_name(stamp)), sql::integer(version)),
+                     sql::negation(sql::same(allowed, sql::boolean(true)))});
+    if (transaction_.run(sql::select({sql::call("count_star")}, sql::table(table), outside))
+            .count() == 0)
+      continue;
+    throw invalid(
+        "this statement changes rows of the dynamic table " + table_->name + " that are not frozen",
+        "Limit it to rows where " + table_->dynamic.frozen_where + ".", write_.target.table.offset);
+  }
+}
+
+}  // namespace ingot::query

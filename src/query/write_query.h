@@ -1,0 +1,31 @@
+#pragma once
+
+#include "catalog/catalog.h"
+#include "sql/tree.h"
+
+/// UPDATE, DELETE and MERGE as one query each, so that their rows are evaluated once.
+namespace ingot::query {
+
+/// The columns of such a query, besides the new values under their stored names.
+namespace edit {
+/// The live row that goes; NULL for an insert.
+inline constexpr const char* kAddress = "_address";
+inline constexpr const char* kIdentity = "_row_identity";
+/// Whether a row with the new values is written.
+inline constexpr const char* kWrites = "_writes";
+}  // namespace edit
+
+sql::Write parse_write(const sql::Fragment& text, sql::Dialect dialect);
+std::vector<sql::Cte> leading_ctes(const sql::Write& write, sql::Dialect dialect);
+
+sql::QueryPtr edit_query(const catalog::Object& table, const sql::Write& write,
+                         sql::Dialect dialect);
+/// A query that names every table that an INSERT or MERGE reads. It is not meant to be run.
+sql::QueryPtr everything_read_by(const sql::Write& write, sql::Dialect dialect);
+
+/// What a column gets when a statement gives it nothing.
+sql::ExprPtr default_of(const catalog::Column& column);
+/// `value`, which may be the keyword DEFAULT, as a value of `column`.
+sql::ExprPtr as_value_of(const catalog::Column& column, const sql::ExprPtr& value);
+
+}  // namespace ingot::query

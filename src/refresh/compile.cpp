@@ -1,0 +1,161 @@
+#include "refresh/compile.h"
+
+#include "base/ranges.h"
+#include "engine/storage.h"
+#include "plan/bind/bind.h"
+#include "plan/passes.h"
+#include "plan/walk.h"
+#include "refresh/evolution.h"
+#include "refresh/fingerprint.h"
+#include "sql/build.h"
+#include "sql/functions.h"
+#include "sql/parse.h"
+
+namespace ingot::refresh {
+namespace {
+
+using plan::PlanPtr;
+
+PlanPtr without_stamps(PlanPtr root, sql::Dialect dialect, IncrementalPlan& result) {
+  const plan::Columns outputs = root->columns;
+  const auto position = [&](plan::ColumnId column) {
+    return static_cast<size_t>(std::ranges::find(outputs, column) - outputs.begin());
+  };
+  if (dialect == sql::Dialect::Singdata) {
+    for (const auto& [column, value] : plan::take_stamps(root))
+      result.stamps[position(column)] = value;
+    root = plan::prune_columns(root);
+  } else if (plan::outputs_clock(root)) {
+    throw unsupported(
+        "it reads the clock outside a filter; to record when rows were written, use ROW_TIMESTAMP "
+        "= TRUE");
+  }
+  result.positions = mapped(root->columns, position);
+  return root;
+}
+
+void require_same_types(const IncrementalPlan& result, const plan::ColumnTypes& types,
+                        const Fields& fields) {
+  for (size_t i = 0; i < result.positions.size(); ++i) {
+    const Field& field = fields.at(result.positions[i]);
+    const Type planned = types.at(result.whole->columns[i]).storable();
+    if (planned != field.type)
+      throw unsupported("its column " + field.name + " would be " + planned.name() +
+                        " when computed in steps, not " + field.type.name());
+  }
+}
+
+IncrementalPlan plan_incrementally(Transaction& transaction, const catalog::Object& table,
+                                   const sql::QueryPtr& query, Compiled& compiled) {
+  IncrementalPlan result;
+  PlanPtr root = plan::bind(query);
+  if (root->columns.size() != compiled.fields.size())
+    throw unsupported("one of its items expands to several columns");
+  root = plan::make_clock_an_input(without_stamps(plan::prune_columns(plan::push_filters(root)),
+                                                  table.definition.dialect, result));
+  plan::ColumnTypes types = plan::column_types(plan_at(transaction.catalog(), root, {}, Time()),
+                                               transaction.connection());
+  root = plan::align_unions(root, types);
+  result.whole = plan::break_ties(root, types);
+  require_same_types(result, types, compiled.fields);
+  result.staged = plan::cut_into_stages(result.whole, types);
+  // Under a column list, columns go by position, and cannot come and go.
+  if (table.dynamic.declared_columns.empty()) result.carried = carried_columns(root);
+  result.stage_columns = stage_column_names(result);
+  compiled.fingerprint += shape_of(root, result);
+  compiled.reads_clock =
+      plan::any_node(root, [](const plan::Plan& node) { return node.as<plan::ClockScan>(); });
+  return result;
+}
+
+}  // namespace
+
+Compiled compile(Transaction& transaction, const catalog::Object& table, Offset offset) {
+  const catalog::Definition& definition = table.definition;
+  const query::Prepared prepared =
+      query::prepare(transaction, sql::parse_query({definition.text, offset}, definition.dialect),
+                     query::Environment::of(definition));
+  if (!prepared.streams.empty())
+    throw invalid("a dynamic table cannot read a stream",
+                  "Read the stream's table, or use REFRESH USING with CHANGES.", offset);
+  Compiled compiled{.fields = transaction.connection().describe(prepared.query),
+                    .inputs = prepared.tables,
+                    .warnings = prepared.warnings};
+  for (auto& field : compiled.fields) field.type = field.type.storable();
+  compiled.is_untracked = !prepared.untracked.empty();
+  compiled.fingerprint =
+      join(concatenated({definition.text, to_string(definition.dialect), definition.time_zone},
+                        prepared.expansions),
+           "\n");
+  try {
+    if (compiled.is_untracked) throw unsupported(prepared.untracked);
+    if (prepared.has_open_columns) throw unsupported("it has a PIVOT without a list of values");
+    if (table.dynamic.mode != catalog::RefreshMode::Full)
+      compiled.incremental = plan_incrementally(transaction, table, prepared.query, compiled);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Unsupported) throw;
+    compiled.full_reason = error.message();
+  }
+  if (!compiled.incremental) {
+    if (table.dynamic.mode == catalog::RefreshMode::Full)
+      compiled.full_reason = "REFRESH_MODE is FULL";
+    compiled.reads_clock = sql::mentions(prepared.query, sql::is_clock);
+    for (const ObjectId input : compiled.inputs) {
+      for (const auto& column : transaction.catalog().get(input).columns)
+        compiled.fingerprint +=
+            "\n" + Origin{input, column.id}.name() + column.name + column.type.name();
+    }
+  }
+  const auto carried = carried_sources(compiled);
+  for (const auto& field : concatenated(compiled.fields, table.dynamic.declared_columns)) {
+    if (!carried.contains(field.name))
+      compiled.fingerprint += "\n" + field.name + " " + field.type.name();
+  }
+  compiled.fingerprint = stable_hash(compiled.fingerprint + table.dynamic.frozen_where);
+  return compiled;
+}
+
+std::shared_ptr<const Compiled> CompiledCache::get(Transaction& transaction,
+                                                   const catalog::Object& table) {
+  const int64_t epoch = transaction.catalog().epoch();
+  {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(entries_, [&](const auto& entry) { return entry.second.first < epoch; });
+    if (entries_.contains(table.id) && entries_.at(table.id).first == epoch)
+      return entries_.at(table.id).second;
+  }
+  auto compiled = std::make_shared<const Compiled>(compile(transaction, table));
+  // Without a plan, the columns may depend on files or rows.
+  const std::scoped_lock lock(mutex_);
+  if (compiled->incremental) entries_[table.id] = {epoch, compiled};
+  return compiled;
+}
+
+sql::QueryPtr query_at(Transaction& transaction, const catalog::Object& table,
+                       const catalog::Frontier& frontier, Time now) {
+  query::Environment environment = query::Environment::of(table.definition);
+  environment.pins = frontier;
+  environment.now = now;
+  return query::prepare(transaction,
+                        sql::parse_query({table.definition.text}, table.definition.dialect),
+                        environment)
+      .query;
+}
+
+PlanPtr plan_at(const catalog::Catalog& catalog, const PlanPtr& plan,
+                const catalog::Frontier& frontier, Time now) {
+  return plan::transform(plan, [&](const PlanPtr& /*original*/, const PlanPtr& node) {
+    if (node->as<plan::ClockScan>()) return clock_row(node->columns, now);
+    const auto* scan = node->as<plan::Scan>();
+    if (!scan) return node;
+    const catalog::TableState state =
+        frontier.contains(scan->table) ? frontier.at(scan->table) : catalog.state(scan->table);
+    return engine::rows_at(catalog, {*scan, node->columns}, state.version);
+  });
+}
+
+PlanPtr clock_row(const plan::Columns& columns, Time now) {
+  return plan::project(plan::make(plan::Generate{}, {}), {{columns.at(0), sql::instant(now)}});
+}
+
+}  // namespace ingot::refresh

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "refresh/compile.h"
+
+/// Keeping a dynamic table's columns in step with its query.
+namespace ingot::refresh {
+
+/// The columns that the table should have: the query's, under any names and types it declares.
+Fields wanted_columns(const catalog::Object& table, const Fields& query_fields);
+
+/// Adds, drops and reorders the table's columns to match. Returns whether anything changed.
+bool adopt_columns(Transaction& transaction, catalog::Object& table, const Fields& wanted);
+
+/// What Progress::carried holds for this plan.
+std::map<std::string, std::string> carried_sources(const Compiled& compiled);
+
+/// Why the stored rows cannot be brought up to date by the change in the inputs; empty if they can.
+std::string reason_to_reinitialize(const catalog::Catalog& catalog, const Compiled& compiled,
+                                   const catalog::Progress& progress);
+
+/// Gives the stages the carried columns that the sources have gained.
+void extend_stages(Transaction& transaction, ObjectId table, const IncrementalPlan& plan);
+
+}  // namespace ingot::refresh

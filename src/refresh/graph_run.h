@@ -1,0 +1,43 @@
+#pragma once
+
+#include <condition_variable>
+
+#include "refresh/refresher.h"
+
+namespace ingot::refresh {
+
+/// One refresh of several tables: workers take each table once all that it reads are done.
+class GraphRun {
+ public:
+  GraphRun(engine::Connection& connection, CompiledCache& cache, const Pin& pin, const Graph& graph,
+           Trigger trigger)
+      : connection_(connection), cache_(cache), pin_(pin), graph_(graph), trigger_(trigger) {}
+
+  /// `tables` are in the graph's order, and so are the results.
+  std::vector<Refreshed> run(const std::vector<ObjectId>& tables);
+
+ private:
+  void work(engine::Connection& connection);
+  /// Waits for a table that is ready; none when all are taken.
+  std::optional<ObjectId> take();
+  bool is_ready(ObjectId table) const;
+  Refreshed refresh(engine::Connection& connection, ObjectId table);
+  catalog::RefreshRecord attempt(engine::Connection& connection, ObjectId table, int64_t refresh_id,
+                                 const std::string& retry_reason);
+  std::optional<ObjectId> failed_upstream(ObjectId table);
+  void log_failures();
+
+  engine::Connection& connection_;
+  CompiledCache& cache_;
+  const Pin& pin_;
+  const Graph& graph_;
+  Trigger trigger_;
+
+  std::mutex mutex_;
+  std::condition_variable finished_one_;
+  std::set<ObjectId> all_;
+  std::vector<ObjectId> waiting_;
+  std::map<ObjectId, Refreshed> results_;
+};
+
+}  // namespace ingot::refresh

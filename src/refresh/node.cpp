@@ -1,0 +1,73 @@
+#include "refresh/node.h"
+
+namespace ingot::refresh {
+
+std::string to_string(Action action) {
+  switch (action) {
+    case Action::Full: return "FULL";
+    case Action::Incremental: return "INCREMENTAL";
+    case Action::Reinitialize: return "REINITIALIZE";
+    case Action::CustomIncremental: return "CUSTOM_INCREMENTAL";
+    case Action::NoData: break;
+  }
+  return "NO_DATA";
+}
+
+catalog::Frontier Run::frontier_of(const std::set<ObjectId>& inputs) const {
+  const catalog::Catalog& catalog = transaction.catalog();
+  catalog::Frontier frontier;
+  for (const ObjectId id : inputs) {
+    const catalog::Object& input = catalog.get(id);
+    const bool is_dynamic = input.kind == catalog::Kind::DynamicTable;
+    if (is_dynamic && input.dynamic.initialization == catalog::Initialization::OnSchedule &&
+        !catalog.progress(id).data_timestamp) {
+      throw invalid("its source " + catalog.display_name(id) + " is not initialized",
+                    "Run REFRESH DYNAMIC TABLE " + catalog.display_name(id) + ".");
+    }
+    frontier[id] = (is_dynamic || !pinned.find(id) ? catalog : pinned).state(id);
+  }
+  return frontier;
+}
+
+catalog::RefreshRecord new_record(const catalog::Catalog& catalog, ObjectId table,
+                                  const std::string& trigger) {
+  return {.table = table,
+          .database_name = catalog.database_of(table).name,
+          .schema_name = catalog.schema_of(table).name,
+          .name = catalog.get(table).name,
+          .trigger = trigger};
+}
+
+catalog::RefreshRecord refresh_one(Run& run, ObjectId table, const std::string& trigger) {
+  const Stopwatch watch;
+  Transaction& transaction = run.transaction;
+  if (!transaction.catalog().is_live(table))
+    throw invalid("it was dropped or replaced while it waited for its refresh");
+  const catalog::ObjectPtr object = transaction.catalog().find(table);
+  transaction.connection().use_time_zone(object->definition.time_zone);
+  catalog::Progress progress = transaction.catalog().progress(table);
+  const Outcome outcome =
+      (object->dynamic.mode == catalog::RefreshMode::Custom ? make_custom_table(object)
+                                                            : make_query_table(object))
+          ->refresh(run, progress);
+
+  catalog::RefreshRecord record = new_record(transaction.catalog(), table, trigger);
+  record.refresh_id = run.refresh_id;
+  record.state = "SUCCEEDED";
+  record.action = to_string(outcome.action);
+  record.reason = outcome.reason;
+  record.data_timestamp = run.data_timestamp;
+  record.start_time = transaction.time();
+  record.duration_ms = watch.milliseconds();
+  record.rows_inserted = outcome.counts.inserted;
+  record.rows_deleted = outcome.counts.deleted;
+  progress.data_timestamp = run.data_timestamp;
+  progress.last_attempt = run.data_timestamp;
+  progress.last_duration_ms = record.duration_ms;
+  progress.scheduled_failures = 0;
+  transaction.edit({table, std::move(progress)});
+  transaction.log(record);
+  return record;
+}
+
+}  // namespace ingot::refresh

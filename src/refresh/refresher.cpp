@@ -1,0 +1,79 @@
+#include "refresh/refresher.h"
+
+#include "base/ranges.h"
+#include "refresh/graph_run.h"
+
+namespace ingot::refresh {
+
+std::string to_string(Trigger trigger) {
+  return trigger == Trigger::Manual      ? "MANUAL"
+         : trigger == Trigger::Scheduled ? "SCHEDULED"
+                                         : "CREATION";
+}
+
+Pin::Pin(engine::Connection& connection)
+    : turn_(connection.warehouse().refresh_turn, std::defer_lock) {
+  while (!turn_.try_lock_for(std::chrono::milliseconds(50)))
+    connection.activity().throw_if_cancelled();
+  time_ = connection.warehouse().now();
+  catalog_ = connection.warehouse().catalog();
+}
+
+std::shared_ptr<const Graph> Refresher::graph(const catalog::Catalog& catalog) {
+  const std::scoped_lock lock(mutex_);
+  if (graph_epoch_ != catalog.epoch()) graph_ = std::make_shared<const Graph>(catalog);
+  graph_epoch_ = catalog.epoch();
+  return graph_;
+}
+
+std::vector<Refreshed> Refresher::refresh(engine::Connection& connection, const Pin& pin,
+                                          const std::vector<ObjectId>& tables, Trigger trigger) {
+  const auto mark_running = [this](const std::vector<ObjectId>& ids) {
+    const std::scoped_lock lock(mutex_);
+    running_ = {ids.begin(), ids.end()};
+  };
+  const std::shared_ptr<const Graph> dependencies = graph(pin.catalog());
+  mark_running(tables);
+  const std::shared_ptr<void> unmark(nullptr, [&](void* /*nothing*/) { mark_running({}); });
+  return GraphRun(connection, cache_, pin, *dependencies, trigger).run(tables);
+}
+
+std::vector<ScheduledTable> Refresher::schedule(const catalog::Catalog& catalog) {
+  const std::shared_ptr<const Graph> dependencies = graph(catalog);
+  const std::scoped_lock lock(mutex_);
+  return mapped(dependencies->order(), [&](ObjectId id) {
+    const catalog::Object& table = catalog.get(id);
+    return ScheduledTable{id,
+                          dependencies->upstream(id),
+                          table.dynamic.schedule,
+                          table.created,
+                          catalog.progress(id),
+                          running_.contains(id)};
+  });
+}
+
+std::vector<Refreshed> Refresher::refresh_due(engine::Connection& connection) {
+  engine::Warehouse& warehouse = connection.warehouse();
+  const auto latest = warehouse.catalog();
+  const Decision first = decide(schedule(*latest), warehouse.now());
+  std::vector<Refreshed> results;
+  Transaction log(connection);
+  for (const ObjectId table : first.skip) {
+    catalog::RefreshRecord record = new_record(*latest, table, to_string(Trigger::Scheduled));
+    record.refresh_id = warehouse.new_refresh_id();
+    record.state = "SKIPPED";
+    record.reason = "a refresh that it needs is still running";
+    record.data_timestamp = record.start_time = warehouse.now();
+    log.log(results.emplace_back(Refreshed{record}).record);
+  }
+  log.commit();
+  if (first.refresh.empty()) return results;
+  // Waiting for the turn may have changed what is due.
+  const Pin pin(connection);
+  std::vector<ScheduledTable> tables = schedule(pin.catalog());
+  for (auto& table : tables) table.is_running = contains(first.skip, table.id);
+  return concatenated(
+      results, refresh(connection, pin, decide(tables, pin.time()).refresh, Trigger::Scheduled));
+}
+
+}  // namespace ingot::refresh

@@ -1,0 +1,216 @@
+#include "session/options.h"
+
+#include "base/ranges.h"
+#include "sql/parse.h"
+
+namespace ingot::session {
+namespace {
+
+using catalog::Timing;
+using sql::Option;
+
+constexpr int64_t kMostDays = 90;
+
+std::string text_of(const Option& option) { return option.value ? option.value->text : ""; }
+
+Error bad_value(const Option& option, const std::string& allowed) {
+  return invalid("'" + text_of(option) + "' is not a value for " + option.key,
+                 "Write " + allowed + ".", option.offset);
+}
+
+template <typename T>
+T one_of(const Option& option, const std::vector<std::pair<std::string, T>>& choices) {
+  for (const auto& [name, value] : choices) {
+    if (same_name(name, text_of(option))) return value;
+  }
+  throw bad_value(option,
+                  join(mapped(choices, [](const auto& choice) { return choice.first; }), " or "));
+}
+
+bool flag_of(const Option& option) {
+  return option.value && one_of<bool>(option, {{"TRUE", true}, {"FALSE", false}});
+}
+
+Duration period_of(const Option& option) {
+  const auto period = parse_duration(text_of(option));
+  if (!period || *period < std::chrono::seconds(1))
+    throw bad_value(option, "a number of seconds, minutes, hours or days, from 1 second up");
+  return *period;
+}
+
+Duration days_of(const Option& option, Duration when_unset) {
+  if (!option.value) return when_unset;
+  const auto days = parse_integer(text_of(option));
+  if (!days || *days < 0 || *days > kMostDays)
+    throw bad_value(option, "a number of days from 0 to 90");
+  return std::chrono::days(*days);
+}
+
+void set_target_lag(Context& /*context*/, Object& table, const Option& option) {
+  catalog::Schedule& schedule = table.dynamic.schedule;
+  const bool is_downstream = same_name(text_of(option), "DOWNSTREAM");
+  schedule = {is_downstream ? Timing::Downstream : Timing::Lag,
+              is_downstream ? Duration() : period_of(option), std::nullopt,
+              schedule.is_disabled() ? std::optional(true) : schedule.scheduler};
+}
+
+void set_scheduler(Context& /*context*/, Object& table, const Option& option) {
+  catalog::Schedule& schedule = table.dynamic.schedule;
+  schedule.scheduler = one_of<bool>(option, {{"ENABLE", true}, {"DISABLE", false}});
+  if (schedule.is_disabled()) schedule = {.scheduler = false};
+}
+
+void set_mode(Context& /*context*/, Object& table, const Option& option) {
+  using Mode = catalog::RefreshMode;
+  table.dynamic.mode = one_of<Mode>(option, {{"AUTO", Mode::Auto},
+                                             {"ADAPTIVE", Mode::Adaptive},
+                                             {"INCREMENTAL", Mode::Incremental},
+                                             {"FULL", Mode::Full},
+                                             {"CUSTOM_INCREMENTAL", Mode::Custom}});
+}
+
+void set_initialization(Context& /*context*/, Object& table, const Option& option) {
+  using catalog::Initialization;
+  table.dynamic.initialization = one_of<Initialization>(
+      option,
+      {{"ON_CREATE", Initialization::OnCreate}, {"ON_SCHEDULE", Initialization::OnSchedule}});
+}
+
+void set_interval(Context& /*context*/, Object& table, const Option& option) {
+  table.dynamic.schedule.timing = Timing::Interval;
+  table.dynamic.schedule.period = period_of(option);
+}
+
+void set_start(Context& context, Object& table, const Option& option) {
+  table.dynamic.schedule.start = query::evaluate_time(
+      context.transaction, sql::parse_expr(option.value.value_or(sql::Fragment()), context.dialect),
+      context.environment());
+}
+
+void set_change_tracking(Context& context, Object& /*object*/, const Option& option) {
+  if (!flag_of(option)) context.notice("change tracking is always on", option.offset);
+}
+
+void has_no_effect(Context& context, Object& /*object*/, const Option& option) {
+  context.notice(option.key + " has no effect", option.offset);
+}
+void check_flag(Context& /*context*/, Object& /*object*/, const Option& option) { flag_of(option); }
+void left_to_create(Context& /*context*/, Object& /*object*/, const Option& /*option*/) {}
+
+enum class Takers { Any, TablesAndContainers, Tables, DynamicTables, Streams };
+enum class Life { Changeable, Fixed };
+
+struct Rule {
+  std::string_view keys;
+  Takers takers;
+  void (*apply)(Context&, Object&, const Option&);
+  Life life = Life::Changeable;
+};
+
+constexpr Rule kRules[] = {
+    {"COMMENT", Takers::Any,
+     [](Context&, Object& object, const Option& option) { object.comment = text_of(option); }},
+    {"TRANSIENT", Takers::TablesAndContainers,
+     [](Context&, Object& object, const Option& option) { object.transient = flag_of(option); },
+     Life::Fixed},
+    {"DATA_RETENTION_TIME_IN_DAYS", Takers::TablesAndContainers,
+     [](Context&, Object& object, const Option& option) {
+       object.retention = days_of(option, Object().retention);
+     }},
+    {"MAX_DATA_EXTENSION_TIME_IN_DAYS", Takers::TablesAndContainers,
+     [](Context&, Object& object, const Option& option) {
+       object.extension = days_of(option, Object().extension);
+     }},
+    {"CLUSTER_BY", Takers::Tables,
+     [](Context&, Object& table, const Option& option) { table.cluster_by = text_of(option); }},
+    {"CHANGE_TRACKING", Takers::Any, set_change_tracking},
+    {"ROW_TIMESTAMP", Takers::Tables, check_flag},
+    {"LOG_LEVEL INITIALIZATION_WAREHOUSE ENABLE_SCHEMA_EVOLUTION DATA_LIFECYCLE", Takers::Any,
+     has_no_effect},
+    {"TARGET_LAG", Takers::DynamicTables, set_target_lag},
+    {"SCHEDULER", Takers::DynamicTables, set_scheduler},
+    {"REFRESH_INTERVAL", Takers::DynamicTables, set_interval},
+    {"WAREHOUSE VCLUSTER", Takers::DynamicTables,
+     [](Context&, Object& table, const Option& option) {
+       table.dynamic.warehouse = text_of(option);
+     }},
+    {"FROZEN_WHERE", Takers::DynamicTables,
+     [](Context&, Object& table, const Option& option) {
+       table.dynamic.frozen_where = text_of(option);
+     }},
+    {"REFRESH_MODE", Takers::DynamicTables, set_mode, Life::Fixed},
+    {"INITIALIZE", Takers::DynamicTables, set_initialization, Life::Fixed},
+    {"START_WITH", Takers::DynamicTables, set_start, Life::Fixed},
+    {"BACKFILL_FROM START_AT", Takers::DynamicTables, left_to_create, Life::Fixed},
+    {"APPEND_ONLY", Takers::Streams,
+     [](Context&, Object& stream, const Option& option) { stream.append_only = flag_of(option); },
+     Life::Fixed},
+    {"TABLE_STREAM_MODE", Takers::Streams,
+     [](Context&, Object& stream, const Option& option) {
+       stream.append_only = one_of<bool>(option, {{"APPEND_ONLY", true}, {"STANDARD", false}});
+     },
+     Life::Fixed},
+    {"SHOW_INITIAL_ROWS", Takers::Streams, check_flag, Life::Fixed},
+};
+
+bool takes(Takers takers, const Object& object) {
+  switch (takers) {
+    case Takers::TablesAndContainers:
+      return object.has_rows() || object.kind == Kind::Schema || object.kind == Kind::Database;
+    case Takers::Tables: return object.has_rows();
+    case Takers::DynamicTables: return object.kind == Kind::DynamicTable;
+    case Takers::Streams: return object.kind == Kind::Stream;
+    case Takers::Any: break;
+  }
+  return true;
+}
+
+const Rule& rule_for(const Option& option, const Object& object) {
+  Strings known;
+  for (const auto& rule : kRules) {
+    if (!takes(rule.takers, object)) continue;
+    if (is_one_of(option.key, rule.keys)) return rule;
+    append(known, split(rule.keys, ' '));
+  }
+  throw invalid("a " + to_string(object.kind) + " has no option " + option.key,
+                did_you_mean(option.key, known), option.offset);
+}
+
+}  // namespace
+
+void apply_options(Context& context, Object& object, const sql::Options& options,
+                   Occasion occasion) {
+  const Option* scheduler = find_option(options, "SCHEDULER");
+  const Option* lag = find_option(options, "TARGET_LAG");
+  if (lag && scheduler && same_name(text_of(*scheduler), "DISABLE"))
+    throw invalid("a table with SCHEDULER = DISABLE has no TARGET_LAG", "Leave out one of them.",
+                  lag->offset);
+  if (lag && find_option(options, "REFRESH_INTERVAL"))
+    throw invalid("TARGET_LAG excludes REFRESH INTERVAL", "Leave out one of them.", lag->offset);
+  for (const auto& option : options) {
+    const Rule& rule = rule_for(option, object);
+    if (find_option(options, option.key) != &option && option.key != "CLUSTER_BY")
+      throw invalid(option.key + " is given twice", {}, option.offset);
+    if (occasion == Occasion::Alter && rule.life == Life::Fixed)
+      throw invalid(option.key + " cannot be altered", "Use CREATE OR REPLACE.", option.offset);
+    rule.apply(context, object, option);
+  }
+}
+
+const Option* find_option(const sql::Options& options, std::string_view key) {
+  const auto found = std::ranges::find(options, key, &Option::key);
+  return found == options.end() ? nullptr : &*found;
+}
+
+std::optional<bool> flag_option(const sql::Options& options, std::string_view key) {
+  const Option* option = find_option(options, key);
+  return option ? std::optional(flag_of(*option)) : std::nullopt;
+}
+
+bool has_singdata_clauses(const sql::Create& create) {
+  return std::ranges::any_of(create.options, [](const Option& option) {
+    return is_one_of(option.key, "REFRESH_INTERVAL START_WITH VCLUSTER");
+  });
+}
+
+}  // namespace ingot::session

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "session/statements.h"
+
+namespace ingot::session {
+
+/// Sets or unsets options on an object. Those that CREATE acts on itself are only validated.
+enum class Occasion { Create, Alter };
+void apply_options(Context& context, Object& object, const sql::Options& options,
+                   Occasion occasion);
+
+const sql::Option* find_option(const sql::Options& options, std::string_view key);
+/// TRUE or FALSE; unset if the option is not given.
+std::optional<bool> flag_option(const sql::Options& options, std::string_view key);
+
+}  // namespace ingot::session

@@ -1,0 +1,134 @@
+#include "base/ranges.h"
+#include "query/system_views.h"
+#include "refresh/explain.h"
+#include "refresh/verify.h"
+#include "session/checks.h"
+#include "session/statements.h"
+#include "sql/build.h"
+
+namespace ingot::session {
+namespace {
+
+using query::text_or_null;
+using sql::integer;
+using sql::string;
+
+std::vector<ObjectId> named_tables(Context& context, const catalog::Catalog& catalog,
+                                   const sql::Refresh& refresh) {
+  std::vector<ObjectId> tables;
+  for (const auto& name : refresh.tables) {
+    if (refresh.if_exists && !catalog.find(name, Kind::DynamicTable, context.state.schema))
+      continue;
+    const ObjectId id = catalog.get(name, Kind::DynamicTable, context.state.schema)->id;
+    if (contains(tables, id)) throw invalid(name.text() + " is named twice", {}, name.offset);
+    tables.push_back(id);
+  }
+  return tables;
+}
+
+std::vector<refresh::Refreshed> refresh_tables(Context& context, const sql::Refresh& statement) {
+  refresh::Refresher& refresher = context.instance.refresher;
+  if (statement.which == sql::Refresh::Which::Due) return refresher.refresh_due(context.connection);
+  const refresh::Pin pin(context.connection);
+  const auto graph = refresher.graph(pin.catalog());
+  const bool wants_all = statement.which == sql::Refresh::Which::All;
+  return refresher.refresh(
+      context.connection, pin,
+      wants_all ? graph->order()
+                : graph->with_ancestors(named_tables(context, pin.catalog(), statement)),
+      refresh::Trigger::Manual);
+}
+
+sql::QueryPtr as_history(const std::vector<refresh::Refreshed>& results) {
+  query::RowsBuilder rows(
+      "refresh_id:BIGINT schema_name name state refresh_action reason refresh_trigger "
+      "data_timestamp:TIMESTAMP start_time:TIMESTAMP "
+      "duration_ms:DOUBLE rows_inserted:BIGINT rows_deleted:BIGINT error");
+  for (const auto& [record, error] : results) {
+    rows.add({integer(record.refresh_id), string(record.schema_name), string(record.name),
+              string(record.state), text_or_null(record.action), text_or_null(record.reason),
+              string(record.trigger), sql::timestamp(record.data_timestamp),
+              sql::timestamp(record.start_time),
+              sql::call("round", {sql::literal(std::to_string(record.duration_ms)), integer(1)}),
+              integer(record.rows_inserted), integer(record.rows_deleted),
+              text_or_null(record.error)});
+  }
+  return rows.query();
+}
+
+// A definition that no longer compiles is an answer about one table, not a failure of the
+// statement.
+refresh::Verdict verdict_on(Context& context, const Object& table) {
+  try {
+    return refresh::verify(context.transaction, table);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Invalid)
+      throw error.within("cannot verify " + table.name).at(kNoOffset);
+    return {.reason = "its definition no longer compiles: " + error.message()};
+  }
+}
+
+}  // namespace
+
+void require_success(const catalog::Catalog& catalog,
+                     const std::vector<refresh::Refreshed>& results) {
+  Strings failures;
+  Strings held_back;
+  const Error* first = nullptr;
+  for (const auto& [record, error] : results) {
+    if (record.state == "UPSTREAM_FAILED") held_back.push_back(catalog.display_name(record.table));
+    if (!error) continue;
+    failures.push_back("refresh of " + catalog.display_name(record.table) +
+                       " failed: " + error->message());
+    if (!first) first = &*error;
+  }
+  if (!first) return;
+  std::string hint = first->hint().empty()
+                         ? "The table is unchanged. Mend the cause, and refresh again."
+                         : first->hint();
+  if (!held_back.empty()) hint += " Held back as UPSTREAM_FAILED: " + join(held_back, ", ") + ".";
+  throw Error(first->kind(), join(failures, "\n"), hint);
+}
+
+Rows run(Context& context, const sql::Refresh& refresh) {
+  context.refuse_in_transaction("REFRESH");
+  const auto before = context.transaction.peek();
+  const std::vector<refresh::Refreshed> results = refresh_tables(context, refresh);
+  context.connection.use_time_zone(context.state.time_zone);
+  require_success(context.catalog(), results);
+  for (const auto& [record, error] : results) {
+    if (!before->progress(record.table).data_timestamp && !context.options.is_rehearsal)
+      report_fan_outs(context, record.table, kNoOffset);
+  }
+  return context.rows_of(as_history(results));
+}
+
+Rows run(Context& context, const sql::ExplainRefresh& explain) {
+  query::RowsBuilder rows("plan");
+  const ObjectPtr table =
+      context.catalog().get(explain.table, Kind::DynamicTable, context.state.schema);
+  for (const auto& line : refresh::explain(context.transaction, *table)) rows.add({string(line)});
+  return context.rows_of(rows.query());
+}
+
+Rows run(Context& context, const sql::Verify& verify) {
+  const catalog::Catalog& catalog = context.catalog();
+  const auto tables =
+      verify.table
+          ? std::vector{catalog.get(*verify.table, Kind::DynamicTable, context.state.schema)}
+          : catalog.live(Kind::DynamicTable);
+  query::RowsBuilder rows(
+      "schema_name name ok:BOOLEAN missing_rows:BIGINT extra_rows:BIGINT reason");
+  for (size_t i = 0; i < tables.size(); ++i) {
+    context.connection.activity().report("Verifying " + catalog.display_name(tables[i]->id), i,
+                                         tables.size());
+    const refresh::Verdict verdict = verdict_on(context, *tables[i]);
+    const auto count = [&](int64_t value) { return verdict.ok ? integer(value) : sql::null(); };
+    rows.add({string(catalog.schema_of(tables[i]->id).name), string(tables[i]->name),
+              verdict.ok ? sql::boolean(*verdict.ok) : sql::null(), count(verdict.missing_rows),
+              count(verdict.extra_rows), text_or_null(verdict.reason)});
+  }
+  return context.rows_of(rows.query());
+}
+
+}  // namespace ingot::session

@@ -1,0 +1,114 @@
+#include "session/session.h"
+
+#include <utility>
+
+#include "engine/purge.h"
+#include "session/statements.h"
+#include "session/variables.h"
+
+namespace ingot::session {
+namespace {
+
+bool changes_the_warehouse(const sql::Statement& statement) {
+  return !std::holds_alternative<sql::Select>(statement.action) &&
+         !std::holds_alternative<sql::Show>(statement.action) &&
+         !std::holds_alternative<sql::Describe>(statement.action) &&
+         !std::holds_alternative<sql::Verify>(statement.action);
+}
+
+}  // namespace
+
+Session::Session(Instance& instance, SessionOptions options)
+    : instance_(instance),
+      options_(std::move(options)),
+      state_{options_.dialect},
+      connection_(instance.warehouse, activity_) {
+  for (const auto& [name, value] : options_.variables)
+    state_.variables[lower(name)] = string_literal(value);
+}
+
+std::optional<Rows> Session::execute(const std::string& statement) {
+  activity_.reset();
+  text_ = statement;
+  try {
+    try {
+      text_ = with_variables(statement, state_.variables, state_.dialect());
+      return run(parse());
+    } catch (const Error&) {
+      throw;
+    } catch (const std::exception& fault) {
+      throw internal_error(fault.what());
+    }
+  } catch (const Error&) {
+    is_aborted_ = in_transaction();
+    explicit_.reset();
+    throw;
+  }
+}
+
+sql::Statement Session::parse() {
+  statement_dialect_ = state_.dialect();
+  sql::Statement statement = sql::parse_statement({text_, 0}, statement_dialect_);
+  const auto* create = std::get_if<sql::Create>(&statement.action);
+  if (state_.chosen_dialect || !create || !has_singdata_clauses(*create)) return statement;
+  statement_dialect_ = sql::Dialect::Singdata;
+  return sql::parse_statement({text_, 0}, statement_dialect_);
+}
+
+std::optional<Rows> Session::run(const sql::Statement& statement) {
+  if (const auto* command = std::get_if<sql::TransactionControl>(&statement.action)) {
+    control(*command);
+    return std::nullopt;
+  }
+  if (is_aborted_)
+    throw invalid("the transaction was aborted by an earlier error", "End it with ROLLBACK.");
+  connection_.use_time_zone(state_.time_zone);
+  for (const auto& said : statement.remarks) remark(said);
+  std::optional<Rows> rows;
+  {
+    // The pin of a refresh must outlast the transaction's commit.
+    std::optional<refresh::Pin> pin;
+    engine::Transaction implicit(connection_);
+    Context context{instance_,
+                    connection_,
+                    explicit_ ? *explicit_ : implicit,
+                    state_,
+                    options_,
+                    statement_dialect_,
+                    text_,
+                    explicit_ != nullptr,
+                    pin};
+    rows = run_statement(context, statement);
+    explicit_ ? explicit_->drop_scratch() : implicit.commit();
+  }
+  if (explicit_ || !changes_the_warehouse(statement)) return rows;
+  try {
+    engine::purge_expired(connection_);
+  } catch (const Error& error) {
+    remark({sql::Remark::Level::Warning,
+            "the statement is done, but old history could not be purged: " + error.message()});
+  }
+  return rows;
+}
+
+void Session::control(sql::TransactionControl control) {
+  if (control == sql::TransactionControl::Begin) {
+    if (in_transaction())
+      throw invalid("a transaction is already open", "End it with COMMIT or ROLLBACK first.");
+    explicit_ = std::make_unique<engine::Transaction>(connection_);
+    return;
+  }
+  if (!in_transaction()) return remark({sql::Remark::Level::Notice, "no transaction is open"});
+  const std::unique_ptr<engine::Transaction> transaction = std::move(explicit_);
+  const bool was_aborted = std::exchange(is_aborted_, false);
+  if (control == sql::TransactionControl::Rollback) return;
+  if (was_aborted)
+    throw invalid("the transaction was aborted by an earlier error, so nothing was committed");
+  transaction->commit();
+}
+
+void Session::remark(const sql::Remark& remark) const {
+  if (options_.listener) options_.listener(remark);
+}
+
+}  // namespace ingot::session

@@ -1,0 +1,87 @@
+#include "session/statements.h"
+
+#include "sql/build.h"
+
+namespace ingot::session {
+namespace {
+
+void run(Context& /*context*/, const sql::NoEffect& /*statement*/) {}
+void run(Context& /*context*/, sql::TransactionControl /*control*/) {
+  throw internal_error("the session ends transactions itself");
+}
+
+}  // namespace
+
+std::optional<Rows> run_statement(Context& context, const sql::Statement& statement) {
+  return std::visit(
+      [&](const auto& action) -> std::optional<Rows> {
+        if constexpr (std::is_void_v<decltype(run(context, action))>) {
+          run(context, action);
+          return std::nullopt;
+        } else {
+          return run(context, action);
+        }
+      },
+      statement.action);
+}
+
+query::Environment Context::environment() {
+  return {.dialect = dialect, .schema = state.schema, .now = transaction.time()};
+}
+
+catalog::Definition Context::definition(std::string sql, ObjectId home) const {
+  return {std::move(sql), dialect, state.time_zone, home, state.schema};
+}
+
+query::Prepared Context::prepare(const sql::QueryPtr& parsed) {
+  query::Prepared prepared = query::prepare(transaction, parsed, environment());
+  warn(prepared.warnings);
+  return prepared;
+}
+
+Rows Context::rows_of(const sql::QueryPtr& prepared) {
+  Fields fields = transaction.connection().describe(prepared);
+  Strings columns;
+  sql::Exprs texts;
+  for (const auto& field : fields) {
+    sql::ExprPtr value = sql::name(columns.emplace_back("f" + std::to_string(columns.size())));
+    if (field.type.is_nested() && options.nested_style == NestedStyle::Json)
+      value = sql::call("to_json", {value});
+    texts.push_back(sql::cast(value, Type("VARCHAR")));
+  }
+  return {std::move(fields),
+          transaction.run(sql::select(texts, sql::subquery(prepared, "_result", columns)))};
+}
+
+ObjectPtr Context::claim_if_exists(const sql::Name& name, Kind kind) {
+  if (const ObjectPtr seen = transaction.peek()->find(name, kind, state.schema))
+    transaction.claim(seen->id);
+  if (!catalog().find(name, kind, state.schema)) return nullptr;
+  const ObjectPtr object = catalog().get(name, kind, state.schema);
+  transaction.claim(object->id);
+  return object;
+}
+
+ObjectPtr Context::claim(const sql::Name& name, Kind kind) {
+  const ObjectPtr object = claim_if_exists(name, kind);
+  return object ? object : catalog().get(name, kind, state.schema);
+}
+
+void Context::say(const sql::Remark& remark) const {
+  if (options.listener) options.listener(remark);
+}
+
+void Context::notice(std::string message, Offset offset) const {
+  say({sql::Remark::Level::Notice, std::move(message), offset});
+}
+
+void Context::warn(const Strings& messages) const {
+  for (const auto& message : messages) say({sql::Remark::Level::Warning, message});
+}
+
+void Context::refuse_in_transaction(const std::string& what) const {
+  if (in_explicit_transaction)
+    throw invalid(what + " cannot run inside a transaction", "COMMIT first.");
+}
+
+}  // namespace ingot::session

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "sql/dialect.h"
+
+namespace ingot::session {
+
+/// The statement with each $name replaced by its value, and each IDENTIFIER(...) by its name.
+std::string with_variables(const std::string& statement,
+                           const std::map<std::string, std::string>& variables,
+                           sql::Dialect dialect);
+
+/// A constant that reads as `value` in every dialect.
+std::string string_literal(const std::string& value);
+
+}  // namespace ingot::session

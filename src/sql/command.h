@@ -1,0 +1,97 @@
+#pragma once
+
+#include <variant>
+
+#include "base/type.h"
+#include "sql/tree.h"
+
+/// The statements that Ingot sends to an engine.
+namespace ingot::sql::command {
+
+struct CreateTable {
+  Strings name;
+  Fields columns;
+};
+
+struct CreateScratch {
+  std::string name;
+  QueryPtr query;
+};
+
+struct CreateView {
+  Strings name;
+  QueryPtr query;
+};
+
+enum class ObjectKind { Schema, Table, View, Sequence };
+
+/// A schema or a sequence, unless it exists.
+struct Create {
+  ObjectKind kind;
+  Strings name;
+};
+
+struct Drop {
+  ObjectKind kind;
+  Strings name;
+};
+
+struct AddColumn {
+  Strings table;
+  Field column;
+  ExprPtr initial;
+};
+
+struct RetypeColumn {
+  Strings table;
+  Field column;
+};
+
+struct Insert {
+  Strings table;
+  Strings columns;
+  QueryPtr query;
+};
+
+struct Delete {
+  Strings table;
+  ExprPtr where;
+};
+
+struct CopyTo {
+  QueryPtr query;
+  std::string path;
+  /// Each option's name and its values.
+  std::vector<std::pair<std::string, Exprs>> options;
+};
+
+struct Attach {
+  std::string path;
+  std::string name;
+};
+
+struct Set {
+  std::string name;
+  std::string value;
+};
+
+struct Describe {
+  QueryPtr query;
+};
+
+struct Explain {
+  QueryPtr query;
+  bool analyze = false;
+};
+
+}  // namespace ingot::sql::command
+
+namespace ingot::sql {
+
+using Command =
+    std::variant<QueryPtr, command::CreateTable, command::CreateScratch, command::CreateView,
+                 command::Create, command::Drop, command::AddColumn, command::Insert,
+                 command::Delete, command::CopyTo, command::Attach, command::Set, command::Describe,
+                 command::RetypeColumn, command::Explain>;
+
+}  // namespace ingot::sql

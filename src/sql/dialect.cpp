@@ -1,0 +1,24 @@
+#include "sql/dialect.h"
+
+#include "base/text.h"
+
+namespace ingot::sql {
+
+std::string to_string(Dialect dialect) {
+  switch (dialect) {
+    case Dialect::Snowflake: return "snowflake";
+    case Dialect::Singdata: return "singdata";
+    case Dialect::DuckDB: break;
+  }
+  return "duckdb";
+}
+
+Dialect dialect_named(std::string_view name) {
+  for (const Dialect dialect : {Dialect::Snowflake, Dialect::Singdata, Dialect::DuckDB}) {
+    if (same_name(name, to_string(dialect))) return dialect;
+  }
+  throw invalid("there is no dialect called '" + std::string(name) + "'",
+                "The dialects are snowflake, singdata and duckdb.");
+}
+
+}  // namespace ingot::sql

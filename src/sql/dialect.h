@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace ingot::sql {
+
+enum class Dialect { Snowflake, Singdata, DuckDB };
+
+std::string to_string(Dialect dialect);
+Dialect dialect_named(std::string_view name);
+
+/// A piece of the user's SQL. `offset` is its place in the running statement, if it is from there.
+struct Fragment {
+  std::string text;
+  Offset offset = kNoOffset;
+
+  bool empty() const { return text.empty(); }
+};
+
+}  // namespace ingot::sql

@@ -1,0 +1,135 @@
+#include "sql/dialects/handlers.h"
+
+namespace ingot::sql::dialects {
+namespace {
+
+struct Part {
+  std::string_view name;
+  std::string_view spellings;
+  /// `#1` of these as an interval; empty for a part that is not a length of time.
+  std::string_view interval;
+  bool is_whole_days = false;
+};
+
+constexpr Part kParts[] = {
+    {"year", "y yy yyy yyyy yr years yrs", "to_years(#1::INTEGER)", true},
+    {"quarter", "q qtr qtrs quarters", "to_months(#1::INTEGER * 3)", true},
+    {"month", "mm mon mons months", "to_months(#1::INTEGER)", true},
+    {"week", "w wk ww weeks weekofyear woy wy weekiso", "to_days(#1::INTEGER * 7)", true},
+    {"day", "d dd days dayofmonth", "to_days(#1::INTEGER)", true},
+    {"hour", "h hh hr hours hrs", "to_hours(#1::BIGINT)"},
+    {"minute", "m mi min minutes mins", "to_minutes(#1::BIGINT)"},
+    {"second", "s sec seconds secs", "to_microseconds(#1::BIGINT * 1000000)"},
+    {"millisecond", "ms msec milliseconds", "to_microseconds(#1::BIGINT * 1000)"},
+    {"microsecond", "us usec microseconds", "to_microseconds(#1::BIGINT)"},
+    {"nanosecond", "ns nsec nanosec nsecond nanoseconds nanosecs nseconds",
+     "to_microseconds(CASE WHEN abs(#1) < 1000 THEN sign(#1) ELSE #1::BIGINT // 1000 END)"},
+    {"dayofweek", "weekday dow dw"},
+    {"isodow", "dayofweekiso weekday_iso dow_iso dw_iso"},
+    {"dayofyear", "yearday doy dy"},
+    {"isoyear", "yearofweek yearofweekiso"},
+    {"epoch_second", "epoch epoch_seconds"},
+    {"epoch_millisecond", "epoch_milliseconds"},
+    {"epoch_microsecond", "epoch_microseconds"},
+    {"epoch_nanosecond", "epoch_nanoseconds"},
+};
+
+const Part* find_part(const Expr& written) {
+  const std::string& word = written.kind == ExprKind::Name ? written.path.back() : written.text;
+  for (const auto& part : kParts) {
+    if (same_name(word, part.name) || is_one_of(word, part.spellings)) return &part;
+  }
+  return nullptr;
+}
+
+const Part& length_of_time(const Site& site, size_t index) {
+  const Part* part = find_part(*site.original().args[index]);
+  if (!part || part->interval.empty()) {
+    throw site.refusal(
+        "needs a unit of time",
+        "Use year, quarter, month, week, day, hour, minute, second, millisecond or microsecond.");
+  }
+  return *part;
+}
+
+// Both warehouses read a string as a timestamp wherever a time is expected.
+ExprPtr time_argument(Site& site, size_t index) {
+  const Type type = site.type(index);
+  const ExprPtr value = type.is_json() ? unquoted(site.arg(index)) : site.arg(index);
+  const bool is_untyped = type.is_text() || type.is_json() || type.is_null();
+  return is_untyped ? cast(value, Type("TIMESTAMP")) : value;
+}
+
+ExprPtr as_date(const ExprPtr& value) { return cast(value, Type("DATE")); }
+
+bool is_whole_days(const Expr& interval) {
+  if (is_call(interval, "to_days to_weeks to_months to_quarters to_years")) return true;
+  if (interval.kind != ExprKind::Cast || interval.text != "INTERVAL") return false;
+  const Strings words = split(interval.args[0]->text, ' ');
+  for (size_t i = 0; i + 1 < words.size(); i += 2) {
+    const Part* part = find_part(*string(words[i + 1]));
+    if (!parse_integer(words[i]) || !part || !part->is_whole_days) return false;
+  }
+  return words.size() % 2 == 0;
+}
+
+}  // namespace
+
+ExprPtr date_add(Site& site) {
+  const Part& part = length_of_time(site, 0);
+  if (part.name == "nanosecond") {
+    site.warn("timestamps have microseconds, so adding less than a microsecond moves by one");
+  }
+  const ExprPtr moved = infix(time_argument(site, 2), "+", expand(part.interval, {site.arg(1)}));
+  return site.type(2).is_date() && part.is_whole_days ? as_date(moved) : moved;
+}
+
+ExprPtr date_difference(Site& site) {
+  const Part& part = length_of_time(site, 0);
+  const Exprs args{string(std::string(part.name)), time_argument(site, 1), time_argument(site, 2)};
+  if (part.name == "nanosecond") return expand("date_diff('microsecond', #2, #3) * 1000", args);
+  if (site.dialect() == Dialect::Singdata) return call("date_sub", args);
+  if (part.name != "week") return call("date_diff", args);
+  return expand("date_diff('day', date_trunc(#1, #2), date_trunc(#1, #3)) // 7", args);
+}
+
+ExprPtr date_truncate(Site& site) {
+  const Part& part = length_of_time(site, 0);
+  const ExprPtr result =
+      call("date_trunc", {string(std::string(part.name)), time_argument(site, 1)});
+  return site.dialect() == Dialect::Snowflake && site.type(1).is_date() ? as_date(result) : result;
+}
+
+ExprPtr date_part(Site& site) {
+  const Part* part = find_part(*site.original().args[0]);
+  if (!part) return nullptr;
+  const Exprs args{string(std::string(part->name)), time_argument(site, 1)};
+  if (part->name == "epoch_second") return expand("floor(epoch(#2))::BIGINT", args);
+  if (part->name == "epoch_millisecond") return expand("epoch_ms(#2)", args);
+  if (part->name == "epoch_microsecond") return expand("epoch_us(#2)", args);
+  if (part->name == "epoch_nanosecond") return expand("epoch_ns(#2)", args);
+  if (part->name == "nanosecond") return expand("microsecond(#2) % 1000000 * 1000", args);
+  const bool counts_from_one = part->name == "dayofweek" && site.dialect() == Dialect::Singdata;
+  return expand(counts_from_one ? "date_part(#1, #2) + 1" : "date_part(#1, #2)", args);
+}
+
+ExprPtr last_day(Site& site) {
+  const Part& part = length_of_time(site, 1);
+  return expand("(date_trunc(#1, #2) + #3)::DATE - 1",
+                {string(std::string(part.name)), time_argument(site, 0),
+                 expand(part.interval, {integer(1)})});
+}
+
+ExprPtr keep_date(Site& site) {
+  if (!is_whole_days(*site.original().args[1]) || !site.type(0).is_date()) return nullptr;
+  return as_date(site.node());
+}
+
+ExprPtr read_text_as_time(Site& site) {
+  if (site.arity() == 0) return nullptr;
+  const ExprPtr value = time_argument(site, 0);
+  if (value != site.arg(0)) site.replace(0, value);
+  return nullptr;
+}
+
+}  // namespace ingot::sql::dialects

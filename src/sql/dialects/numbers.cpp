@@ -1,0 +1,173 @@
+#include <algorithm>
+
+#include "base/ranges.h"
+#include "sql/dialects/handlers.h"
+#include "sql/typer.h"
+
+namespace ingot::sql::dialects {
+namespace {
+
+constexpr int kMostDigits = 38;
+constexpr int kBigintDigits = 18;
+
+struct Exact {
+  ExprPtr value;
+  Digits digits;
+};
+
+ExprPtr power_of_ten(int exponent) {
+  if (exponent >= 0) return literal("1" + std::string(exponent, '0'));
+  return literal("." + std::string(-exponent - 1, '0') + "1");
+}
+
+// The digits of the value, as an integer.
+ExprPtr unscaled(const Exact& number, const Type& integer_type) {
+  const auto [precision, scale] = number.digits;
+  if (scale == 0) return cast(number.value, integer_type);
+  const Type wide = Type::decimal({std::min(precision + scale + 1, kMostDigits), scale});
+  return cast(infix(cast(number.value, wide), "*", power_of_ten(scale)), integer_type);
+}
+
+// DuckDB divides decimals as doubles. This divides integers, to one digit more than the result
+// keeps, and lets the final cast round that digit half away from zero.
+ExprPtr exact_quotient(const Exact& dividend, const Exact& divisor, Digits result) {
+  const int shift = result.scale + 1 + divisor.digits.scale - dividend.digits.scale;
+  const bool is_small = dividend.digits.precision + std::max(shift, 0) <= kBigintDigits &&
+                        divisor.digits.precision + std::max(-shift, 0) <= kBigintDigits;
+  const Type integer_type(is_small ? "BIGINT" : "HUGEINT");
+  const auto shifted = [&](const Exact& number, int places) {
+    const ExprPtr digits = unscaled(number, integer_type);
+    return places > 0 ? infix(digits, "*", power_of_ten(places)) : digits;
+  };
+  const ExprPtr quotient = infix(shifted(dividend, shift), "//", shifted(divisor, -shift));
+  const ExprPtr whole = cast(
+      quotient, Type::decimal({is_small && result.scale < 17 ? kBigintDigits : kMostDigits, 0}));
+  return cast(infix(whole, "*", power_of_ten(-result.scale - 1)), Type::decimal(result));
+}
+
+Digits snowflake_quotient_digits(Digits a, Digits b) {
+  const int scale = std::max(a.scale, std::min(a.scale + 6, 12));
+  return {std::min(a.precision - a.scale + b.scale + scale, kMostDigits), scale};
+}
+
+Digits singdata_quotient_digits(Digits a, Digits b) {
+  const int whole = a.precision - a.scale + b.scale;
+  const int scale = std::max(6, std::min(a.scale + b.precision + 1, kMostDigits - 1 - whole));
+  return {std::min(whole + scale, kMostDigits), scale};
+}
+
+// A zero divisor gives NULL.
+ExprPtr quotient(Site& site) {
+  const Type left = site.type(0);
+  const Type right = site.type(1);
+  const auto a = left.digits();
+  const auto b = right.digits();
+  const bool is_snowflake = site.dialect() == Dialect::Snowflake;
+  if (!a || !b || (!is_snowflake && left.is_integer() && right.is_integer())) {
+    return expand("#1 / nullif(#2, 0)", site.args());
+  }
+  return exact_quotient(
+      {site.arg(0), *a}, {site.arg(1), *b},
+      is_snowflake ? snowflake_quotient_digits(*a, *b) : singdata_quotient_digits(*a, *b));
+}
+
+bool is_nonzero_constant(const Expr& value) {
+  return value.kind == ExprKind::Literal &&
+         value.text.find_first_of("123456789") < value.text.find('e');
+}
+
+}  // namespace
+
+ExprPtr divide(Site& site) {
+  const ExprPtr result = is_infix(site.original(), "%") ? site.node() : quotient(site);
+  if (site.dialect() != Dialect::Snowflake || is_nonzero_constant(*site.original().args[1])) {
+    return result;
+  }
+  return case_when({expand("#2 = 0 AND #1 IS NOT NULL", site.args()),
+                    failure(string("Division by zero")), result});
+}
+
+ExprPtr divide_or_zero(Site& site) {
+  const ExprPtr result = quotient(site);
+  const bool null_too = is_call(site.original(), "div0null");
+  return case_when(
+      {expand(null_too ? "#1 IS NOT NULL AND coalesce(#2, 0) = 0" : "#1 IS NOT NULL AND #2 = 0",
+              site.args()),
+       integer(0), result});
+}
+
+ExprPtr multiply(Site& site) {
+  const Type left = site.type(0);
+  const Type right = site.type(1);
+  const auto a = left.digits();
+  const auto b = right.digits();
+  if (!a || !b || (left.is_integer() && right.is_integer())) return nullptr;
+  // DuckDB would keep the product within 18 digits, and overflow.
+  const int precision = std::min(a->precision + b->precision, kMostDigits);
+  const bool overflows =
+      precision > kBigintDigits && std::max(a->precision, b->precision) <= kBigintDigits;
+  const ExprPtr factor =
+      overflows ? cast(site.arg(0), Type::decimal({kBigintDigits + 1, a->scale})) : site.arg(0);
+  ExprPtr product = infix(factor, "*", site.arg(1));
+  const int scale = std::max({a->scale, b->scale, 12});
+  if (site.dialect() != Dialect::Snowflake || a->scale + b->scale <= scale) return product;
+  return cast(product, Type::decimal({precision, scale}));
+}
+
+ExprPtr average(Site& site) {
+  const Type type = site.type(0);
+  const auto digits = type.digits();
+  const bool is_snowflake = site.dialect() == Dialect::Snowflake;
+  if (!digits || (type.is_integer() && !is_snowflake)) return nullptr;
+  const Exact sum{site.renamed("sum", site.args()), {kMostDigits, digits->scale}};
+  const Exact count{site.renamed("count", site.args()), {kBigintDigits, 0}};
+  const Digits singdata{std::min(digits->precision + 4, kMostDigits),
+                        std::min(digits->scale + 4, kMostDigits - 1)};
+  return exact_quotient(
+      sum, count, is_snowflake ? snowflake_quotient_digits(sum.digits, count.digits) : singdata);
+}
+
+ExprPtr narrow_sum(Site& site) {
+  const Type type = site.type(0);
+  const auto digits = type.digits();
+  if (!digits) return nullptr;
+  if (type.is_integer()) return cast(site.node(), Type("BIGINT"));
+  return cast(site.node(),
+              Type::decimal({std::min(digits->precision + 10, kMostDigits), digits->scale}));
+}
+
+ExprPtr round_to_scale(Site& site) {
+  const std::string function = is_call(site.original(), "floor") ? "floor" : "ceil";
+  const auto places = integer_value(*site.original().args[1]);
+  if (!places || std::abs(*places) >= kMostDigits) throw site.refusal("needs a constant scale");
+  const int exponent = static_cast<int>(*places);
+  return infix(call(function, {infix(site.arg(0), "*", power_of_ten(exponent))}), "*",
+               power_of_ten(-exponent));
+}
+
+ExprPtr to_number(Site& site) {
+  Digits digits{kMostDigits, 0};
+  ExprPtr value = site.arg(0);
+  size_t next = 1;
+  if (site.arity() > 1 && site.original().args[1]->kind == ExprKind::String) {
+    if (site.constant_text(next++, "format").find_first_not_of("09,.$S") != std::string::npos) {
+      throw site.refusal("takes only formats made of 0 9 , . $ and S");
+    }
+    value = expand("translate(#1, ',$', '')", {value});
+  }
+  for (int* part : {&digits.precision, &digits.scale}) {
+    if (next == site.arity()) break;
+    const auto number = integer_value(*site.original().args[next++]);
+    if (!number) throw site.refusal("needs a constant precision and scale");
+    *part = static_cast<int>(*number);
+  }
+  const bool may_fail = lower(site.original().text).starts_with("try_");
+  return share(
+      Expr{may_fail ? ExprKind::TryCast : ExprKind::Cast, Type::decimal(digits).name(), {value}});
+}
+
+ExprPtr null_if_any_null(Site& site) {
+  return case_when({any_of(mapped(site.args(), is_null)), null(), site.node()});
+}
+
+}  // namespace ingot::sql::dialects

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "sql/build.h"
+#include "sql/dialect.h"
+
+/// The parts from which each dialect's table of translations is made.
+namespace ingot::sql::dialects {
+
+/// One function call, operator or cast, with its arguments already translated.
+class Site {
+ public:
+  virtual ~Site() = default;
+
+  virtual const Expr& original() const = 0;
+  /// The node with its current arguments.
+  virtual ExprPtr node() const = 0;
+  virtual Dialect dialect() const = 0;
+  virtual bool may_hold_json() const = 0;
+  virtual void warn(std::string message) = 0;
+  /// Unknown in the first pass over a query, when any translation that keeps the argument will do.
+  /// Ask before taking the argument: asking wraps it in a probe.
+  virtual Type type(size_t index) = 0;
+  virtual void replace(size_t index, const ExprPtr& value) = 0;
+
+  size_t arity() const { return original().args.size(); }
+  ExprPtr arg(size_t index) const { return node()->args.at(index); }
+  Exprs args() const { return node()->args; }
+  /// The value of an argument that must be a string constant.
+  std::string constant_text(size_t index, const std::string& role) const;
+  /// The same call, with its DISTINCT, FILTER, ORDER BY and OVER, to another function.
+  ExprPtr renamed(std::string function, Exprs args) const;
+  Error refusal(const std::string& cause, std::string hint = {}) const;
+};
+
+/// Returns null to leave the site to later rules.
+using Handler = ExprPtr (*)(Site&);
+
+inline constexpr int kAnyArity = -1;
+/// The names under which rules find what is not a function or an operator.
+inline constexpr std::string_view kCast = "(cast)";
+inline constexpr std::string_view kSubscript = "(subscript)";
+inline constexpr std::string_view kComparisons = "= <> < > <= >= (in) (between)";
+
+struct Rule {
+  /// Blank-separated functions or operators.
+  std::string_view names;
+  int arity;
+  /// DuckDB's SQL, with #1, #2, ... for the arguments. An outermost call keeps DISTINCT, FILTER,
+  /// ORDER BY and OVER.
+  std::string_view body;
+  Handler handler = nullptr;
+  /// Limits the rule by the type of the first argument.
+  bool (Type::*when)() const = nullptr;
+};
+
+constexpr Rule handled(std::string_view names, int arity, Handler handler) {
+  return {names, arity, {}, handler};
+}
+
+constexpr Rule when(bool (Type::*test)() const, std::string_view names, int arity,
+                    std::string_view body) {
+  return {names, arity, body, nullptr, test};
+}
+
+/// The first rule that applies wins: the dialect's own table, then the shared one.
+std::span<const Rule* const> rules_for(Dialect dialect, std::string_view name);
+std::span<const Rule> snowflake_rules();
+std::span<const Rule> singdata_rules();
+std::span<const Rule> shared_rules();
+
+ExprPtr expand(std::string_view body, const Exprs& args);
+
+}  // namespace ingot::sql::dialects

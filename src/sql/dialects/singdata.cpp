@@ -1,0 +1,56 @@
+#include "sql/dialects/handlers.h"
+
+namespace ingot::sql::dialects {
+namespace {
+
+ExprPtr make_list(Site& site) { return call("list_value", site.args()); }
+
+// clang-format off
+constexpr Rule kRules[] = {
+    // Numbers
+    handled("sum", 1, narrow_sum),
+    {"log", 1, "ln(#1)"},
+    {"pmod", 2, "((#1 % #2) + #2) % #2"},
+    {"rand", 0, "random()"},
+
+    // Aggregates
+    handled("collect_list collect_set array_agg", 1, collect_non_null),
+    {"percentile", 2, "quantile_cont(#1, #2)"},
+    {"wm_concat", 2, "string_agg(#2, #1)"},
+
+    // Strings
+    {"_anywhere", 0, "''"},
+    {"regexp_extract", 2, "regexp_extract(#1, #2, 1)"},
+    {"regexp_extract_all", 2, "regexp_extract_all(#1, #2, 1)"},
+    {"split", 2, "string_split_regex(#1, #2)"},
+    {"locate", 2, "strpos(#2, #1)"},
+    {"get_json_object", 2, "json_extract_string(#1, #2)"},
+
+    // Dates
+    {"dayofweek", 1, "dayofweek(#1::TIMESTAMP) + 1"},
+    {"weekday", 1, "isodow(#1::TIMESTAMP) - 1"},
+    {"dayname", 1, "strftime(#1::TIMESTAMP, '%a')"},
+    {"monthname", 1, "strftime(#1::TIMESTAMP, '%b')"},
+    {"datediff", 2, "date_diff('day', #2::DATE, #1::DATE)"},
+    {"date_add", 2, "#1::DATE + #2::INTEGER"},
+    {"date_sub", 2, "#1::DATE - #2::INTEGER"},
+    {"add_months", 2, "(#1::DATE + to_months(#2::INTEGER))::DATE"},
+    {"unix_timestamp", 1, "floor(epoch(#1::TIMESTAMPTZ))::BIGINT"},
+    {"from_unixtime", 1, "strftime(to_timestamp(#1), '%Y-%m-%d %H:%M:%S')"},
+    handled("date_format", 2, format_value),
+
+    // Arrays
+    handled("array", kAnyArity, make_list),
+    {"size", 1, "len(#1)"},
+    {"explode", 1, "unnest(#1)"},
+    {"sort_array", 1, "list_sort(#1, 'ASC', 'NULLS FIRST')"},
+    {"array_join", 2, "array_to_string(#1, #2)"},
+    when(&Type::is_list, "element_at", 2, "list_extract(#1, #2)"),
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Rule> singdata_rules() { return kRules; }
+
+}  // namespace ingot::sql::dialects

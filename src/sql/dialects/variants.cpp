@@ -1,0 +1,168 @@
+#include <map>
+
+#include "base/ranges.h"
+#include "sql/dialects/handlers.h"
+#include "sql/parse.h"
+#include "sql/rewrite.h"
+#include "sql/token_pass.h"
+
+namespace ingot::sql::dialects {
+namespace {
+
+ExprPtr key_path(const ExprPtr& key) {
+  if (key->kind != ExprKind::String) {
+    return expand("'/' || replace(replace(#1, '~', '~0'), '/', '~1')", {key});
+  }
+  return string("$.\"" + replace_all(replace_all(key->text, "\\", "\\\\"), "\"", "\\\"") + "\"");
+}
+
+ExprPtr root_path(const std::string& path) {
+  return string((path.starts_with('[') ? "$" : "$.") + path);
+}
+
+ExprPtr unwrap_each(Site& site, const Type& target) {
+  for (size_t i = 0; site.may_hold_json() && i < site.arity(); ++i) {
+    if (site.type(i).is_json()) site.replace(i, cast(unquoted(site.arg(i)), target));
+  }
+  return nullptr;
+}
+
+// Unnesting lists side by side keeps FLATTEN a map of each input row.
+constexpr const char* kFlatten = R"(
+  SELECT 1::BIGINT AS seq, key,
+         CASE WHEN key IS NULL THEN #4 || '[' || index || ']'
+              WHEN #4 = '' THEN key ELSE #4 || '.' || key END AS path,
+         index, value, this
+  FROM (SELECT unnest(CASE WHEN _kind = 'OBJECT' THEN json_keys(this) END) AS key,
+               unnest(CASE WHEN _kind = 'ARRAY' THEN range(len(_values)) END) AS index,
+               unnest(CASE WHEN #2 AND coalesce(len(_values), 0) = 0 THEN [NULL] ELSE _values END) AS value,
+               this
+        FROM (SELECT this, _kind, CASE WHEN #3 NOT IN ('BOTH', _kind) THEN NULL
+                                       WHEN _kind = 'ARRAY' THEN json_extract(this, '$[*]')
+                                       ELSE json_extract(this, '$.*') END AS _values
+              FROM (SELECT this, json_type(this) AS _kind FROM (SELECT #1 AS this)))))";
+
+class Filler final : public Rewriter {
+ public:
+  explicit Filler(Exprs args) : args_(std::move(args)) {}
+
+  ExprPtr expr(const ExprPtr& node) override {
+    return node->kind == ExprKind::Position ? args_.at(node->id - 1) : Rewriter::expr(node);
+  }
+
+ private:
+  Exprs args_;
+};
+
+}  // namespace
+
+ExprPtr unquoted(const ExprPtr& json) { return call("json_extract_string", {json, string("$")}); }
+
+ExprPtr subscript(Site& site) {
+  if (site.arity() != 2) return nullptr;
+  const Expr& written = *site.original().args[1];
+  const Type container = site.type(0);
+  if (is_call(written, marker::kKey)) {
+    const ExprPtr json = container.is_nested() ? call("to_json", {site.arg(0)}) : site.arg(0);
+    return call("json_extract", {json, key_path(written.args[0])});
+  }
+  if (container.is_list())
+    return expand("list_extract(#1, CASE WHEN #2 >= 0 THEN #2 + 1 END)", site.args());
+  if (!container.is_json())
+    return site.original().kind == ExprKind::Call ? expand("(#1)[#2]", site.args()) : nullptr;
+  const bool is_key = site.type(1).is_text();
+  return call("json_extract", {site.arg(0), is_key ? key_path(site.arg(1))
+                                                   : expand("'$[' || #1 || ']'", {site.arg(1)})});
+}
+
+ExprPtr get_path(Site& site) {
+  return call("json_extract",
+              {site.arg(0), root_path(replace_all(site.constant_text(1, "path"), ":", "."))});
+}
+
+// A variant takes the type of what it is compared with.
+ExprPtr compare_variants(Site& site) {
+  if (!site.may_hold_json()) return nullptr;
+  Type other;
+  bool has_variant = false;
+  for (size_t i = 0; i < site.arity(); ++i) {
+    if (is_call(*site.original().args[i], "row")) return nullptr;
+    const Type type = site.type(i);
+    has_variant = has_variant || type.is_json();
+    if (!type.is_json() && !type.is_null())
+      other = type.is_number() ? Type("DECIMAL(38,12)") : type;
+  }
+  if (!has_variant) return nullptr;
+  if (other.is_known()) return unwrap_each(site, other);
+  if (site.original().kind != ExprKind::Infix) return nullptr;
+  // Two variants: numbers compare as numbers, and anything else by its text.
+  const auto key = [](const ExprPtr& json) {
+    return expand(
+        "row(coalesce(TRY_CAST(#1::VARCHAR AS DOUBLE), 'inf'::DOUBLE), CASE WHEN "
+        "TRY_CAST(#1::VARCHAR AS DOUBLE) IS NULL THEN #1::VARCHAR ELSE '' END)",
+        {json});
+  };
+  return case_when({any_of(mapped(site.args(), is_null)), null(),
+                    with_args(site.node(), mapped(site.args(), key))});
+}
+
+ExprPtr unwrap_variants_as_text(Site& site) { return unwrap_each(site, Type("VARCHAR")); }
+ExprPtr unwrap_variants_as_numbers(Site& site) { return unwrap_each(site, Type("DOUBLE")); }
+
+ExprPtr read_variant_as_list(Site& site) {
+  if (site.arity() > 0 && site.may_hold_json() && site.type(0).is_json()) {
+    site.replace(0, expand("CASE WHEN json_type(#1) = 'ARRAY' THEN #1::JSON[] END", {site.arg(0)}));
+  }
+  return nullptr;
+}
+
+ExprPtr collect_non_null(Site& site) {
+  Expr list = *site.renamed("list", site.args());
+  if (is_call(site.original(), "collect_set array_unique_agg")) list.distinct = true;
+  return call("coalesce",
+              {with_filter(share(std::move(list)), is_not_null(site.arg(0))), call("list_value")});
+}
+
+// Keys are sorted, so that equal objects have equal text. A NULL value drops its key.
+ExprPtr construct_object(Site& site) {
+  if (site.arity() % 2 != 0) throw site.refusal("needs keys and values in pairs");
+  Exprs entries;
+  for (size_t i = 0; i < site.arity(); i += 2) {
+    entries.push_back(
+        expand("{'key': #1::VARCHAR, 'value': to_json(#2)}", {site.arg(i), site.arg(i + 1)}));
+  }
+  if (entries.empty()) return expand("'{}'::JSON", {});
+  const bool keeps_null = is_call(site.original(), "object_construct_keep_null");
+  return expand(
+      "to_json(map_from_entries(list_sort(list_filter(#1, lambda _e: _e['key'] IS NOT NULL "
+      "AND (#2 OR _e['value'] IS NOT NULL)))))",
+      {call("list_value", entries), boolean(keeps_null)});
+}
+
+ExprPtr construct_array(Site& site) { return call("json_array", site.args()); }
+
+TablePtr flatten(const TableRef& function) {
+  const Strings names{"input", "path", "outer", "recursive", "mode"};
+  Exprs given{nullptr, string(""), boolean(false), boolean(false), string("BOTH")};
+  const Exprs& args = function.function->args;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const size_t slot =
+        args[i]->alias.empty() ? i : find_name(names, args[i]->alias).value_or(names.size());
+    if (slot >= names.size())
+      throw invalid("FLATTEN has no such argument", did_you_mean(args[i]->alias, names),
+                    args[i]->offset);
+    given[slot] = aliased(args[i], "");
+  }
+  if (!given[0]) throw invalid("FLATTEN needs an INPUT", {}, function.offset);
+  if (given[3]->text != "false" || given[1]->kind != ExprKind::String) {
+    throw unsupported("FLATTEN with RECURSIVE or a computed PATH is not supported",
+                      "Flatten each level in turn, or use json_tree.", function.offset);
+  }
+  ExprPtr input = call("to_json", {given[0]});
+  if (!given[1]->text.empty()) input = call("json_extract", {input, root_path(given[1]->text)});
+  static const QueryPtr body = parse_query({kFlatten}, Dialect::DuckDB);
+  return subquery(Filler({input, given[2], call("upper", {given[4]}), given[1]}).query(body),
+                  function.alias, function.column_aliases);
+}
+
+}  // namespace ingot::sql::dialects

@@ -1,0 +1,69 @@
+#include "sql/duckdb_json/adapter.h"
+
+#include "duck/database.h"
+#include "sql/duckdb_json/reader.h"
+
+namespace ingot::sql::duckdb_json {
+namespace {
+
+// DuckDB reports a parser error's place in characters, and every other place in bytes.
+Offset byte_offset(const std::string& text, int64_t characters) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    const bool continues = (static_cast<unsigned char>(text[at]) & 0xC0) == 0x80;
+    if (!continues && characters-- == 0) return static_cast<Offset>(at);
+  }
+  return static_cast<Offset>(text.size());
+}
+
+Error parse_failure(const Json& report, const MappedText& source) {
+  const int64_t position = parse_integer(text(report, "position")).value_or(0);
+  const Offset offset = source.source_of(byte_offset(source.text(), position));
+  if (text(report, "error_type") == "parser") {
+    return syntax_error(text(report, "error_message"), offset);
+  }
+  return syntax_error("expected a query", offset);
+}
+
+}  // namespace
+
+const Json& get(const Json& node, const char* key) {
+  static const Json missing;
+  const auto found = node.find(key);
+  return found == node.end() ? missing : *found;
+}
+
+std::string text(const Json& node, const char* key) {
+  const Json& value = get(node, key);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
+Strings texts(const Json& node, const char* key) {
+  const Json& value = get(node, key);
+  return value.is_array() ? value.get<Strings>() : Strings();
+}
+
+bool flag(const Json& node, const char* key) { return get(node, key) == true; }
+
+QueryPtr read_query(const MappedText& text) {
+  std::string serialized;
+  try {
+    serialized = duck::serialize_query(text.text());
+  } catch (const Error& error) {
+    throw syntax_error(error.message(), text.source_of(0), "SQL text must be UTF-8.");
+  }
+  serialized = replace_all(serialized, "\"value\":Infinity", "\"value\":\"inf\"");
+  serialized = replace_all(serialized, "\"value\":-Infinity", "\"value\":\"-inf\"");
+  const Json report = Json::parse(serialized);
+  if (flag(report, "error")) throw parse_failure(report, text);
+  const Json& statements = get(report, "statements");
+  if (statements.size() != 1) throw syntax_error("expected one query", text.source_of(0));
+  return Reader(text).query(get(statements[0], "node"));
+}
+
+Offset Reader::offset(const Json& node) const {
+  const Json& location = get(node, "query_location");
+  if (!location.is_number() || location.get<uint64_t>() > source_.text().size()) return kNoOffset;
+  return source_.source_of(location.get<Offset>());
+}
+
+}  // namespace ingot::sql::duckdb_json

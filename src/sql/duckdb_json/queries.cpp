@@ -1,0 +1,175 @@
+#include <map>
+
+#include "sql/build.h"
+#include "sql/duckdb_json/reader.h"
+#include "sql/print.h"
+#include "sql/token_pass.h"
+
+namespace ingot::sql::duckdb_json {
+namespace {
+
+std::string sample_text(const Json& sample) {
+  if (sample.is_null()) return "";
+  const Json& seed = get(sample, "seed");
+  return text(sample, "method") + "(" + get(get(sample, "sample_size"), "value").dump() +
+         (flag(sample, "is_percentage") ? " PERCENT)" : " ROWS)") +
+         (seed.is_number() && seed != -1 ? " REPEATABLE (" + seed.dump() + ")" : "");
+}
+
+}  // namespace
+
+QueryPtr Reader::query(const Json& node) {
+  static const std::map<std::string, QueryKind> set_operations{
+      {"UNION", QueryKind::Union},
+      {"UNION_BY_NAME", QueryKind::UnionByName},
+      {"INTERSECT", QueryKind::Intersect},
+      {"EXCEPT", QueryKind::Except}};
+  const std::string type = text(node, "type");
+  Query result;
+  if (type == "SELECT_NODE") {
+    select(node, result);
+  } else if (type == "SET_OPERATION_NODE" || type == "RECURSIVE_CTE_NODE") {
+    result.kind = node.contains("setop_type") ? set_operations.at(text(node, "setop_type"))
+                                              : QueryKind::Union;
+    const bool all = flag(node, "setop_all") || flag(node, "union_all");
+    result.duplicates = all ? Duplicates::Keep : Duplicates::Remove;
+    result.left = query(get(node, "left"));
+    result.right = query(get(node, "right"));
+  } else {
+    throw unsupported("this kind of query (" + type + ") is not supported");
+  }
+  for (const auto& entry : get(get(node, "cte_map"), "map")) result.ctes.push_back(cte(entry));
+  for (const auto& entry : get(node, "modifiers")) modifier(entry, result);
+  return share(std::move(result));
+}
+
+void Reader::select(const Json& node, Query& query) {
+  query.items = exprs(get(node, "select_list"));
+  query.from = table(get(node, "from_table"));
+  query.where = expr(get(node, "where_clause"));
+  query.group_by = exprs(get(node, "group_expressions"));
+  query.group_by_all = text(node, "aggregate_handling") == "FORCE_AGGREGATES";
+  query.having = expr(get(node, "having"));
+  query.qualify = expr(get(node, "qualify"));
+  query.sample = sample_text(get(node, "sample"));
+  const Json& sets = get(node, "group_sets");
+  if (sets.size() > 1 || (sets.size() == 1 && query.group_by.empty())) {
+    query.grouping_sets = sets.get<std::vector<std::vector<size_t>>>();
+  }
+}
+
+void Reader::modifier(const Json& node, Query& query) {
+  const std::string type = text(node, "type");
+  if (type == "DISTINCT_MODIFIER") {
+    query.duplicates = Duplicates::Remove;
+    query.distinct_on = exprs(get(node, "distinct_on_targets"));
+  } else if (type == "ORDER_MODIFIER") {
+    query.order = ordering(get(node, "orders"));
+  } else {
+    query.limit = expr(get(node, "limit"));
+    query.skip = expr(get(node, "offset"));
+    query.limit_is_percent = type == "LIMIT_PERCENT_MODIFIER";
+  }
+}
+
+Cte Reader::cte(const Json& entry) {
+  const Json& value = get(entry, "value");
+  const Json& body = get(get(value, "query"), "node");
+  const std::string materialized = text(value, "materialized");
+  return {.name = text(entry, "key"),
+          .columns = texts(value, "aliases"),
+          .query = query(body),
+          .materialization = materialized.ends_with("ALWAYS")  ? Materialization::Always
+                             : materialized.ends_with("NEVER") ? Materialization::Never
+                                                               : Materialization::Default,
+          .recursive = text(body, "type") == "RECURSIVE_CTE_NODE",
+          .recursion_key = exprs(get(value, "key_targets"))};
+}
+
+TablePtr Reader::table(const Json& node) {
+  if (text(node, "type") == "EMPTY") return nullptr;
+  TableRef result = bare_table(node);
+  result.alias = text(node, "alias");
+  result.column_aliases = texts(node, "column_name_alias");
+  result.sample = sample_text(get(node, "sample"));
+  result.offset = offset(node);
+  return share(std::move(result));
+}
+
+TableRef Reader::bare_table(const Json& node) {
+  const std::string type = text(node, "type");
+  if (type == "BASE_TABLE") return named_table(node);
+  if (type == "JOIN") return join(node);
+  if (type == "PIVOT") return pivot(node);
+  if (type == "SUBQUERY") return *sql::subquery(query(get(get(node, "subquery"), "node")));
+  if (type == "TABLE_FUNCTION") {
+    return {.kind = TableKind::Function,
+            .function = expr(get(node, "function")),
+            .with_ordinality = text(node, "with_ordinality") == "WITH_ORDINALITY"};
+  }
+  if (type == "EXPRESSION_LIST") {
+    std::vector<Exprs> rows;
+    for (const auto& row : get(node, "values")) rows.push_back(exprs(row));
+    return *values(std::move(rows));
+  }
+  if (type == "SHOW_REF" && !get(node, "query").is_null()) {
+    return {.kind = TableKind::Report,
+            .name = {text(node, "show_type") == "SUMMARY" ? "SUMMARIZE" : "DESCRIBE"},
+            .query = query(get(node, "query"))};
+  }
+  throw unsupported("this cannot stand in a FROM clause", {}, offset(node));
+}
+
+TableRef Reader::named_table(const Json& node) {
+  Strings name{text(node, "catalog_name"), text(node, "schema_name"), text(node, "table_name")};
+  std::erase(name, "");
+  const Json& at = get(node, "at_clause");
+  if (at.is_null()) return *sql::table(name);
+  const ExprPtr point = call("_at", {aliased(expr(get(at, "expr")), text(at, "unit"))});
+  return {.kind = TableKind::Function,
+          .function =
+              call(marker::kVersioned, {share(Expr{.kind = ExprKind::Name, .path = name}), point})};
+}
+
+TableRef Reader::join(const Json& node) {
+  static const std::map<std::string, JoinKind> kinds{
+      {"INNER", JoinKind::Inner}, {"LEFT", JoinKind::Left},  {"RIGHT", JoinKind::Right},
+      {"FULL", JoinKind::Full},   {"OUTER", JoinKind::Full}, {"SEMI", JoinKind::Semi},
+      {"ANTI", JoinKind::Anti}};
+  static const std::map<std::string, JoinMatch> matches{{"REGULAR", JoinMatch::Condition},
+                                                        {"CROSS", JoinMatch::Cross},
+                                                        {"NATURAL", JoinMatch::Natural},
+                                                        {"ASOF", JoinMatch::AsOf},
+                                                        {"POSITIONAL", JoinMatch::Positional}};
+  return {.kind = TableKind::Join,
+          .left = table(get(node, "left")),
+          .right = table(get(node, "right")),
+          .join = kinds.at(text(node, "join_type")),
+          .match = matches.at(text(node, "ref_type")),
+          .condition = expr(get(node, "condition")),
+          .using_columns = texts(node, "using_columns")};
+}
+
+TableRef Reader::pivot(const Json& node) {
+  PivotSpec spec{.aggregates = exprs(get(node, "aggregates")),
+                 .value_columns = texts(node, "unpivot_names"),
+                 .groups = texts(node, "groups"),
+                 .include_nulls = flag(node, "include_nulls")};
+  for (const auto& source : get(node, "pivots")) {
+    PivotAxis axis{exprs(get(source, "pivot_expressions")), texts(source, "unpivot_names")};
+    for (const auto& entry : get(source, "entries")) {
+      Exprs values;
+      for (const auto& value : get(entry, "values")) {
+        values.push_back(spec.value_columns.empty() ? constant(value) : name(text(value, "value")));
+      }
+      if (ExprPtr computed = expr(get(entry, "star_expr"))) values.push_back(computed);
+      axis.entries.push_back({values, text(entry, "alias")});
+    }
+    spec.axes.push_back(std::move(axis));
+  }
+  return {.kind = TableKind::Pivot,
+          .pivot = std::make_shared<const PivotSpec>(std::move(spec)),
+          .left = table(get(node, "source"))};
+}
+
+}  // namespace ingot::sql::duckdb_json

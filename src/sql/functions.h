@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sql/tree.h"
+
+/// What Ingot must know about DuckDB's functions. A test compares it with DuckDB's own catalog.
+namespace ingot::sql {
+
+/// An aggregate call without OVER.
+bool is_aggregate(const Expr& expr);
+bool is_window(const Expr& expr);
+bool is_subquery(const Expr& expr);
+/// Turns one row into many.
+bool is_unnest(const Expr& expr);
+/// Gives a different value each time, or in each session.
+bool is_volatile(const Expr& expr);
+/// Reads the time of the statement.
+bool is_clock(const Expr& expr);
+/// The same reading of the clock at the instant `now`.
+ExprPtr clock_at(const Expr& clock, const ExprPtr& now);
+/// GROUP BY ALL written out, where DuckDB does not take it: with QUALIFY or a window function.
+Query with_explicit_groups(Query query);
+/// An aggregate whose result depends on the order of its input.
+bool is_order_sensitive(const Expr& aggregate);
+
+}  // namespace ingot::sql

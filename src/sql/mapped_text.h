@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+
+namespace ingot::sql {
+
+/// Generated SQL that remembers which part of the user's statement each piece came from.
+class MappedText {
+ public:
+  const std::string& text() const { return text_; }
+
+  MappedText& operator<<(std::string_view piece) {
+    text_ += piece;
+    return *this;
+  }
+
+  /// What is appended next stands for the user's text at `source`.
+  void mark(Offset source);
+  Offset source_of(Offset generated) const;
+  Error locate(const Error& error) const { return error.at(source_of(error.offset())); }
+
+ private:
+  struct Mark {
+    Offset generated;
+    Offset source;
+  };
+
+  std::string text_;
+  std::vector<Mark> marks_;
+};
+
+}  // namespace ingot::sql

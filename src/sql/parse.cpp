@@ -1,0 +1,50 @@
+#include "sql/parse.h"
+
+#include "sql/duckdb_json/adapter.h"
+#include "sql/token_pass.h"
+
+namespace ingot::sql {
+namespace {
+
+QueryPtr parse_between(std::string_view prefix, const Fragment& text, std::string_view suffix,
+                       Dialect dialect) {
+  MappedText parsable;
+  parsable << prefix;
+  append_parsable(text, dialect, parsable);
+  parsable << suffix;
+  return duckdb_json::read_query(parsable);
+}
+
+bool has_only_items_and_from(const Query& query) {
+  return query.kind == QueryKind::Select && query.items.size() == 1 && !query.where &&
+         query.group_by.empty() && !query.group_by_all && !query.having && !query.qualify &&
+         query.order.empty() && !query.limit && !query.skip && query.sample.empty();
+}
+
+}  // namespace
+
+QueryPtr parse_query(const Fragment& text, Dialect dialect) {
+  return parse_between("", text, "", dialect);
+}
+
+ExprPtr parse_expr(const Fragment& text, Dialect dialect) {
+  const QueryPtr query = parse_between("SELECT (", text, ")", dialect);
+  if (!has_only_items_and_from(*query) || query->from) {
+    throw syntax_error("expected one expression", text.offset);
+  }
+  return query->items[0];
+}
+
+TablePtr parse_table(const Fragment& text, Dialect dialect) {
+  // The token pass knows a table by the FROM before it.
+  const std::string from = "FROM ";
+  const Offset offset =
+      text.offset == kNoOffset ? kNoOffset : text.offset - static_cast<Offset>(from.size());
+  const QueryPtr query = parse_between("SELECT * ", {from + text.text, offset}, "", dialect);
+  if (!has_only_items_and_from(*query)) {
+    throw syntax_error("expected only tables and joins", text.offset);
+  }
+  return query->from;
+}
+
+}  // namespace ingot::sql

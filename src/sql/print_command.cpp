@@ -1,0 +1,125 @@
+#include "sql/printer.h"
+
+namespace ingot::sql {
+namespace {
+
+std::string_view keyword(command::ObjectKind kind) {
+  switch (kind) {
+    case command::ObjectKind::Schema: return "SCHEMA";
+    case command::ObjectKind::View: return "VIEW";
+    case command::ObjectKind::Sequence: return "SEQUENCE";
+    case command::ObjectKind::Table: break;
+  }
+  return "TABLE";
+}
+
+}  // namespace
+
+MappedText print(const Command& command) {
+  Printer printer;
+  std::visit([&](const auto& statement) { printer.statement(statement); }, command);
+  return std::move(printer.out);
+}
+
+void Printer::column(const Field& field) {
+  out << quote_name(field.name) << " " << field.type.name();
+}
+
+void Printer::statement(const command::CreateTable& create) {
+  out << "CREATE TABLE ";
+  path(create.name);
+  out << " (";
+  list(create.columns, [this](const Field& field) { column(field); });
+  out << ")";
+}
+
+void Printer::statement(const command::CreateScratch& create) {
+  out << "CREATE TEMP TABLE " << quote_name(create.name) << " AS ";
+  query(create.query);
+}
+
+void Printer::statement(const command::CreateView& create) {
+  out << "CREATE OR REPLACE VIEW ";
+  path(create.name);
+  out << " AS ";
+  query(create.query);
+}
+
+void Printer::statement(const command::Create& create) {
+  out << "CREATE " << keyword(create.kind) << " IF NOT EXISTS ";
+  path(create.name);
+}
+
+void Printer::statement(const command::Drop& drop) {
+  out << "DROP " << keyword(drop.kind) << " IF EXISTS ";
+  path(drop.name);
+}
+
+void Printer::statement(const command::AddColumn& add) {
+  out << "ALTER TABLE ";
+  path(add.table);
+  out << " ADD COLUMN ";
+  column(add.column);
+  clause(" DEFAULT ", add.initial);
+}
+
+void Printer::statement(const command::RetypeColumn& retype) {
+  out << "ALTER TABLE ";
+  path(retype.table);
+  out << " ALTER COLUMN " << quote_name(retype.column.name) << " TYPE "
+      << retype.column.type.name();
+}
+
+void Printer::statement(const command::Explain& explain) {
+  out << (explain.analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ");
+  query(explain.query);
+}
+
+void Printer::statement(const command::Insert& insert) {
+  out << "INSERT INTO ";
+  path(insert.table);
+  out << " ";
+  if (!insert.columns.empty()) {
+    names(insert.columns);
+    out << " ";
+  }
+  query(insert.query);
+}
+
+void Printer::statement(const command::Delete& remove) {
+  out << "DELETE FROM ";
+  path(remove.table);
+  clause(" WHERE ", remove.where);
+}
+
+void Printer::statement(const command::CopyTo& copy) {
+  out << "COPY ";
+  nested(copy.query);
+  out << " TO " << quote_string(copy.path);
+  if (copy.options.empty()) return;
+  out << " (";
+  list(copy.options, [this](const auto& option) {
+    out << quote_name(option.first);
+    if (option.second.empty()) return;
+    out << " (";
+    exprs(option.second);
+    out << ")";
+  });
+  out << ")";
+}
+
+void Printer::statement(const command::Attach& attach) {
+  out << "ATTACH " << quote_string(attach.path) << " AS " << quote_name(attach.name)
+      << " (TYPE duckdb)";
+}
+
+void Printer::statement(const command::Set& set) {
+  out << "SET " << quote_name(set.name) << " = " << quote_string(set.value);
+}
+
+void Printer::statement(const command::Describe& describe) {
+  out << "DESCRIBE ";
+  query(describe.query);
+}
+
+}  // namespace ingot::sql

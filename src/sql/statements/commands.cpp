@@ -1,0 +1,172 @@
+#include "base/ranges.h"
+#include "sql/print.h"
+#include "sql/statements/parser.h"
+
+namespace ingot::sql {
+namespace {
+
+constexpr std::string_view kShowable[] = {"dynamic table refresh history",
+                                          "dynamic tables",
+                                          "tables history",
+                                          "all tables",
+                                          "tables",
+                                          "views",
+                                          "streams",
+                                          "functions",
+                                          "user functions",
+                                          "schemas",
+                                          "databases",
+                                          "variables",
+                                          "warehouses"};
+
+// The same text with `prefix` before it, and its place in the statement kept.
+Fragment prefixed(const std::string& prefix, const Fragment& text) {
+  return {prefix + text.text,
+          text.offset == kNoOffset ? kNoOffset : text.offset - static_cast<Offset>(prefix.size())};
+}
+
+}  // namespace
+
+StatementParser::Action StatementParser::refresh() {
+  const bool verifies = in_.next().is("VERIFY");
+  if (in_.accept("ALL")) {
+    in_.expect("DYNAMIC TABLES");
+    return verifies ? Action(Verify{}) : Refresh{Refresh::Which::All};
+  }
+  if (!verifies && in_.accept("DUE")) {
+    in_.expect("DYNAMIC TABLES");
+    return Refresh{Refresh::Which::Due};
+  }
+  in_.expect("DYNAMIC TABLE");
+  if (verifies) return Verify{in_.name()};
+  Refresh result;
+  do {
+    result.tables.push_back(in_.name());
+  } while (in_.accept(","));
+  if (in_.sees("PARTITION"))
+    throw unsupported("a table is refreshed whole",
+                      "Leave out PARTITION: only what changed is computed.", in_.offset());
+  return result;
+}
+
+StatementParser::Action StatementParser::explain() {
+  if (in_.accept("REFRESH")) {
+    in_.expect("DYNAMIC TABLE");
+    return ExplainRefresh{in_.name()};
+  }
+  const bool analyze = in_.accept("ANALYZE");
+  return Explain{rest(), analyze};
+}
+
+StatementParser::Action StatementParser::describe() {
+  if (in_.sees("SELECT|WITH|FROM|VALUES|(") || in_.peek().kind == TokenKind::String) {
+    in_.rewind(in_.position() - 1);
+    return Select{rest()};
+  }
+  const auto is_keyword = [&] { return in_.peek(1).is_name(); };
+  const bool history = is_keyword() && in_.accept("HISTORY");
+  if (is_keyword()) object_kind();
+  if (is_keyword()) in_.accept("EXTENDED");
+  return Describe{in_.name(), history};
+}
+
+Show StatementParser::show() {
+  Show result;
+  in_.accept("TERSE");
+  for (const auto what : kShowable) {
+    if (result.what.empty() && in_.accept(what)) result.what = what;
+  }
+  if (result.what.empty())
+    throw in_.expected(
+        "TABLES, DYNAMIC TABLES, DYNAMIC TABLE REFRESH HISTORY, VIEWS, STREAMS, FUNCTIONS, SCHEMAS "
+        "or DATABASES");
+  while (in_.accept("LIKE|IN|FROM|WHERE|LIMIT") || in_.accept("STARTS WITH")) {
+    const Token& keyword = in_.previous();
+    if (keyword.is("LIKE")) {
+      result.like = in_.string();
+    } else if (keyword.is("WITH")) {
+      result.starts_with = in_.string();
+    } else if (keyword.is("WHERE")) {
+      result.where = in_.required("a condition", {"LIMIT", ";"});
+    } else if (keyword.is("LIMIT")) {
+      result.limit = in_.integer();
+      if (in_.accept("FROM")) result.after = in_.string();
+    } else if (!in_.accept("ACCOUNT")) {
+      const bool says_kind = in_.sees("DATABASE|SCHEMA");
+      result.container_kind = says_kind ? object_kind() : ObjectKind::Schema;
+      if (!says_kind || (in_.peek().is_name() && !in_.sees("LIKE|STARTS|LIMIT|WHERE")))
+        result.container = in_.name();
+    }
+  }
+  return result;
+}
+
+StatementParser::Action StatementParser::set() {
+  const bool unsets = in_.next().is("UNSET");
+  if (in_.accept("TIME ZONE")) return SetSetting{{{"timezone"}}, in_.value()};
+  const bool is_variable = in_.peek(1).is_name() && in_.accept("VARIABLE");
+  const Name name = in_.sees("(") ? Name() : in_.name();
+  const Strings names = name.parts.empty() ? in_.identifier_list() : Strings{name.text()};
+  if (unsets) return SetVariables{names};
+  in_.expect("=|TO");
+  const bool is_setting =
+      is_one_of(name.text(), "dialect timezone time_zone threads memory_limit") ||
+      name.parts.size() > 1;
+  if (is_setting && !is_variable) return SetSetting{name, in_.value()};
+  if (in_.at_end()) throw in_.expected("a value");
+  if (names.size() == 1) return SetVariables{names, prefixed("SELECT ", rest())};
+  const bool is_query = in_.sees("( SELECT|WITH");
+  return SetVariables{names, prefixed(is_query ? "" : "SELECT ", in_.parenthesized())};
+}
+
+StatementParser::Action StatementParser::use() {
+  const std::optional<ObjectKind> kind =
+      in_.peek(1).is_name() && in_.sees("DATABASE|SCHEMA") ? object_kind() : std::nullopt;
+  return Use{kind, in_.name()};
+}
+
+Restore StatementParser::restore() {
+  if (!in_.accept("DYNAMIC TABLE")) in_.expect("TABLE");
+  const size_t start = in_.position();
+  Restore result{in_.name()};
+  const std::string table = in_.since(start).text;
+  in_.expect("TO");
+  if (!in_.sees("TIMESTAMP|VERSION AS OF") && !in_.sees("AT|BEFORE ("))
+    throw in_.expected("TIMESTAMP AS OF or VERSION AS OF");
+  result.source = prefixed(table + " ", rest());
+  return result;
+}
+
+CopyTo StatementParser::copy() {
+  CopyTo result;
+  if (in_.sees("(")) {
+    result.query = in_.parenthesized();
+  } else if (!in_.sees("INTO")) {
+    const size_t start = in_.position();
+    in_.name();
+    const Fragment table = in_.since(start);
+    const std::string columns =
+        in_.sees("(") ? join(mapped(in_.identifier_list(), quote_name), ", ") : "*";
+    result.query = {"SELECT " + replace_all(columns, "\"", "`") + " FROM " + table.text};
+  }
+  if (in_.sees("FROM|INTO")) {
+    throw unsupported("COPY can only write files",
+                      "Load a file with INSERT INTO t SELECT * FROM read_csv('...').",
+                      in_.offset());
+  }
+  in_.expect("TO");
+  result.path = in_.string();
+  in_.accept("WITH");
+  if (!in_.accept("(")) return result;
+  do {
+    auto& [name, values] = result.options.emplace_back(in_.identifier(), Strings());
+    in_.accept("=");
+    const bool is_list = in_.accept("(");
+    while (!in_.sees(",|)") || (is_list && in_.accept(","))) values.push_back(in_.value());
+    if (is_list) in_.expect(")");
+  } while (in_.accept(","));
+  in_.expect(")");
+  return result;
+}
+
+}  // namespace ingot::sql

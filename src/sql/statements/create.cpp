@@ -1,0 +1,200 @@
+#include "sql/statements/parser.h"
+
+namespace ingot::sql {
+namespace {
+
+constexpr std::string_view kColumnTraits =
+    "NOT|NULL|DEFAULT|PRIMARY|UNIQUE|REFERENCES|FOREIGN|CONSTRAINT|COMMENT|AUTOINCREMENT|IDENTITY|"
+    "COLLATE|CHECK|WITH|MASKING|PROJECTION|TAG";
+
+}  // namespace
+
+Create StatementParser::create() {
+  Create result;
+  if (in_.accept("OR REPLACE")) result.if_exists = IfExists::Replace;
+  if (in_.accept("OR ALTER")) result.if_exists = IfExists::Alter;
+  const auto if_not_exists = [&] {
+    const Offset offset = in_.offset();
+    if (!in_.accept("IF NOT EXISTS")) return;
+    if (result.if_exists != IfExists::Fail)
+      throw syntax_error("IF NOT EXISTS excludes OR REPLACE and OR ALTER", offset,
+                         "Keep one of them.");
+    result.if_exists = IfExists::Skip;
+  };
+  if_not_exists();
+  if (in_.accept("SECURE"))
+    remark(Remark::Level::Warning, "privileges are not enforced, so SECURE hides nothing");
+  if (in_.accept("TRANSIENT"))
+    result.options.push_back({"TRANSIENT", Fragment{"TRUE"}, in_.offset()});
+  result.kind = in_.accept("TABLE STREAM") ? ObjectKind::Stream : required_object_kind();
+  if_not_exists();
+  result.name = in_.name();
+  if (result.kind == ObjectKind::Function) {
+    function_body(result);
+  } else if (result.kind == ObjectKind::Stream) {
+    stream_body(result);
+  } else {
+    table_body(result);
+  }
+  return result;
+}
+
+void StatementParser::table_body(Create& create) {
+  const bool has_columns = create.kind != ObjectKind::Schema && create.kind != ObjectKind::Database;
+  const auto take_options = [&] {
+    while (option(create.options) || in_.accept(",")) {
+    }
+  };
+  if (has_columns && create.kind != ObjectKind::View && in_.accept("CLONE|LIKE")) {
+    create.copy = in_.previous().is("CLONE") ? Create::Copy::Rows : Create::Copy::Columns;
+    create.source = in_.required("a table", {"COPY", "TARGET_LAG|WAREHOUSE|COMMENT|CLUSTER", ";"});
+    return take_options();
+  }
+  if (in_.sees("CLONE"))
+    throw unsupported("only tables and dynamic tables can be cloned", "Clone each table.",
+                      in_.offset());
+  take_options();
+  if (has_columns && in_.sees("(")) column_list(create);
+  take_options();
+  if (!has_columns) return;
+  if (create.kind == ObjectKind::DynamicTable && in_.accept("REFRESH USING")) {
+    create.body = in_.parenthesized();
+    create.body_is_dml = true;
+    take_options();
+  } else if (create.kind != ObjectKind::Table || create.columns.empty() || in_.sees("AS")) {
+    in_.expect("AS");
+    create.body = rest();
+    if (create.body.empty()) throw in_.expected("a query");
+  }
+}
+
+void StatementParser::stream_body(Create& create) {
+  in_.accept("COPY GRANTS");
+  in_.expect("ON");
+  if (in_.sees("VIEW"))
+    throw unsupported("a stream on a view is not supported", "Make the view a dynamic table.",
+                      in_.offset());
+  in_.accept("DYNAMIC");
+  in_.expect("TABLE");
+  create.source = in_.required("a table", {"APPEND_ONLY|SHOW_INITIAL_ROWS|COMMENT|WITH", ";"});
+  create.options = options();
+}
+
+void StatementParser::function_body(Create& create) {
+  if (!in_.accept("( )")) column_list(create);
+  if (in_.accept("RETURNS TABLE")) {
+    throw unsupported("table functions are not supported", "Use a view, or a lateral subquery.",
+                      in_.offset_of(in_.previous()));
+  }
+  in_.expect("RETURNS");
+  create.returns = read_type(in_);
+  while (!in_.accept("AS|RETURN")) {
+    if (in_.accept("LANGUAGE") && !in_.accept("SQL")) {
+      throw unsupported(upper(in_.peek().text) + " functions are not supported",
+                        "Write the function in SQL.", in_.offset());
+    }
+    const bool is_trait = in_.previous().is("SQL") && in_.sees("AS|RETURN");
+    if (!is_trait && !in_.accept("NOT|NULL|IMMUTABLE|VOLATILE|MEMOIZABLE") &&
+        !in_.accept("CALLED ON NULL INPUT") && !option(create.options)) {
+      throw in_.expected("AS");
+    }
+  }
+  create.body = in_.previous().is("AS") ? Fragment{in_.string()} : rest();
+}
+
+void StatementParser::column_list(Create& create) {
+  in_.expect("(");
+  do {
+    if (in_.sees(")") && !create.columns.empty()) break;
+    if (!table_constraint(create.primary_key))
+      create.columns.push_back(column_definition(create.primary_key));
+  } while (in_.accept(","));
+  in_.expect(")");
+}
+
+// Returns whether they include RELY.
+bool StatementParser::constraint_traits() {
+  bool rely = false;
+  while (in_.accept("RELY|NORELY|ENFORCED|ENABLE|DISABLE|VALIDATE|NOVALIDATE|DEFERRABLE") ||
+         in_.accept("NOT ENFORCED|DEFERRABLE")) {
+    rely = rely || in_.previous().is("RELY");
+  }
+  remark(Remark::Level::Notice, "keys are not enforced");
+  return rely;
+}
+
+bool StatementParser::table_constraint(PrimaryKey& key) {
+  if (in_.sees("CONSTRAINT") && in_.peek(2).is("PRIMARY UNIQUE FOREIGN CHECK")) {
+    in_.next();
+    in_.next();
+  }
+  if (in_.sees("CHECK ("))
+    throw unsupported("CHECK constraints are not supported", "Filter the rows in a dynamic table.",
+                      in_.offset());
+  if (in_.accept("PRIMARY KEY")) {
+    key = {in_.identifier_list(), constraint_traits()};
+    return true;
+  }
+  if (!in_.accept("FOREIGN KEY") && !(in_.sees("UNIQUE (") && in_.accept("UNIQUE"))) return false;
+  in_.identifier_list();
+  if (in_.accept("REFERENCES")) in_.name();
+  if (in_.sees("(")) in_.identifier_list();
+  constraint_traits();
+  return true;
+}
+
+ColumnDefinition StatementParser::column_definition(PrimaryKey& key) {
+  ColumnDefinition column{.offset = in_.offset()};
+  column.name = in_.identifier();
+  if (in_.peek().is_name() && !in_.sees(kColumnTraits)) column.type = read_type(in_);
+  while (column_trait(column, key)) {
+  }
+  return column;
+}
+
+bool StatementParser::column_trait(ColumnDefinition& column, PrimaryKey& key) {
+  if (in_.sees("COLLATE|CHECK")) {
+    throw unsupported(upper(in_.peek().text) + " on a column is not supported",
+                      "Apply it in the queries that read the column.", in_.offset());
+  }
+  if (in_.accept("NOT NULL")) {
+    column.not_null = true;
+  } else if (in_.accept("DEFAULT")) {
+    const size_t start = in_.position();
+    in_.accept("NULL");
+    in_.until({",", kColumnTraits, ";"});
+    column.default_value = in_.since(start);
+  } else if (in_.accept("COMMENT")) {
+    column.comment = in_.string();
+  } else if (in_.accept("AUTOINCREMENT|IDENTITY")) {
+    column.identity = identity();
+  } else if (in_.accept("CONSTRAINT")) {
+    in_.identifier();
+  } else if (in_.accept("PRIMARY KEY")) {
+    key = {{column.name}, constraint_traits()};
+  } else if (in_.accept("UNIQUE") || in_.accept("REFERENCES") ||
+             in_.accept("FOREIGN KEY REFERENCES")) {
+    if (in_.previous().is("REFERENCES")) in_.name();
+    if (in_.sees("(")) in_.identifier_list();
+    constraint_traits();
+  } else {
+    return in_.accept("NULL") || governance_option();
+  }
+  return true;
+}
+
+Identity StatementParser::identity() {
+  Identity result;
+  const auto number = [&] { return in_.accept("-") ? -in_.integer() : in_.integer(); };
+  if (in_.accept("(")) {
+    result.start = number();
+    if (in_.accept(",")) result.step = number();
+    in_.expect(")");
+  }
+  if (in_.accept("START WITH") || in_.accept("START")) result.start = number();
+  if (in_.accept("INCREMENT BY") || in_.accept("INCREMENT")) result.step = number();
+  in_.accept("ORDER|NOORDER");
+  return result;
+}
+
+}  // namespace ingot::sql

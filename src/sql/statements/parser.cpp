@@ -1,0 +1,167 @@
+#include "sql/statements/parser.h"
+
+#include <algorithm>
+
+namespace ingot::sql {
+namespace {
+
+struct Refusal {
+  std::string_view pattern;
+  std::string_view what;
+  std::string_view instead;
+};
+
+constexpr Refusal kRefusals[] = {
+    {"TASK", "tasks", "Use a dynamic table; REFRESH USING runs a MERGE or INSERT on a schedule."},
+    {"PROCEDURE", "procedures",
+     "Put the statements in a script for `ingot sql`, or in a dynamic table."},
+    {"MATERIALIZED VIEW", "materialized views", "Use a dynamic table."},
+    {"TEMP|TEMPORARY|VOLATILE|LOCAL|GLOBAL", "temporary objects",
+     "Use a plain table or view, and drop it afterwards."},
+    {"INDEX|UNIQUE", "indexes", "Leave it out: scans skip data by themselves."},
+    {"SEQUENCE", "sequences", "Use an AUTOINCREMENT column."},
+    {"MACRO", "macros", "Use CREATE FUNCTION with a SQL body."},
+    {"STAGE|PIPE|VOLUME|EXTERNAL|FILE", "stages, volumes and pipes",
+     "Load files with INSERT INTO t SELECT * FROM read_csv('...')."},
+};
+
+const Strings& statement_keywords() {
+  static const Strings keywords = split(
+      "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP UNDROP REFRESH EXPLAIN "
+      "VERIFY SHOW DESCRIBE SET USE COPY BEGIN COMMIT ROLLBACK RESTORE COMMENT",
+      ' ');
+  return keywords;
+}
+
+}  // namespace
+
+std::string to_string(ObjectKind kind) {
+  switch (kind) {
+    case ObjectKind::Database: return "database";
+    case ObjectKind::Schema: return "schema";
+    case ObjectKind::DynamicTable: return "dynamic table";
+    case ObjectKind::View: return "view";
+    case ObjectKind::Stream: return "stream";
+    case ObjectKind::Function: return "function";
+    case ObjectKind::Table: break;
+  }
+  return "table";
+}
+
+Statement parse_statement(const Fragment& text, Dialect dialect) {
+  return StatementParser(text, dialect).parse();
+}
+
+Statement StatementParser::parse() {
+  Action parsed = action();
+  in_.accept(";");
+  in_.expect_end();
+  return {std::move(parsed), std::move(remarks_)};
+}
+
+void StatementParser::remark(Remark::Level level, std::string message) {
+  const auto same = [&](const Remark& other) { return other.message == message; };
+  if (std::ranges::none_of(remarks_, same))
+    remarks_.push_back({level, std::move(message), in_.offset_of(in_.previous())});
+}
+
+Fragment StatementParser::rest() {
+  const size_t start = in_.position();
+  while (!in_.at_end() && !in_.sees(";")) in_.next();
+  return in_.since(start);
+}
+
+StatementParser::Action StatementParser::action() {
+  if (in_.at_end() || in_.sees(";")) return NoEffect{};
+  if (auto foreign = foreign_statement()) return *foreign;
+  if (in_.sees("WITH")) {
+    const size_t start = in_.position();
+    Fragment ctes =
+        in_.until({"SELECT|FROM|VALUES", "INSERT INTO|OVERWRITE", "UPDATE|DELETE|MERGE"});
+    if (in_.sees("INSERT|UPDATE|DELETE|MERGE")) return write(std::move(ctes));
+    in_.rewind(start);
+  }
+  if (in_.sees("SELECT|WITH|FROM|VALUES|(|PIVOT|UNPIVOT|SUMMARIZE|TABLE")) return Select{rest()};
+  if (in_.sees("INSERT|UPDATE|DELETE|MERGE|TRUNCATE")) return write({});
+  if (in_.accept("BEGIN|COMMIT|END|ROLLBACK|ABORT") || in_.accept("START TRANSACTION")) {
+    const Token& word = in_.previous();
+    in_.accept("TRANSACTION|WORK");
+    return word.is("COMMIT END")       ? TransactionControl::Commit
+           : word.is("ROLLBACK ABORT") ? TransactionControl::Rollback
+                                       : TransactionControl::Begin;
+  }
+  if (in_.accept("CREATE")) return create();
+  if (in_.accept("ALTER")) return alter();
+  if (in_.accept("DROP")) return drop();
+  if (in_.accept("UNDROP")) return Undrop{required_object_kind(), in_.name()};
+  if (in_.accept("COMMENT ON")) return comment_on();
+  if (in_.sees("REFRESH|VERIFY")) return refresh();
+  if (in_.accept("EXPLAIN")) return explain();
+  if (in_.accept("DESCRIBE|DESC")) return describe();
+  if (in_.accept("SHOW")) return show();
+  if (in_.sees("SET|UNSET")) return set();
+  if (in_.accept("USE")) return use();
+  if (in_.accept("RESTORE")) return restore();
+  if (in_.accept("COPY")) return copy();
+  if (in_.accept("CHECKPOINT")) return Checkpoint{};
+  throw in_.expected("a statement", did_you_mean(in_.peek().text, statement_keywords()));
+}
+
+// Statements about things that a warehouse on one machine does not have.
+std::optional<StatementParser::Action> StatementParser::foreign_statement() {
+  const size_t start = in_.position();
+  const auto ignored = [&](Remark::Level level, const std::string& message) {
+    remark(level, message);
+    rest();
+    return NoEffect{};
+  };
+  if (in_.accept("GRANT|REVOKE"))
+    return ignored(Remark::Level::Warning, "privileges are not enforced");
+  if (in_.sees("CALL") || in_.sees("EXECUTE IMMEDIATE"))
+    throw unsupported("procedures are not supported", std::string(kRefusals[1].instead),
+                      in_.offset());
+  if (!in_.accept("CREATE|ALTER|DROP|USE|EXECUTE")) return std::nullopt;
+  in_.accept("OR REPLACE|ALTER");
+  const auto names_object = [&] {
+    return !in_.peek(1).is(". ;") && in_.peek(1).kind != TokenKind::End;
+  };
+  if (names_object() && (in_.accept("WAREHOUSE|VCLUSTER") || in_.accept("VIRTUAL CLUSTER") ||
+                         in_.accept("RESOURCE MONITOR"))) {
+    return ignored(Remark::Level::Notice,
+                   "statements about warehouses and virtual clusters have no effect");
+  }
+  if (names_object() &&
+      (in_.accept("ROLE|USER") || in_.accept("SECONDARY ROLES") || in_.accept("DATABASE ROLE"))) {
+    return ignored(Remark::Level::Notice, "statements about roles and users have no effect");
+  }
+  if (in_.accept("MASKING|AGGREGATION|PROJECTION|NETWORK POLICY") ||
+      in_.accept("ROW ACCESS POLICY") || (names_object() && in_.accept("TAG"))) {
+    return ignored(Remark::Level::Warning, "policies and tags are not enforced");
+  }
+  for (const auto& refusal : kRefusals) {
+    if (!in_.previous().is("USE") && in_.sees(refusal.pattern)) {
+      throw unsupported(std::string(refusal.what) + " are not supported",
+                        std::string(refusal.instead), in_.offset());
+    }
+  }
+  in_.rewind(start);
+  return std::nullopt;
+}
+
+std::optional<ObjectKind> StatementParser::object_kind() {
+  if (in_.accept("DYNAMIC TABLE")) return ObjectKind::DynamicTable;
+  if (in_.accept("TABLE")) return ObjectKind::Table;
+  if (in_.accept("VIEW")) return ObjectKind::View;
+  if (in_.accept("SCHEMA")) return ObjectKind::Schema;
+  if (in_.accept("DATABASE")) return ObjectKind::Database;
+  if (in_.accept("STREAM")) return ObjectKind::Stream;
+  if (in_.accept("FUNCTION")) return ObjectKind::Function;
+  return std::nullopt;
+}
+
+ObjectKind StatementParser::required_object_kind() {
+  if (const auto kind = object_kind()) return *kind;
+  throw in_.expected("TABLE, DYNAMIC TABLE, VIEW, SCHEMA, DATABASE, STREAM or FUNCTION");
+}
+
+}  // namespace ingot::sql

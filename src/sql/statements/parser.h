@@ -1,0 +1,75 @@
+#pragma once
+
+#include "sql/statements/statement.h"
+
+namespace ingot::sql {
+
+/// The state shared by the files of this folder.
+class StatementParser {
+ public:
+  using Action = decltype(Statement::action);
+
+  StatementParser(const Fragment& text, Dialect dialect) : in_(text, dialect) {}
+  Statement parse();
+
+ private:
+  // parser.cpp
+  Action action();
+  std::optional<Action> foreign_statement();
+  std::optional<ObjectKind> object_kind();
+  ObjectKind required_object_kind();
+  void remark(Remark::Level level, std::string message);
+  Fragment rest();
+
+  // writes.cpp
+  Write write(Fragment ctes);
+  Target target(std::string_view next_keywords);
+  Insert insert_body(bool overwrite);
+  std::vector<Assignment> assignments();
+  Merge merge_body();
+  MergeClause merge_clause();
+  void merge_insert(MergeClause& clause);
+
+  // create.cpp
+  Create create();
+  void table_body(Create& create);
+  void stream_body(Create& create);
+  void function_body(Create& create);
+  void column_list(Create& create);
+  bool table_constraint(PrimaryKey& key);
+  bool constraint_traits();
+  ColumnDefinition column_definition(PrimaryKey& key);
+  bool column_trait(ColumnDefinition& column, PrimaryKey& key);
+  Identity identity();
+
+  // options.cpp
+  Options options();
+  bool option(Options& options);
+  bool governance_option();
+  void properties(Options& options);
+  void refresh_clause(Options& options);
+  Options unset_options();
+
+  // alter.cpp
+  Action alter();
+  void alter_action(Alter& alter);
+  bool column_action(Alter& alter);
+  alter::ChangeColumn change_column();
+  Action comment_on();
+  Drop drop();
+
+  // commands.cpp
+  Action refresh();
+  Action explain();
+  Action describe();
+  Show show();
+  Action set();
+  Action use();
+  Restore restore();
+  CopyTo copy();
+
+  Cursor in_;
+  std::vector<Remark> remarks_;
+};
+
+}  // namespace ingot::sql

@@ -1,0 +1,271 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "sql/cursor.h"
+#include "sql/type_names.h"
+
+/// The user's statements. Queries and expressions inside them stay text until they are used.
+namespace ingot::sql {
+
+enum class ObjectKind { Database, Schema, Table, DynamicTable, View, Stream, Function };
+/// "dynamic table"
+std::string to_string(ObjectKind kind);
+
+/// A setting such as TARGET_LAG. `key` is in upper case; there is no value when it is being unset.
+struct Option {
+  std::string key;
+  std::optional<Fragment> value;
+  Offset offset = kNoOffset;
+};
+using Options = std::vector<Option>;
+
+struct Identity {
+  int64_t start = 1;
+  int64_t step = 1;
+};
+
+struct ColumnDefinition {
+  std::string name;
+  Offset offset = kNoOffset;
+  std::optional<WrittenType> type;
+  bool not_null = false;
+  Fragment default_value;
+  std::optional<Identity> identity;
+  std::string comment;
+};
+
+struct PrimaryKey {
+  Strings columns;
+  bool rely = false;
+};
+
+struct Select {
+  Fragment query;
+};
+
+struct Explain {
+  Fragment query;
+  bool analyze = false;
+};
+
+struct Assignment {
+  Name column;
+  Fragment value;
+};
+
+struct Target {
+  Name table;
+  std::string alias;
+};
+
+struct Insert {
+  bool overwrite = false;
+  bool by_name = false;
+  std::vector<Name> columns;
+  /// Empty for DEFAULT VALUES.
+  Fragment query;
+};
+
+struct Update {
+  std::vector<Assignment> assignments;
+  Fragment from;
+  Fragment where;
+};
+
+/// Also TRUNCATE.
+struct Delete {
+  Fragment from;
+  Fragment where;
+};
+
+struct MergeClause {
+  enum class When { Matched, NotMatched, NotMatchedBySource };
+  enum class Then { Update, Delete, Insert, Nothing };
+
+  When when = When::Matched;
+  Fragment condition;
+  Then then = Then::Nothing;
+  /// With no assignments, every column takes the source's column: by name, or else by position.
+  std::vector<Assignment> assignments;
+  bool by_name = false;
+  Offset offset = kNoOffset;
+};
+
+struct Merge {
+  Fragment source;
+  Fragment condition;
+  Strings using_columns;
+  std::vector<MergeClause> clauses;
+};
+
+struct Write {
+  /// A leading WITH clause.
+  Fragment ctes;
+  Target target;
+  std::variant<Insert, Update, Delete, Merge> action;
+  bool if_exists = false;
+};
+
+enum class TransactionControl { Begin, Commit, Rollback };
+
+enum class IfExists { Fail, Replace, Alter, Skip };
+
+struct Create {
+  ObjectKind kind = ObjectKind::Table;
+  IfExists if_exists = IfExists::Fail;
+  Name name;
+  /// A function's parameters are columns too.
+  std::vector<ColumnDefinition> columns;
+  PrimaryKey primary_key;
+  Options options;
+  /// The query, the REFRESH USING statement, or a function's expression.
+  Fragment body;
+  bool body_is_dml = false;
+  /// What CLONE, LIKE or a stream's ON names, with any AT clause.
+  Fragment source;
+  enum class Copy { Nothing, Columns, Rows } copy = Copy::Nothing;
+  std::optional<WrittenType> returns;
+  bool returns_table = false;
+};
+
+struct Drop {
+  ObjectKind kind;
+  Name name;
+  bool if_exists = false;
+  /// Unset when neither CASCADE nor RESTRICT is written.
+  std::optional<bool> cascade;
+};
+
+struct Undrop {
+  ObjectKind kind;
+  Name name;
+};
+
+namespace alter {
+struct SetOptions {
+  Options options;
+};
+struct Rename {
+  Name to;
+};
+struct Swap {
+  Name with;
+};
+struct Suspend {};
+struct Resume {};
+struct AddColumn {
+  ColumnDefinition column;
+  bool if_not_exists = false;
+};
+struct DropColumn {
+  Name column;
+  bool if_exists = false;
+};
+/// Whatever is set changes.
+struct ChangeColumn {
+  Name column;
+  std::optional<std::string> name;
+  std::optional<WrittenType> type;
+  std::optional<bool> not_null;
+  std::optional<Fragment> default_value;
+  std::optional<std::string> comment;
+};
+using Action = std::variant<SetOptions, Rename, Swap, Suspend, Resume, AddColumn, DropColumn,
+                            ChangeColumn, PrimaryKey>;
+}  // namespace alter
+
+struct Alter {
+  ObjectKind kind;
+  Name name;
+  bool if_exists = false;
+  std::vector<alter::Action> actions;
+};
+
+struct Refresh {
+  enum class Which { Named, All, Due } which = Which::Named;
+  std::vector<Name> tables;
+  bool if_exists = false;
+};
+
+struct ExplainRefresh {
+  Name table;
+};
+
+/// Of all dynamic tables, if none is named.
+struct Verify {
+  std::optional<Name> table;
+};
+
+struct Restore {
+  Name table;
+  /// The table's name with an AT clause.
+  Fragment source;
+};
+
+struct Show {
+  /// In lower case: "tables", "dynamic table refresh history".
+  std::string what;
+  std::optional<std::string> like;
+  std::optional<std::string> starts_with;
+  std::optional<std::string> after;
+  std::optional<ObjectKind> container_kind;
+  std::optional<Name> container;
+  Fragment where;
+  std::optional<int64_t> limit;
+};
+
+struct Describe {
+  Name name;
+  bool history = false;
+};
+
+struct SetSetting {
+  Name name;
+  std::string value;
+};
+
+/// Unsets the variables if there are no values.
+struct SetVariables {
+  Strings names;
+  Fragment values;
+};
+
+struct Use {
+  /// Unset when it may be either.
+  std::optional<ObjectKind> kind;
+  Name name;
+};
+
+struct CopyTo {
+  Fragment query;
+  std::string path;
+  std::vector<std::pair<std::string, Strings>> options;
+};
+
+struct Checkpoint {};
+
+/// Accepted, with a remark.
+struct NoEffect {};
+
+struct Remark {
+  enum class Level { Notice, Warning } level = Level::Notice;
+  std::string message;
+  Offset offset = kNoOffset;
+  /// A stable name, and what to do about it. Both are set for the findings of checks.
+  std::string code;
+  std::string remedy;
+};
+
+struct Statement {
+  std::variant<NoEffect, Select, Explain, Write, TransactionControl, Create, Drop, Undrop, Alter,
+               Refresh, ExplainRefresh, Verify, Restore, Show, Describe, SetSetting, SetVariables,
+               Use, CopyTo, Checkpoint>
+      action;
+  std::vector<Remark> remarks;
+};
+
+Statement parse_statement(const Fragment& text, Dialect dialect);
+
+}  // namespace ingot::sql

@@ -1,0 +1,287 @@
+#include "sql/token_pass.h"
+
+#include "base/clock.h"
+#include "sql/cursor.h"
+#include "sql/print.h"
+#include "sql/type_names.h"
+
+namespace ingot::sql {
+namespace {
+
+/// What has been seen since one opening bracket.
+struct Level {
+  char bracket = '(';
+  /// The word before the bracket.
+  std::string owner;
+  /// Written just before the closing bracket.
+  std::string suffix;
+  bool in_lambda_head = false;
+  bool in_pivot_statement = false;
+};
+
+class TokenPass {
+ public:
+  TokenPass(const Fragment& fragment, Dialect dialect, MappedText& out)
+      : in_(fragment, dialect), out_(out) {}
+
+  void run() {
+    while (!in_.at_end()) step();
+    out_ << levels_.front().suffix;
+    out_.mark(in_.offset());
+  }
+
+ private:
+  bool is(Dialect dialect) const { return in_.dialect() == dialect; }
+  Level& level() { return levels_.back(); }
+  void copy(const Fragment& fragment) { append_parsable(fragment, in_.dialect(), out_); }
+
+  void step() {
+    if (in_.peek().begin != in_.previous().end) out_ << " ";
+    out_.mark(in_.offset());
+    if (named_argument() || clock_keyword() || versioned_table() || pivot_without_values()) return;
+    if (!is(Dialect::DuckDB) && (cast_type() || warehouse_syntax())) return;
+    if (is(Dialect::Snowflake) && (variant_path() || snowflake_syntax())) return;
+    plain_token();
+  }
+
+  void plain_token() {
+    const Token& before = in_.previous();
+    const Token& token = in_.next();
+    if (token.is("( [ {")) levels_.push_back({token.text[0], before.text});
+    if (token.is(") ] }") && levels_.size() > 1) {
+      out_ << level().suffix;
+      levels_.pop_back();
+    }
+    if (token.is("LAMBDA :")) level().in_lambda_head = token.is("LAMBDA");
+    if (token.kind == TokenKind::String) {
+      out_ << quote_string(token.text);
+    } else {
+      out_ << (token.kind == TokenKind::QuotedName ? quote_name(token.text) : token.text);
+    }
+  }
+
+  // Names such as OUTER and OFFSET are reserved in DuckDB.
+  bool named_argument() {
+    if (in_.peek().kind != TokenKind::Word || !in_.peek(1).is("=>")) return false;
+    if (same_name(level().owner, "AT")) return false;
+    out_ << quote_name(in_.next().text);
+    return true;
+  }
+
+  // DuckDB's parser would take these for column names.
+  bool clock_keyword() {
+    if (in_.previous().is(". AS")) return false;
+    if (!replace("CURRENT_TIMESTAMP", "now()") && !replace("CURRENT_DATE", "current_date()") &&
+        !replace("CURRENT_TIME", "get_current_time()") &&
+        !replace("LOCALTIME", "current_localtime()") &&
+        !replace("LOCALTIMESTAMP", "current_localtimestamp()")) {
+      return false;
+    }
+    if (in_.sees("(")) in_.parenthesized();  // A precision: timestamps have microseconds.
+    return true;
+  }
+
+  bool sees_version_clause() const {
+    return in_.sees("AT|BEFORE|CHANGES (") || in_.sees("TIMESTAMP|VERSION AS OF");
+  }
+
+  bool versioned_table() {
+    if (!in_.previous().is("FROM JOIN , (") || !in_.peek().is_name()) return false;
+    if (in_.sees("SELECT|FROM|DISTINCT|NOT")) return false;
+    const size_t start = in_.position();
+    for (in_.next(); in_.sees(".") && in_.peek(1).is_name(); in_.next()) in_.next();
+    if (!sees_version_clause()) {
+      in_.rewind(start);
+      return false;
+    }
+    in_.rewind(start);
+    const Strings name = in_.name().parts;
+    out_ << marker::kVersioned << "(";
+    for (size_t i = 0; i < name.size(); ++i) out_ << (i > 0 ? "." : "") << quote_name(name[i]);
+    while (sees_version_clause() || in_.sees("END (")) version_clause();
+    out_ << ")";
+    return true;
+  }
+
+  void version_clause() {
+    out_ << ", ";
+    out_.mark(in_.offset());
+    const std::string keyword = lower(in_.next().text);
+    if (in_.accept("AS OF")) {
+      out_ << "_at(" << quote_name(keyword) << " => ";
+      copy(point_in_time());
+    } else {
+      out_ << "_" << keyword << "(";
+      const Fragment inside = in_.parenthesized();
+      keyword == "changes" ? changes_option(inside) : copy(inside);
+    }
+    out_ << ")";
+  }
+
+  void changes_option(const Fragment& inside) {
+    Cursor option(inside, in_.dialect());
+    if (option.at_end()) return;
+    option.expect("INFORMATION => DEFAULT|APPEND_ONLY");
+    out_ << quote_string(upper(option.previous().text));
+    option.expect_end();
+  }
+
+  // An expression that an alias may follow with nothing between them.
+  Fragment point_in_time() {
+    const size_t start = in_.position();
+    do {
+      const bool is_interval = in_.sees("INTERVAL");
+      if (in_.accept("TIMESTAMP|DATE|INTERVAL|TIMESTAMPTZ") || !in_.sees("(")) in_.next();
+      if (in_.sees("(")) in_.parenthesized();
+      if (is_interval && parse_duration("1 " + in_.peek().text)) in_.next();
+      while (in_.accept("::")) read_type(in_);
+    } while (in_.accept("+|-"));
+    return in_.since(start);
+  }
+
+  bool pivot_without_values() {
+    if (same_name(level().owner, "PIVOT") && in_.sees("IN ( ANY")) {
+      in_.next();
+      in_.parenthesized();
+      out_ << "IN (" << quote_string(marker::kEveryValue) << ")";
+      return true;
+    }
+    const Token& before = in_.previous();
+    if (in_.sees("PIVOT") &&
+        (before.kind == TokenKind::End || before.is("(") || !in_.peek(1).is("("))) {
+      level().in_pivot_statement = !before.is(". , AS SELECT");
+    }
+    if (!level().in_pivot_statement || !in_.accept("ON")) return false;
+    level().in_pivot_statement = false;
+    out_ << "ON ";
+    for (bool more = true; more; out_ << (more ? ", " : "")) {
+      copy(in_.until({",", "IN", "USING|GROUP|ORDER|LIMIT"}));
+      out_ << " IN (";
+      copy(in_.accept("IN") ? in_.parenthesized() : Fragment{quote_string(marker::kEveryValue)});
+      out_ << ")";
+      more = in_.accept(",");
+    }
+    return true;
+  }
+
+  bool cast_type() {
+    const bool in_cast = in_.previous().is("AS") && is_one_of(level().owner, "CAST TRY_CAST");
+    if (!in_cast && !in_.previous().is("::")) return false;
+    const WrittenType type = read_type(in_);
+    if (type.max_length) {
+      out_ << marker::kBoundedText << "(" << std::to_string(*type.max_length) << ")";
+    } else {
+      out_ << (type.is_variant ? marker::kVariant : type.sql);
+    }
+    return true;
+  }
+
+  bool replace(std::string_view pattern, std::string_view text) {
+    if (in_.previous().is(".") || !in_.accept(pattern)) return false;
+    out_ << " " << text << " ";
+    return true;
+  }
+
+  bool follows_operand() const {
+    const Token& before = in_.previous();
+    if (before.kind == TokenKind::Symbol) return before.is(") ]");
+    return before.kind != TokenKind::End && !before.is("SELECT WHERE AND OR WHEN THEN ELSE ON AS");
+  }
+
+  bool warehouse_syntax() {
+    if (in_.sees("RLIKE|REGEXP") && follows_operand() &&
+        !(in_.previous().is("NOT") && in_.peek(1).is("("))) {
+      const std::string anywhere = std::string(marker::kAnywhere) + "() ||";
+      return replace("RLIKE|REGEXP", "SIMILAR TO " + (is(Dialect::Singdata) ? anywhere : ""));
+    }
+    if (in_.sees("MINUS SELECT|(|ALL")) return replace("MINUS", "EXCEPT");
+    if (in_.sees("TIMESTAMP_NTZ|TIMESTAMP_LTZ|TIMESTAMP_TZ") &&
+        in_.peek(1).kind == TokenKind::String) {
+      out_ << read_type(in_).sql;
+      return true;
+    }
+    if (in_.previous().is("FROM JOIN , LATERAL") && (table_wrapper() || bare_values())) return true;
+    return trailing_call_clause();
+  }
+
+  bool table_wrapper() {
+    if (!in_.sees("TABLE (")) return false;
+    in_.next();
+    copy(in_.parenthesized());
+    return true;
+  }
+
+  bool bare_values() {
+    if (!in_.sees("VALUES (")) return false;
+    const size_t start = in_.position();
+    do {
+      in_.next();
+      in_.parenthesized();
+    } while (in_.sees(", ("));
+    out_ << "(";
+    copy(in_.since(start));
+    out_ << ")";
+    return true;
+  }
+
+  // DuckDB wants these inside the call's parentheses.
+  bool trailing_call_clause() {
+    if (in_.sees(") IGNORE|RESPECT NULLS") && levels_.size() > 1) {
+      level().suffix = " " + in_.peek(1).text + " NULLS";
+      plain_token();
+      return in_.accept("IGNORE|RESPECT NULLS");
+    }
+    return !is_one_of(level().owner, "percentile_cont percentile_disc mode") &&
+           replace(") WITHIN GROUP (", "");
+  }
+
+  bool snowflake_syntax() {
+    // With GROUPS for RANGE these mean the same, and no longer look like a missing frame.
+    if (replace("RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW",
+                "GROUPS UNBOUNDED PRECEDING") ||
+        replace("RANGE UNBOUNDED PRECEDING", "GROUPS UNBOUNDED PRECEDING")) {
+      return true;
+    }
+    if (in_.sees("TOP") && in_.previous().is("SELECT DISTINCT") &&
+        in_.peek(1).kind == TokenKind::Number) {
+      in_.next();
+      level().suffix = " LIMIT " + in_.next().text;
+      return true;
+    }
+    if (in_.sees("INSERT (")) return replace("INSERT", "_insert");
+    if (in_.peek().kind != TokenKind::Variable || !parse_integer(in_.peek().text.substr(1)))
+      return false;
+    const std::string position = in_.next().text.substr(1);
+    out_ << (in_.since(in_.position() - 2).text.starts_with('.') ? "column" : "#") << position;
+    return true;
+  }
+
+  bool variant_path() {
+    const bool follows_value = in_.previous().is_name() || in_.previous().is(") ]");
+    const bool colon_is_taken = level().bracket != '(' || level().in_lambda_head;
+    if (!in_.sees(":") || !in_.peek(1).is_name() || !follows_value || colon_is_taken) return false;
+    while (in_.sees("[") || (in_.sees(":|.") && in_.peek(1).is_name())) {
+      out_ << "[";
+      if (in_.next().is("[")) {
+        copy(in_.until({}));
+        in_.expect("]");
+      } else {
+        out_ << marker::kKey << "(" << quote_string(in_.next().text) << ")";
+      }
+      out_ << "]";
+    }
+    return true;
+  }
+
+  Cursor in_;
+  MappedText& out_;
+  std::vector<Level> levels_{1};
+};
+
+}  // namespace
+
+void append_parsable(const Fragment& fragment, Dialect dialect, MappedText& out) {
+  TokenPass(fragment, dialect, out).run();
+}
+
+}  // namespace ingot::sql

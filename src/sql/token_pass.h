@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sql/dialect.h"
+#include "sql/mapped_text.h"
+
+namespace ingot::sql {
+
+/// What warehouse-only syntax becomes, so that DuckDB's parser can carry it into the tree.
+namespace marker {
+/// `v:key` is `v[_key('key')]`.
+inline constexpr const char* kKey = "_key";
+/// `t AT(x => 1) ...` is `_versioned(t, _at(x := 1), ...)`; also `_before`, `_changes` and `_end`.
+inline constexpr const char* kVersioned = "_versioned";
+/// Stands before the pattern of a RLIKE that may match part of the text.
+inline constexpr const char* kAnywhere = "_anywhere";
+/// The one entry of a PIVOT that lists no values.
+inline constexpr const char* kEveryValue = "_every_value";
+/// Types.
+inline constexpr const char* kVariant = "_variant";
+inline constexpr const char* kBoundedText = "_varchar";
+}  // namespace marker
+
+/// Appends `fragment` to `out` in a form that DuckDB parses.
+void append_parsable(const Fragment& fragment, Dialect dialect, MappedText& out);
+
+}  // namespace ingot::sql

@@ -1,0 +1,125 @@
+#include "sql/type_names.h"
+
+#include <span>
+
+#include "sql/print.h"
+
+namespace ingot::sql {
+namespace {
+
+struct Spelling {
+  std::string_view pattern;
+  std::string_view type;
+};
+
+constexpr std::string_view kDecimal = "NUMBER|DECIMAL|NUMERIC|DEC";
+constexpr std::string_view kText = "VARCHAR|STRING|TEXT|CHAR|CHARACTER|NCHAR|NVARCHAR|NVARCHAR2";
+
+constexpr Spelling kSnowflakeTypes[] = {
+    {"INT|INTEGER|BIGINT|SMALLINT|TINYINT|BYTEINT", "BIGINT"},
+    {"FLOAT|FLOAT4|FLOAT8|REAL", "DOUBLE"},
+    {"TIMESTAMP_NTZ|TIMESTAMPNTZ|DATETIME", "TIMESTAMP"},
+    {"TIMESTAMP_LTZ|TIMESTAMPLTZ|TIMESTAMP_TZ", "TIMESTAMPTZ"},
+    {"BINARY|VARBINARY", "BLOB"},
+    {"TIME", "TIME"},
+    {"TIMESTAMP", "TIMESTAMP"},
+};
+
+constexpr Spelling kSingdataTypes[] = {
+    {"TIMESTAMP_NTZ", "TIMESTAMP"},
+    {"TIMESTAMP|TIMESTAMP_LTZ", "TIMESTAMPTZ"},
+    {"BINARY", "BLOB"},
+    {"LONG", "BIGINT"},
+    {"SHORT", "SMALLINT"},
+    {"BYTE", "TINYINT"},
+};
+
+std::string arguments(Cursor& cursor) {
+  return cursor.sees("(") ? "(" + cursor.parenthesized().text + ")" : "";
+}
+
+std::string with_zone(Cursor& cursor, std::string type) {
+  const std::string plain = type == "TIMESTAMPTZ" ? "TIMESTAMP" : type;
+  if (cursor.accept("WITH TIME ZONE") || cursor.accept("WITH LOCAL TIME ZONE")) return plain + "TZ";
+  return cursor.accept("WITHOUT TIME ZONE") ? plain : type;
+}
+
+std::string struct_fields(Cursor& cursor) {
+  Strings fields;
+  do {
+    const std::string name = quote_name(cursor.identifier());
+    cursor.accept(":");
+    fields.push_back(name + " " + read_type(cursor).sql);
+  } while (cursor.accept(","));
+  cursor.expect(")|>");
+  return join(fields, ", ");
+}
+
+std::optional<std::string> nested_type(Cursor& cursor) {
+  if (cursor.accept("STRUCT|OBJECT (|<")) return "STRUCT(" + struct_fields(cursor) + ")";
+  const bool is_map = cursor.sees("MAP");
+  if (!cursor.accept("ARRAY|MAP (|<")) return std::nullopt;
+  std::string inner = read_type(cursor).sql;
+  if (is_map) {
+    cursor.expect(",");
+    inner += ", " + read_type(cursor).sql;
+  }
+  cursor.expect(")|>");
+  return is_map ? "MAP(" + inner + ")" : inner + "[]";
+}
+
+WrittenType text_type(Cursor& cursor) {
+  const bool is_single = cursor.next().is("CHAR CHARACTER NCHAR") && !cursor.accept("VARYING");
+  std::optional<int64_t> length = is_single ? std::optional<int64_t>(1) : std::nullopt;
+  if (cursor.accept("(")) {
+    length = cursor.integer();
+    cursor.expect(")");
+  }
+  return {"VARCHAR", cursor.dialect() == Dialect::Snowflake ? length : std::nullopt};
+}
+
+std::optional<WrittenType> warehouse_type(Cursor& cursor) {
+  const bool is_snowflake = cursor.dialect() == Dialect::Snowflake;
+  if (auto nested = nested_type(cursor)) return WrittenType{*nested};
+  if (cursor.accept("VARIANT|OBJECT|ARRAY")) return WrittenType{.sql = "JSON", .is_variant = true};
+  if (cursor.accept(kDecimal)) {
+    const std::string digits = arguments(cursor);
+    return WrittenType{"DECIMAL" + (!digits.empty() ? digits : is_snowflake ? "(38,0)" : "(10,0)")};
+  }
+  using Spellings = std::span<const Spelling>;
+  for (const auto& spelling :
+       is_snowflake ? Spellings(kSnowflakeTypes) : Spellings(kSingdataTypes)) {
+    if (!cursor.accept(spelling.pattern)) continue;
+    arguments(cursor);  // A length or precision: Ingot has one of each.
+    return WrittenType{with_zone(cursor, std::string(spelling.type))};
+  }
+  return std::nullopt;
+}
+
+WrittenType element_type(Cursor& cursor) {
+  if (cursor.sees(kText)) return text_type(cursor);
+  if (cursor.accept("DOUBLE PRECISION")) return {"DOUBLE"};
+  if (cursor.dialect() != Dialect::DuckDB) {
+    if (auto type = warehouse_type(cursor)) return *type;
+  }
+  if (!cursor.peek().is_name()) throw cursor.expected("a type");
+  const bool is_time = cursor.sees("TIME|TIMESTAMP");
+  const Token& word = cursor.next();
+  const std::string name = word.kind == TokenKind::Word ? word.text : quote_name(word.text);
+  const std::string digits = arguments(cursor);
+  const std::string zoned = is_time ? with_zone(cursor, name) : name;
+  return {zoned == name ? name + digits : zoned};
+}
+
+}  // namespace
+
+WrittenType read_type(Cursor& cursor) {
+  WrittenType type = element_type(cursor);
+  while (cursor.accept("[")) {
+    type = {type.sql + "[" + cursor.until({}).text + "]"};
+    cursor.expect("]");
+  }
+  return type;
+}
+
+}  // namespace ingot::sql

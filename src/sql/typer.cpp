@@ -1,0 +1,17 @@
+#include "sql/typer.h"
+
+#include "sql/build.h"
+
+namespace ingot::sql {
+
+ExprPtr type_probe(int id, const Exprs& values) {
+  Exprs args{integer(id)};
+  for (const auto& value : values) args.push_back(call("typeof", {aliased(value, "")}));
+  return call(duck::kTypeProbe, args);
+}
+
+ExprPtr failure(ExprPtr message) {
+  return case_when({call(duck::kFail, {std::move(message)}), null(), null()});
+}
+
+}  // namespace ingot::sql

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB property CONFIGURE_DEPENDS property/*.cpp)
+list(FILTER property EXCLUDE REGEX "/main\\.cpp$")
+add_library(ingot_test_support STATIC ${support} ${property})
+target_include_directories(ingot_test_support PUBLIC .)
+target_link_libraries(ingot_test_support PUBLIC ingot_session util)
+target_compile_definitions(ingot_test_support PUBLIC
+  INGOT_ROOT="${PROJECT_SOURCE_DIR}" INGOT_BUILD="${CMAKE_BINARY_DIR}")
+
+add_executable(ingot_property property/main.cpp)
+target_link_libraries(ingot_property PRIVATE ingot_test_support)
+
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(ingot_tests ${tests})
+target_link_libraries(ingot_tests PRIVATE ingot_test_support GTest::gtest_main)
+add_dependencies(ingot_tests ingot)
+
+include(GoogleTest)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS sql/*.sql)
+string(MD5 script_list "${scripts}")
+# Linking again makes CTest list the tests again.
+target_link_options(ingot_tests PRIVATE "LINKER:--build-id=0x${script_list}")
+gtest_discover_tests(ingot_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

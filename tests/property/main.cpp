@@ -1,0 +1,29 @@
+#include <iostream>
+
+#include "property/case.h"
+
+namespace property = ingot::testing::property;
+
+int main(int argc, char** argv) {
+  const auto first = argc == 3 ? ingot::parse_integer(argv[1]) : std::nullopt;
+  const auto count = argc == 3 ? ingot::parse_integer(argv[2]) : std::nullopt;
+  if (!first || !count) {
+    std::cerr << "Usage: ingot_property FIRST_SEED COUNT\n";
+    return 2;
+  }
+  int failed = 0;
+  int abandoned = 0;
+  property::Outcome total;
+  for (int64_t seed = *first; seed < *first + *count; ++seed) {
+    const property::Outcome outcome = property::check(property::generate(seed));
+    total.compared += outcome.compared;
+    total.compared_with_rows += outcome.compared_with_rows;
+    abandoned += outcome.abandoned ? 1 : 0;
+    failed += outcome.failure.empty() ? 0 : 1;
+    if (!outcome.failure.empty()) std::cout << property::report(seed) << std::flush;
+  }
+  std::cout << *count << " cases, " << failed << " failed, " << abandoned
+            << " that DuckDB itself could not finish; " << total.compared << " comparisons, "
+            << total.compared_with_rows << " with rows\n";
+  return failed == 0 ? 0 : 1;
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace ingot::testing::property {
+
+/// Queries over <0>, <1> and <2>. `{a;b}` is one of its choices, and `$NAME` one of a `fragment`.
+/// Each has one right answer: ties are ordered by all columns, and floats stay exact.
+std::span<const std::string_view> operators();
+/// Those that can multiply rows.
+std::span<const std::string_view> joins();
+std::string_view fragment(std::string_view name);
+
+}  // namespace ingot::testing::property

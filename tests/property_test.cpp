@@ -1,0 +1,41 @@
+#include <gtest/gtest.h>
+
+#include "property/case.h"
+
+namespace ingot::testing::property {
+namespace {
+
+constexpr int kCasesInBatch = 50;
+
+class RandomPipelines : public ::testing::TestWithParam<int> {};
+
+TEST_P(RandomPipelines, EqualPlainDuckDB) {
+  int with_rows = 0;
+  int abandoned = 0;
+  for (int seed = GetParam() * kCasesInBatch; seed < (GetParam() + 1) * kCasesInBatch; ++seed) {
+    const Outcome outcome = check(generate(seed));
+    ASSERT_EQ(outcome.failure, "") << report(seed);
+    with_rows += outcome.compared_with_rows;
+    abandoned += outcome.abandoned ? 1 : 0;
+  }
+  EXPECT_GT(with_rows, 2 * kCasesInBatch);
+  EXPECT_LE(abandoned, 2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomPipelines, ::testing::Range(0, 8));
+
+TEST(Shrinking, KeepsOnlyWhatTheFailureNeeds) {
+  const auto has_join = [](const Case& test) {
+    return test.script().find(" JOIN ") != std::string::npos;
+  };
+  uint64_t seed = 0;
+  while (!has_join(generate(seed))) ++seed;
+  const Case small = shrink(generate(seed), has_join);
+  EXPECT_TRUE(has_join(small));
+  EXPECT_TRUE(small.steps.empty());
+  ASSERT_EQ(small.definitions.size(), 1U);
+  for (const auto& input : small.definitions[0].relation.inputs) EXPECT_EQ(input.text, "t0");
+}
+
+}  // namespace
+}  // namespace ingot::testing::property

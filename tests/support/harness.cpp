@@ -1,0 +1,57 @@
+#include "support/harness.h"
+
+#include <fstream>
+
+#include "base/ranges.h"
+#include "session/project.h"
+#include "sql/script.h"
+
+namespace ingot::testing {
+
+TempFolder::TempFolder() {
+  std::string pattern = (std::filesystem::temp_directory_path() / "ingot-XXXXXX").string();
+  if (!mkdtemp(pattern.data())) throw internal_error("cannot make a temporary folder");
+  path_ = pattern;
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string TempFolder::write(const std::string& name, const std::string& text) const {
+  std::ofstream(file(name), std::ios::binary) << text;
+  return file(name);
+}
+
+Strings lines_of(const std::vector<duck::Row>& rows) {
+  return mapped(rows, [](const duck::Row& row) {
+    return join(mapped(row, [](const duck::Cell& cell) { return cell.value_or("NULL"); }), "|");
+  });
+}
+
+Strings sorted(Strings lines) {
+  std::ranges::sort(lines);
+  return lines;
+}
+
+Strings run(session::Session& session, const std::string& script) {
+  sql::Script statements;
+  statements.append(script);
+  statements.close();
+  Strings last;
+  while (const auto statement = statements.next(session.state().dialect())) {
+    auto rows = session.execute(statement->text);
+    last = rows ? lines_of(rows->values.all_rows()) : Strings();
+  }
+  return last;
+}
+
+Strings plain_rows(duck::Connection& connection, const std::string& query) {
+  return sorted(
+      lines_of(connection.run("SELECT COLUMNS(*)::VARCHAR FROM (" + query + ")").all_rows()));
+}
+
+std::string read_file(const std::filesystem::path& path) { return session::read_source(path).text; }
+
+}  // namespace ingot::testing
