@@ -22,10 +22,15 @@ ingot_layer(query ingot_engine)
 ingot_layer(refresh ingot_query)
 ingot_layer(session ingot_refresh)
 
+# Planning the many small statements of a refresh is largely allocation. Programs link this.
+find_library(MIMALLOC mimalloc REQUIRED)
+add_library(ingot_allocator INTERFACE)
+target_link_libraries(ingot_allocator INTERFACE -Wl,--push-state,--no-as-needed ${MIMALLOC} -Wl,--pop-state)
+
 find_package(CLI11 REQUIRED)
 find_library(EDITLINE edit REQUIRED)
 ingot_layer(cli ingot_session ${EDITLINE})
 
 add_executable(ingot cli/main.cpp)
 target_compile_definitions(ingot PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ingot PRIVATE ingot_cli CLI11::CLI11)
+target_link_libraries(ingot PRIVATE ingot_allocator ingot_cli CLI11::CLI11)

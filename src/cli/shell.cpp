@@ -1,7 +1,10 @@
 #include <editline/readline.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <cwchar>
 #include <iostream>
 
 #include "base/ranges.h"
@@ -44,6 +47,22 @@ char* next_completion(const char* prefix, int index) {
   return index < std::ssize(matches) ? strdup(matches[index].c_str()) : nullptr;
 }
 
+// Ctrl-C ends the line, whenever it arrives, and the caller then throws the line away.
+int read_key(FILE* /*stream*/) {
+  std::mbstate_t state{};
+  while (!is_interrupted()) {
+    pollfd input{STDIN_FILENO, POLLIN};
+    if (poll(&input, 1, 100) <= 0) continue;
+    char byte = 0;
+    wchar_t key = 0;
+    if (read(STDIN_FILENO, &byte, 1) <= 0) return EOF;
+    const size_t length = std::mbrtowc(&key, &byte, 1, &state);
+    if (length <= 1) return key;
+    if (length == static_cast<size_t>(-1)) state = {};
+  }
+  return '\n';
+}
+
 std::optional<std::string> read_line(const char* prompt) {
   const std::unique_ptr<char, void (*)(void*)> line(readline(prompt), std::free);
   return line ? std::optional<std::string>(line.get()) : std::nullopt;
@@ -58,6 +77,8 @@ std::string history_file() {
 
 void run_shell(Runner& runner, const session::Instance& instance) {
   completing_for = &instance;
+  rl_getc_function = read_key;
+  rl_catch_signals = 0;
   rl_completion_entry_function = next_completion;
   rl_basic_word_break_characters = " \t\n(),;=<>+*/'\"";
   using_history();

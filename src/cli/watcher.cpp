@@ -24,6 +24,7 @@ void catch_interrupts() {
   sigaction(SIGINT, &action, nullptr);
 }
 
+bool is_interrupted() { return interrupted; }
 bool take_interrupt() { return interrupted.exchange(false); }
 
 Watcher::Watcher(engine::Activity& activity) : activity_(activity), thread_([this] { watch(); }) {}

@@ -39,6 +39,7 @@ class Watcher {
 
 /// Ctrl-C then only sets a flag, and interrupts a blocked read.
 void catch_interrupts();
+bool is_interrupted();
 /// Whether the flag was set; clears it.
 bool take_interrupt();
 

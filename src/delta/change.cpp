@@ -28,6 +28,14 @@ Columns with_weight(Columns columns) { return concatenated(std::move(columns), {
 Change added(const PlanPtr& rows) { return {weighted(rows, 1), Signs::InsertsOnly}; }
 Change removed(const PlanPtr& rows) { return {weighted(rows, -1), Signs::Mixed}; }
 
+Change negated(const Change& change) {
+  const ExprPtr opposite = sql::infix(sql::integer(0), "-", sql::column(kWeight));
+  return {
+      plan::project(change.rows, concatenated(plan::unchanged(without_weight(change.rows->columns)),
+                                              {{kWeight, opposite}})),
+      Signs::Mixed};
+}
+
 Change sum(const std::vector<Change>& changes, const Columns& columns) {
   const bool mixed = std::ranges::any_of(
       changes, [](const Change& part) { return part && part.signs == Signs::Mixed; });

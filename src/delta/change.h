@@ -33,6 +33,7 @@ Columns with_weight(Columns columns);
 /// `rows` as a change; they may be null.
 Change added(const PlanPtr& rows);
 Change removed(const PlanPtr& rows);
+Change negated(const Change& change);
 Change sum(const std::vector<Change>& changes, const Columns& columns);
 
 /// Values that are all equal only for rows that nothing can tell apart.

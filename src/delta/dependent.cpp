@@ -4,32 +4,77 @@
 #include "sql/build.h"
 
 namespace ingot::delta {
+namespace {
+
+struct BothMoments {
+  Plans before;
+  Plans after;
+};
+
+// Appends `inner` as the stored rows `outer` see it; all of it if `outer` is null. A large input is
+// read once: its old rows are its new rows less its change.
+void add_subplan(Deriver& deriver, const PlanPtr& inner, const Exprs& conditions,
+                 const PlanPtr& outer, BothMoments& into) {
+  if (inner->is_correlated()) {
+    const auto* filter = inner->as<plan::Filter>();
+    BothMoments inputs;
+    for (const auto& input : inner->inputs)
+      add_subplan(deriver, input, filter ? filter->conditions : Exprs(), outer, inputs);
+    into.before.push_back(plan::with_inputs(inner, inputs.before));
+    into.after.push_back(plan::with_inputs(inner, inputs.after));
+    return;
+  }
+  PlanPtr before = deriver.at(inner, Moment::Old);
+  PlanPtr after = deriver.at(inner, Moment::New);
+  const Matches matches =
+      outer ? equalities(conditions, inner->columns, outer->columns) : Matches();
+  if (!matches.empty() && deriver.narrower.is_large(after)) {
+    after = deriver.narrower.stored(
+        deriver.narrower.narrowed(after, deriver.narrower.stored(outer), matches));
+    const Change change = deriver.settled(inner);
+    before = change ? added_copies(
+                          {net(sum({added(after), negated(change)}, inner->columns), deriver.types),
+                           Signs::Mixed})
+                    : after;
+  }
+  into.before.push_back(before);
+  into.after.push_back(after);
+}
+
+ExprPtr differs(ColumnId value, ColumnId old_value, const plan::ColumnTypes& types) {
+  return sql::negation(sql::all_of(mapped(exact_values({value}, types), [&](const ExprPtr& part) {
+    return sql::same(part, plan::in_terms_of(part, {value}, {sql::column(old_value)}));
+  })));
+}
+
+}  // namespace
 
 // For a value v(row, R):  d = (dL, v(R')) + (F, v(R')) - (F, v(R)),
 // where F is the part of L whose value differs between R and R'.
 Change dependent_rule(Deriver& deriver, const PlanPtr& plan) {
-  std::vector<Change> terms{follow_first_input(deriver, plan)};
   const Affected affected = affected_rows(deriver, plan);
-  if (!affected.rows) return terms[0];
+  if (!affected.rows) return follow_first_input(deriver, plan);
+  const Columns& row = plan->input()->columns;
+  const Change first = deriver.settled(plan->input());
+  const PlanPtr outer =
+      affected.is_everything ? nullptr : plan::combine({affected.rows, first.rows}, row);
+  BothMoments subplans;
+  for (size_t i = 1; i < plan->inputs.size(); ++i)
+    add_subplan(deriver, plan->inputs[i], {}, outer, subplans);
+  const auto as_now = [&](const PlanPtr& rows) {
+    return plan::with_inputs(plan, concatenated({rows}, subplans.after));
+  };
 
+  std::vector<Change> terms{{first ? as_now(first.rows) : nullptr, first.signs}};
   const ColumnId value = plan->columns.back();
   const ColumnId old_value = plan::new_column();
-  const PlanPtr before = evaluate_for(deriver, plan, affected, Moment::Old);
-  const PlanPtr after = evaluate_for(deriver, plan, affected, Moment::New);
-  Plans inputs = before->inputs;
-  inputs[0] = after;
-  Exprs agreements;
-  for (const auto& part : exact_values({value}, deriver.types)) {
-    agreements.push_back(
-        sql::same(part, plan::in_terms_of(part, {value}, {sql::column(old_value)})));
-  }
-  const PlanPtr both = plan::make(plan->op, inputs, {old_value});
+  const PlanPtr both =
+      plan::make(plan->op, concatenated({as_now(affected.rows)}, subplans.before), {old_value});
   if (const PlanPtr flipped =
-          deriver.workspace.store(plan::filter(both, {sql::negation(sql::all_of(agreements))}))) {
+          deriver.workspace.store(plan::filter(both, {differs(value, old_value, deriver.types)}))) {
     terms.push_back(added(plan::keep(flipped, plan->columns)));
-    terms.push_back(
-        removed(plan::project(flipped, concatenated(plan::unchanged(plan->input()->columns),
-                                                    {{value, sql::column(old_value)}}))));
+    terms.push_back(removed(plan::project(
+        flipped, concatenated(plan::unchanged(row), {{value, sql::column(old_value)}}))));
   }
   return sum(terms, plan->columns);
 }

@@ -25,7 +25,8 @@ bool has_joins(const PlanPtr& plan) {
 }
 
 bool is_scratch(const PlanPtr& plan) {
-  if (plan->as<plan::Project>()) return is_scratch(plan->input());
+  if (plan->as<plan::Project>() || plan->as<plan::Union>())
+    return std::ranges::all_of(plan->inputs, is_scratch);
   return plan->as<plan::Relation>() && plan->as<plan::Relation>()->name[0] == "temp";
 }
 

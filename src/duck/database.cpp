@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/clock.h"
 #include "duck/diagnosis.h"
 #include "duck/functions.h"
 #include "duck/handles.h"
@@ -47,7 +48,8 @@ Database::Database(const Settings& settings) : handle_(std::make_unique<Handle>(
 
 Database::~Database() = default;
 
-Connection::Connection(Database& database) : handle_(std::make_unique<Handle>()) {
+Connection::Connection(Database& database, Trace trace)
+    : handle_(std::make_unique<Handle>()), trace_(std::move(trace)) {
   if (duckdb_connect(database.handle_->get(), handle_->out()) == DuckDBError) {
     throw internal_error("could not connect to DuckDB");
   }
@@ -58,19 +60,22 @@ Connection::~Connection() = default;
 
 Result Connection::run(const std::string& sql) {
   auto result = std::make_unique<Result::Handle>();
-  if (duckdb_query(handle_->get(), sql.c_str(), result->out()) == DuckDBError) {
-    throw diagnose(duckdb_result_error(result->out()));
-  }
+  const Stopwatch watch;
+  const duckdb_state state = duckdb_query(handle_->get(), sql.c_str(), result->out());
+  if (trace_) trace_(sql, watch.milliseconds());
+  if (state == DuckDBError) throw diagnose(duckdb_result_error(result->out()));
   return Result(std::move(result));
 }
 
 ProbedTypes Connection::probe(const std::string& sql) {
   ProbedTypes probed;
   Prepared statement;
+  const Stopwatch watch;
   const ProbeListener listener(probed);
   if (duckdb_prepare(handle_->get(), sql.c_str(), statement.out()) == DuckDBError) {
     probed.error = diagnose(duckdb_prepare_error(statement.get()));
   }
+  if (trace_) trace_("/* for its types */ " + sql, watch.milliseconds());
   return probed;
 }
 
@@ -82,8 +87,8 @@ std::optional<double> Connection::fraction_done() const {
 }
 
 std::string serialize_query(const std::string& sql) {
-  static Database database(Settings{{"threads", "1"}});
-  static Connection parser(database);
+  // Never closed: at exit, DuckDB's thread-local state is gone before any static is destroyed.
+  static Connection& parser = *new Connection(*new Database(Settings{{"threads", "1"}}));
   static std::mutex turn;
   const std::string call = "SELECT json_serialize_sql('" + replace_all(sql, "'", "''") + "')";
   const std::scoped_lock lock(turn);

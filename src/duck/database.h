@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -39,10 +40,13 @@ struct ProbedTypes {
   std::optional<Error> error;
 };
 
+/// Sees a statement, and the milliseconds that it took.
+using Trace = std::function<void(const std::string&, double)>;
+
 /// Failures are thrown as Error, with offsets into the text that was sent.
 class Connection {
  public:
-  explicit Connection(Database& database);
+  explicit Connection(Database& database, Trace trace = {});
   ~Connection();
 
   Result run(const std::string& sql);
@@ -56,6 +60,7 @@ class Connection {
  private:
   struct Handle;
   std::unique_ptr<Handle> handle_;
+  Trace trace_;
 };
 
 /// DuckDB's own parse tree of a SELECT, as JSON.

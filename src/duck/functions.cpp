@@ -27,7 +27,9 @@ void report_types(duckdb_bind_info info) {
   if (!current_probe) return;
   std::vector<Type> types;
   for (idx_t i = 1; i < duckdb_scalar_function_bind_get_argument_count(info); ++i) {
-    types.emplace_back(constant_argument(info, i));
+    // DuckDB folds typeof to a constant for every type but that of a bare NULL.
+    const std::string name = constant_argument(info, i);
+    types.emplace_back(name.empty() ? "\"NULL\"" : name);
   }
   current_probe->reports.emplace_back(as_integer(constant_argument(info, 0)), std::move(types));
 }
@@ -45,18 +47,21 @@ void raise_message(duckdb_function_info info, duckdb_data_chunk input, duckdb_ve
     const std::string message(duckdb_string_t_data(&text), duckdb_string_t_length(text));
     return duckdb_scalar_function_set_error(info, message.c_str());
   }
-  return_true(info, input, output);
+  duckdb_vector_ensure_validity_writable(output);
+  for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); ++row)
+    duckdb_validity_set_row_invalid(duckdb_vector_get_validity(output), row);
 }
 
-void register_predicate(duckdb_connection connection, const char* name, duckdb_type arguments,
-                        duckdb_scalar_function_t body, duckdb_scalar_function_bind_t bind) {
+void register_function(duckdb_connection connection, const char* name, duckdb_type arguments,
+                       duckdb_type returns, duckdb_scalar_function_t body,
+                       duckdb_scalar_function_bind_t bind) {
   const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> function(
       duckdb_create_scalar_function());
   const LogicalType argument(duckdb_create_logical_type(arguments));
-  const LogicalType boolean(duckdb_create_logical_type(DUCKDB_TYPE_BOOLEAN));
+  const LogicalType result(duckdb_create_logical_type(returns));
   duckdb_scalar_function_set_name(function.get(), name);
   duckdb_scalar_function_set_varargs(function.get(), argument.get());
-  duckdb_scalar_function_set_return_type(function.get(), boolean.get());
+  duckdb_scalar_function_set_return_type(function.get(), result.get());
   duckdb_scalar_function_set_function(function.get(), body);
   if (bind) duckdb_scalar_function_set_bind(function.get(), bind);
   if (duckdb_register_scalar_function(connection, function.get()) == DuckDBError) {
@@ -69,8 +74,10 @@ void register_predicate(duckdb_connection connection, const char* name, duckdb_t
 void register_functions(duckdb_database database) {
   Owned<duckdb_connection, duckdb_disconnect> connection;
   duckdb_connect(database, connection.out());
-  register_predicate(connection.get(), kTypeProbe, DUCKDB_TYPE_ANY, return_true, report_types);
-  register_predicate(connection.get(), kFail, DUCKDB_TYPE_VARCHAR, raise_message, nullptr);
+  register_function(connection.get(), kTypeProbe, DUCKDB_TYPE_ANY, DUCKDB_TYPE_BOOLEAN, return_true,
+                    report_types);
+  register_function(connection.get(), kFail, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_SQLNULL,
+                    raise_message, nullptr);
 }
 
 ProbeListener::ProbeListener(ProbedTypes& probed) { current_probe = &probed; }

@@ -6,7 +6,9 @@
 namespace ingot::engine {
 
 Connection::Connection(Warehouse& warehouse, Activity& activity)
-    : warehouse_(warehouse), activity_(activity), connection_(warehouse.database()) {
+    : warehouse_(warehouse),
+      activity_(activity),
+      connection_(warehouse.database(), warehouse.options().trace) {
   connection_.run("USE _warehouse");
   activity_.attach(connection_);
 }
@@ -16,16 +18,9 @@ Connection::~Connection() { activity_.detach(connection_); }
 duck::Result Connection::run(const sql::Command& command) {
   activity_.throw_if_cancelled();
   const sql::MappedText text = sql::print(command);
-  const Stopwatch watch;
-  const auto trace = [&] {
-    if (warehouse_.options().trace) warehouse_.options().trace(text.text(), watch.milliseconds());
-  };
   try {
-    duck::Result result = connection_.run(text.text());
-    trace();
-    return result;
+    return connection_.run(text.text());
   } catch (const Error& error) {
-    trace();
     throw text.locate(error);
   }
 }
@@ -38,12 +33,7 @@ Fields Connection::describe(const sql::QueryPtr& query) {
 
 duck::ProbedTypes Connection::probe(const sql::QueryPtr& query) {
   activity_.throw_if_cancelled();
-  const std::string text = sql::print(query).text();
-  const Stopwatch watch;
-  duck::ProbedTypes probed = connection_.probe(text);
-  if (warehouse_.options().trace)
-    warehouse_.options().trace("-- typed only\n" + text, watch.milliseconds());
-  return probed;
+  return connection_.probe(sql::print(sql::command::Describe{query}).text());
 }
 
 void Connection::use_time_zone(const std::string& zone) {

@@ -49,18 +49,24 @@ Retraction::Retraction(Transaction& transaction, Reading reading, PlanPtr change
   rows_ = -duck::as_integer(summary[0]);
   has_additions_ = duck::as_integer(summary[1]) > 0;
 
-  // The first column often follows the order of storage; the most varied one filters best.
-  std::map<size_t, int64_t> variety;
   for (size_t i = 0; i < candidates.size(); ++i) {
-    if (summary[3 + 2 * i] != summary[2]) continue;
-    probes_.push_back(candidates[i]);
-    variety[candidates[i]] = duck::as_integer(summary[4 + 2 * i]) /
-                             (types_.at(reading_.columns[candidates[i]]).is_text() ? 2 : 1);
+    probes_.push_back(
+        {candidates[i], summary[3 + 2 * i] != summary[2], duck::as_integer(summary[4 + 2 * i])});
   }
-  if (probes_.empty()) return;
+  if (!probes_.empty()) keep_best_probes(duck::as_integer(summary[2]));
+}
+
+// The first column often follows the order of storage. Unless it tells the rows apart by itself,
+// the most varied other column joins it; text is slow to scan, and counts for less.
+void Retraction::keep_best_probes(int64_t distinct_rows) {
+  const auto worth = [&](const Probe& probe) {
+    return probe.variety / (types_.at(reading_.columns[probe.index]).is_text() ? 4 : 1);
+  };
+  const bool first_suffices =
+      !probes_[0].has_nulls && probes_[0].variety * 4 >= distinct_rows * 3 && distinct_rows > 20;
   std::stable_sort(probes_.begin() + 1, probes_.end(),
-                   [&](size_t a, size_t b) { return variety[a] > variety[b]; });
-  probes_.resize(std::min(probes_.size(), kMostProbes));
+                   [&](const Probe& a, const Probe& b) { return worth(a) > worth(b); });
+  probes_.resize(std::min(probes_.size(), first_suffices ? 1 : kMostProbes));
 }
 
 // Scanning a few narrow columns first spares reading whole rows all over a large table.
@@ -69,12 +75,13 @@ PlanPtr Retraction::candidates(const Reading& addressed) const {
   if (probes_.empty()) return rows;
   const Reading narrow(
       reading_.table,
-      concatenated(mapped(probes_, [&](size_t i) { return reading_.stored_columns[i]; }),
-                   {stored::kAddress}));
+      concatenated(
+          mapped(probes_, [&](const Probe& probe) { return reading_.stored_columns[probe.index]; }),
+          {stored::kAddress}));
   sql::Exprs conditions;
   for (size_t i = 0; i < probes_.size(); ++i) {
-    conditions.push_back(
-        sql::equal(sql::column(narrow.columns[i]), sql::column(reading_.columns[probes_[i]])));
+    conditions.push_back((probes_[i].has_nulls ? sql::same : sql::equal)(
+        sql::column(narrow.columns[i]), sql::column(reading_.columns[probes_[i].index])));
   }
   const PlanPtr near =
       plan::side_join(sql::JoinKind::Semi, live_rows(transaction_.catalog(), narrow),

@@ -17,6 +17,13 @@ class Retraction {
   sql::QueryPtr addresses() const;
 
  private:
+  struct Probe {
+    size_t index = 0;
+    bool has_nulls = false;
+    int64_t variety = 0;
+  };
+
+  void keep_best_probes(int64_t distinct_rows);
   plan::PlanPtr candidates(const Reading& addressed) const;
 
   Transaction& transaction_;
@@ -25,8 +32,8 @@ class Retraction {
   plan::ColumnTypes types_;
   int64_t rows_ = 0;
   bool has_additions_ = false;
-  /// The few columns, without NULLs, that best tell the removed rows apart. For large tables only.
-  std::vector<size_t> probes_;
+  /// The few columns that best tell the removed rows apart. For large tables only.
+  std::vector<Probe> probes_;
 };
 
 }  // namespace ingot::engine

@@ -34,7 +34,10 @@ void create_storage(Transaction& transaction, catalog::Object& table) {
                                {{stored_name(stored::kIdentity), number},
                                 {stored_name(stored::kWrittenIn), number},
                                 {stored_name(stored::kIsUpdate), Type("BOOLEAN")}});
-  transaction.run(sql::command::CreateTable{live_table(table.id), fields});
+  using sql::command::WideNumbers;
+  const bool is_refreshed = table.kind == catalog::Kind::DynamicTable;
+  transaction.run(sql::command::CreateTable{
+      live_table(table.id), fields, is_refreshed ? WideNumbers::Plain : WideNumbers::Compressed});
   fields.push_back({stored_name(stored::kRemovedIn), number});
   transaction.run(sql::command::CreateTable{removed_table(table.id), fields});
   transaction.edit(

@@ -21,8 +21,7 @@ struct WarehouseOptions {
   std::shared_ptr<const Clock> clock = std::make_shared<SystemClock>();
   /// An input of this many rows is narrowed to the keys of a change before it is read.
   int64_t large_row_count = 200'000;
-  /// Sees every statement sent to DuckDB, and its milliseconds.
-  std::function<void(const std::string&, double)> trace;
+  duck::Trace trace;
 };
 
 /// One open file, shared by all sessions.

@@ -6,6 +6,15 @@
 namespace ingot::plan {
 namespace {
 
+bool is_never_null(const ExprPtr& value) {
+  if (value->kind != sql::ExprKind::Case)
+    return value->kind == sql::ExprKind::Literal && value->text != "NULL";
+  for (size_t i = 1; i < value->args.size(); i += 2) {
+    if (!is_never_null(value->args[i])) return false;
+  }
+  return is_never_null(value->args.back());
+}
+
 class StateBuilder {
  public:
   explicit StateBuilder(ColumnTypes& types) : types_(types) {
@@ -29,9 +38,12 @@ class StateBuilder {
 
  private:
   static ExprPtr variant(const ExprPtr& call, const std::string& function) {
-    const std::string name = call->args.empty() ? "count_star" : function;
-    return sql::share(sql::Expr{
-        .kind = sql::ExprKind::Call, .text = name, .args = call->args, .filter = call->filter});
+    const bool counts_rows =
+        function == "count" && (call->args.empty() || is_never_null(call->args[0]));
+    return sql::share(sql::Expr{.kind = sql::ExprKind::Call,
+                                .text = counts_rows ? "count_star" : function,
+                                .args = counts_rows ? Exprs() : call->args,
+                                .filter = call->filter});
   }
 
   ExprPtr keep(const ExprPtr& call, const Type& type) {

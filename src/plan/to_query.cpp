@@ -148,7 +148,8 @@ struct Lowering {
     query.limit = op.count;
     query.skip = op.skip;
     query.limit_is_percent = op.is_percent;
-    return query;
+    return plan->is_correlated() || is_always_empty(*plan) ? query
+                                                           : *sql::fenced(sql::share(query));
   }
 
   Query operator()(const Recursion& op) const {

@@ -8,11 +8,39 @@
 #include "sql/parse.h"
 
 namespace ingot::query {
+namespace {
+
+/// Runs after translation, which can bring in the clock and volatile functions.
+class UnstableCalls final : public sql::Rewriter {
+ public:
+  UnstableCalls(std::optional<Time> now, std::string& untracked)
+      : now_(now), untracked_(untracked) {}
+
+  sql::ExprPtr expr(const sql::ExprPtr& node) override {
+    if (untracked_.empty() && sql::is_volatile(*node))
+      untracked_ = "it calls " + node->text + "(), which is volatile";
+    return now_ && sql::is_clock(*node) ? sql::clock_at(*node, sql::instant(*now_))
+                                        : Rewriter::expr(node);
+  }
+
+  sql::QueryPtr query(const sql::QueryPtr& node) override {
+    sql::Query result = *Rewriter::query(node);
+    result.items = sql::named_as_written(result.items, node->items);
+    return sql::share(std::move(result));
+  }
+
+ private:
+  std::optional<Time> now_;
+  std::string& untracked_;
+};
+
+}  // namespace
 
 Prepared prepare(Transaction& transaction, const sql::QueryPtr& parsed,
                  const Environment& environment) {
   Prepared prepared;
   prepared.query = Resolver(transaction, environment, prepared, {}).resolve_and_translate(parsed);
+  prepared.query = UnstableCalls(environment.now, prepared.untracked).query(prepared.query);
   return prepared;
 }
 

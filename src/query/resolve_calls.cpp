@@ -41,9 +41,7 @@ ExprPtr Resolver::call(const ExprPtr& node) {
                      : catalog().find(name, Kind::Function, schema_for(name, Kind::Function))) {
     return user_function(*function, Rewriter::expr(node));
   }
-  if (sql::is_clock(*node))
-    return environment_.now ? sql::clock_at(*node, sql::instant(*environment_.now)) : node;
-  if (sql::is_volatile(*node)) untracked("it calls " + node->text + "(), which is volatile");
+
   if (sql::is_call(*node, "current_schema"))
     return sql::string(catalog().get(environment_.schema).name);
   if (sql::is_call(*node, "current_database"))

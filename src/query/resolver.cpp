@@ -134,6 +134,12 @@ sql::ExprPtr Resolver::without_schema(const sql::ExprPtr& node) const {
   return node;
 }
 
+sql::Cte Resolver::cte(sql::Cte node) {
+  if (sql::has_limit(node.query) && !node.recursive)
+    node.materialization = sql::Materialization::Always;
+  return ScopedRewriter::cte(std::move(node));
+}
+
 sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
   if (node->kind == ExprKind::Name) return without_schema(node);
   return node->kind == ExprKind::Call ? call(node) : Rewriter::expr(node);
@@ -147,6 +153,11 @@ sql::TablePtr Resolver::table(const sql::TablePtr& node) {
   }
   if (node->kind == TableKind::Pivot) return sql::share(with_pivot_values(*Rewriter::table(node)));
   if (node->kind == TableKind::Named && is_cte(node->name)) return node;
+  if (node->kind == TableKind::Subquery) {
+    TableRef result = *Rewriter::table(node);
+    result.query = sql::fenced(result.query);
+    return sql::share(std::move(result));
+  }
   if (node->kind != TableKind::Named && node->kind != TableKind::Function)
     return Rewriter::table(node);
 
@@ -245,7 +256,7 @@ TableRef Resolver::view(const catalog::Object& view, Offset use) {
     const Strings names =
         mapped(view.dynamic.declared_columns, [](const Field& field) { return field.name; });
     if (!names.empty()) rows = sql::select({sql::star()}, sql::subquery(rows, "_view", names));
-    return finished_table(rows, view.name);
+    return finished_table(sql::fenced(rows), view.name);
   } catch (const Error& error) {
     throw error.within("in view " + catalog().display_name(view.id)).at(use);
   }

@@ -23,6 +23,7 @@ class Resolver final : public ScopedRewriter {
   sql::ExprPtr expr(const sql::ExprPtr& node) override;
   sql::TablePtr table(const sql::TablePtr& node) override;
   sql::QueryPtr query(const sql::QueryPtr& node) override;
+  sql::Cte cte(sql::Cte node) override;
 
  private:
   const catalog::Catalog& catalog() { return transaction_.catalog(); }

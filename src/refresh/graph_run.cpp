@@ -1,5 +1,6 @@
 #include "refresh/graph_run.h"
 
+#include <ranges>
 #include <thread>
 
 #include "base/ranges.h"
@@ -8,7 +9,7 @@ namespace ingot::refresh {
 
 std::vector<Refreshed> GraphRun::run(const std::vector<ObjectId>& tables) {
   all_ = {tables.begin(), tables.end()};
-  waiting_ = tables;
+  waiting_ = longest_chains_first(tables);
   const int threads = connection_.warehouse().options().threads;
   const size_t workers =
       std::min<size_t>(tables.size(), threads > 0 ? threads : std::thread::hardware_concurrency());
@@ -29,6 +30,19 @@ std::vector<Refreshed> GraphRun::run(const std::vector<ObjectId>& tables) {
   if (cancelled)
     throw Error(ErrorKind::Cancelled, "cancelled", "Tables that had finished keep their refresh.");
   return mapped(tables, [&](ObjectId table) { return results_.at(table); });
+}
+
+// Starting the longest chain first keeps all workers busy to the end.
+std::vector<ObjectId> GraphRun::longest_chains_first(std::vector<ObjectId> tables) const {
+  std::map<ObjectId, double> chain_ms;
+  for (const ObjectId table : tables | std::views::reverse) {
+    chain_ms[table] += pin_.catalog().progress(table).last_duration_ms;
+    for (const ObjectId source : graph_.upstream(table))
+      chain_ms[source] = std::max(chain_ms[source], chain_ms[table]);
+  }
+  std::ranges::stable_sort(tables, std::greater(),
+                           [&](ObjectId table) { return chain_ms.at(table); });
+  return tables;
 }
 
 bool GraphRun::is_ready(ObjectId table) const {

@@ -20,6 +20,7 @@ class GraphRun {
   void work(engine::Connection& connection);
   /// Waits for a table that is ready; none when all are taken.
   std::optional<ObjectId> take();
+  std::vector<ObjectId> longest_chains_first(std::vector<ObjectId> tables) const;
   bool is_ready(ObjectId table) const;
   Refreshed refresh(engine::Connection& connection, ObjectId table);
   catalog::RefreshRecord attempt(engine::Connection& connection, ObjectId table, int64_t refresh_id,

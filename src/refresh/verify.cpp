@@ -83,11 +83,8 @@ Verdict compare(Transaction& transaction, const catalog::Object& table,
         std::ranges::find(table.columns, expected.stored_columns[i], &catalog::Column::id)->type;
   const PlanPtr netted = transaction.store(delta::net(difference, {}));
   if (engine::row_count(netted) == 0) return {true};
-  const sql::ExprPtr negated = sql::infix(sql::integer(0), "-", sql::column(delta::kWeight));
   const PlanPtr missing = delta::added_copies({netted, delta::Signs::Mixed});
-  const PlanPtr extra = delta::added_copies(
-      {plan::project(netted, concatenated(plan::unchanged(columns), {{delta::kWeight, negated}})),
-       delta::Signs::Mixed});
+  const PlanPtr extra = delta::added_copies(delta::negated({netted}));
   const int64_t near = count(transaction, NearMatcher(columns, types).pairs(missing, extra));
   Verdict verdict{.missing_rows = count(transaction, missing) - near,
                   .extra_rows = count(transaction, extra) - near};

@@ -41,7 +41,8 @@ PlanPtr StageWorkspace::rebuild() {
       fields.push_back({plan_.stage_columns[index][i],
                         plan_.staged.types.at(stage.body->columns[i]).storable()});
     }
-    transaction_.run(sql::command::CreateTable{engine::stage_table(table_, index), fields});
+    transaction_.run(sql::command::CreateTable{engine::stage_table(table_, index), fields,
+                                               sql::command::WideNumbers::Plain});
     stage_rows_[index] = insert(index, deriver.at(stage.body, Moment::New), stage.keys);
   }
   return deriver.at(plan_.staged.result, Moment::New);

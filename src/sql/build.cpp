@@ -154,6 +154,19 @@ QueryPtr constant_rows(const Fields& fields, std::vector<Exprs> rows) {
   return select(items, values(std::move(rows), "_rows", names), where);
 }
 
+bool has_limit(const QueryPtr& query) {
+  return query &&
+         (query->limit || query->skip || has_limit(query->left) || has_limit(query->right));
+}
+
+QueryPtr fenced(const QueryPtr& query) {
+  if (!has_limit(query)) return query;
+  Query fence = *select({star()}, table({"_limited"}));
+  fence.ctes.push_back(
+      {.name = "_limited", .query = query, .materialization = Materialization::Always});
+  return share(std::move(fence));
+}
+
 Exprs conjuncts(const ExprPtr& condition) {
   if (!condition || (condition->kind == ExprKind::Literal && condition->text == "true")) return {};
   if (!is_infix(*condition, "AND")) return {condition};

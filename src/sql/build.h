@@ -51,6 +51,11 @@ QueryPtr union_all(const std::vector<QueryPtr>& branches);
 /// A query that returns just these rows.
 QueryPtr constant_rows(const Fields& fields, std::vector<Exprs> rows);
 
+bool has_limit(const QueryPtr& query);
+/// The query in a form that is safe to join. DuckDB 1.5.6 hands a join's keys to the scan below a
+/// LIMIT or OFFSET, which then counts the wrong rows; it does not reach into a materialized CTE.
+QueryPtr fenced(const QueryPtr& query);
+
 /// The operands of a chain of ANDs; none for a missing condition.
 Exprs conjuncts(const ExprPtr& condition);
 bool is_call(const Expr& expr, std::string_view names);

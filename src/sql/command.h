@@ -8,9 +8,13 @@
 /// The statements that Ingot sends to an engine.
 namespace ingot::sql::command {
 
+/// DuckDB unpacks compressed 128-bit numbers many times slower than it reads plain ones.
+enum class WideNumbers { Compressed, Plain };
+
 struct CreateTable {
   Strings name;
   Fields columns;
+  WideNumbers wide_numbers = WideNumbers::Compressed;
 };
 
 struct CreateScratch {

@@ -29,7 +29,13 @@ void Printer::statement(const command::CreateTable& create) {
   out << "CREATE TABLE ";
   path(create.name);
   out << " (";
-  list(create.columns, [this](const Field& field) { column(field); });
+  list(create.columns, [&](const Field& field) {
+    column(field);
+    const bool is_wide =
+        field.type.digits().value_or(Digits()).precision > (field.type.is_decimal() ? 18 : 20);
+    if (is_wide && create.wide_numbers == command::WideNumbers::Plain)
+      out << " USING COMPRESSION uncompressed";
+  });
   out << ")";
 }
 

@@ -194,6 +194,8 @@ class TokenPass {
       const std::string anywhere = std::string(marker::kAnywhere) + "() ||";
       return replace("RLIKE|REGEXP", "SIMILAR TO " + (is(Dialect::Singdata) ? anywhere : ""));
     }
+    if (in_.sees("ARRAY (") && !in_.peek(2).is("SELECT WITH FROM"))
+      return replace("ARRAY", quote_name("array"));
     if (in_.sees("MINUS SELECT|(|ALL")) return replace("MINUS", "EXCEPT");
     if (in_.sees("TIMESTAMP_NTZ|TIMESTAMP_LTZ|TIMESTAMP_TZ") &&
         in_.peek(1).kind == TokenKind::String) {

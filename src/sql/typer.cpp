@@ -10,8 +10,6 @@ ExprPtr type_probe(int id, const Exprs& values) {
   return call(duck::kTypeProbe, args);
 }
 
-ExprPtr failure(ExprPtr message) {
-  return case_when({call(duck::kFail, {std::move(message)}), null(), null()});
-}
+ExprPtr failure(ExprPtr message) { return call(duck::kFail, {std::move(message)}); }
 
 }  // namespace ingot::sql

@@ -83,7 +83,7 @@ std::string Conversation::await(const std::string& text) {
     pollfd ready{channel_, POLLIN};
     std::array<char, 4096> buffer{};
     const ssize_t length =
-        poll(&ready, 1, 60'000) > 0 ? read(channel_, buffer.data(), buffer.size()) : 0;
+        poll(&ready, 1, 30'000) > 0 ? read(channel_, buffer.data(), buffer.size()) : 0;
     if (length <= 0) throw invalid("waited for '" + text + "', and got: " + unread_);
     unread_.append(buffer.data(), length);
   }

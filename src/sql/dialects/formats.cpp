@@ -84,9 +84,9 @@ ExprPtr parse_time(Site& site) {
   const ExprPtr value = type.is_json() ? unquoted(site.arg(0)) : site.arg(0);
   if (type.is_number()) {
     const ExprPtr scale = site.arity() == 2 ? site.arg(1) : integer(0);
-    return converted(
-        expand("make_timestamp((#1::DECIMAL(38,6) * 1000000)::HUGEINT // (10 ** #2)::BIGINT)",
-               {value, scale}));
+    return converted(expand(
+        "make_timestamp(((#1::DECIMAL(38,6) * 1000000)::HUGEINT // (10 ** #2)::BIGINT)::BIGINT)",
+        {value, scale}));
   }
   if (!type.is_text() && !type.is_json()) return converted(value);
   if (site.arity() == 2 && !same_name(site.constant_text(1, "format"), "AUTO")) {

@@ -42,6 +42,8 @@ inline constexpr int kAnyArity = -1;
 /// The names under which rules find what is not a function or an operator.
 inline constexpr std::string_view kCast = "(cast)";
 inline constexpr std::string_view kSubscript = "(subscript)";
+/// A call that stands for a term of an ORDER BY.
+inline constexpr const char* kSortKey = "_sort_key";
 inline constexpr std::string_view kComparisons = "= <> < > <= >= (in) (between)";
 
 struct Rule {

@@ -3,8 +3,10 @@
 namespace ingot::sql::dialects {
 namespace {
 
-ExprPtr refuse_hash(Site& site) {
-  throw site.refusal("gives different numbers in Snowflake and DuckDB", "Use MD5 or SHA2.");
+ExprPtr hash_as_bigint(Site& site) {
+  site.warn(
+      "HASH gives different numbers than in Snowflake; use MD5 or SHA2 for values that must agree");
+  return expand("(#1 >> 1)::BIGINT", {site.node()});
 }
 
 ExprPtr refuse_other_meaning(Site& site) {
@@ -16,6 +18,7 @@ ExprPtr refuse_other_meaning(Site& site) {
 constexpr Rule kRules[] = {
     // Variants are unwrapped first; these rules then let later ones apply.
     handled(kComparisons, kAnyArity, compare_variants),
+    handled("_sort_key min max", 1, sort_variant),
     handled("|| ~~ !~~ ~~* !~~* concat concat_ws upper lower trim ltrim rtrim length len substr "
             "substring left right replace split split_part contains startswith endswith initcap "
             "lpad rpad md5 sha1 sha2 listagg regexp_replace regexp_substr regexp_like to_number "
@@ -43,7 +46,7 @@ constexpr Rule kRules[] = {
     {"bitshiftleft", 2, "#1 << #2"},
     {"bitshiftright", 2, "#1 >> #2"},
     {"random", 0, "(hash(random())::HUGEINT - 9223372036854775808)::BIGINT"},
-    handled("hash", kAnyArity, refuse_hash),
+    handled("hash", kAnyArity, hash_as_bigint),
 
     // Conditions
     {"iff", 3, "CASE WHEN #1 THEN #2 ELSE #3 END"},

@@ -96,7 +96,7 @@ class Translator final : public Rewriter {
   bool probed() const { return probed_; }
 
   ExprPtr expr(const ExprPtr& node) override {
-    CallSite site(*this, node, with_dialect_order(Rewriter::expr(node)));
+    CallSite site(*this, node, with_dialect_order(Rewriter::expr(node), *node));
     for (const Rule* rule : dialects::rules_for(translation_.dialect, rule_name(*node))) {
       if (const ExprPtr result = apply(*rule, site)) return placed(result, node->offset);
     }
@@ -121,8 +121,8 @@ class Translator final : public Rewriter {
   QueryPtr query(const QueryPtr& node) override {
     const Query* outer = std::exchange(scope_, node.get());
     Query result = *Rewriter::query(node);
+    result.order = in_dialect_order(result.order, node->order, node.get());
     scope_ = outer;
-    result.order = with_null_order(result.order);
     result.items = named_as_written(result.items, node->items);
     return share(std::move(result));
   }
@@ -205,22 +205,50 @@ class Translator final : public Rewriter {
     return share(std::move(copy));
   }
 
-  Ordering with_null_order(Ordering order) const {
-    const Direction nulls_lead =
-        translation_.dialect == Dialect::Snowflake ? Direction::Descending : Direction::Ascending;
-    for (auto& term : order) {
-      if (term.nulls == Nulls::Default && term.direction == nulls_lead) term.nulls = Nulls::First;
+  // What a term of the query's ORDER BY sorts by; null if that is not one expression.
+  static ExprPtr sorted_value(const ExprPtr& term, const Query& query) {
+    if (query.kind != QueryKind::Select || is_call(*term, "columns")) return nullptr;
+    const auto position = integer_value(*term);
+    for (size_t i = 0; i < query.items.size(); ++i) {
+      const ExprPtr& item = query.items[i];
+      if (position && item->kind == ExprKind::Star) return nullptr;
+      const bool is_named = term->kind == ExprKind::Name && term->path.size() == 1 &&
+                            same_name(item->alias, term->path[0]);
+      if (is_named || position == static_cast<int64_t>(i) + 1) return aliased(item, "");
+    }
+    return position ? nullptr : term;
+  }
+
+  Ordering in_dialect_order(Ordering order, const Ordering& written, const Query* query = nullptr) {
+    const bool is_snowflake = translation_.dialect == Dialect::Snowflake;
+    for (size_t i = 0; i < order.size(); ++i) {
+      OrderTerm& term = order[i];
+      if (term.nulls == Nulls::Default &&
+          term.direction == (is_snowflake ? Direction::Descending : Direction::Ascending))
+        term.nulls = Nulls::First;
+      const ExprPtr value = query ? sorted_value(written[i].expr, *query) : written[i].expr;
+      if (!is_snowflake || !translation_.reads_json || !value) continue;
+      const ExprPtr key = expr(call(dialects::kSortKey, {value}));
+      if (!is_call(*key, dialects::kSortKey)) {
+        term.expr = key;
+      } else if (pass_ == Pass::Probing) {
+        term.expr = key->args[0];
+      }
     }
     return order;
   }
 
-  ExprPtr with_dialect_order(const ExprPtr& node) const {
+  ExprPtr with_dialect_order(const ExprPtr& node, const Expr& written) {
     if (node->order.empty() && !node->window) return node;
     Expr copy = *node;
-    copy.order = with_null_order(copy.order);
+    // An aggregate with DISTINCT can be ordered only by its arguments as they stand.
+    const bool reads_json =
+        std::exchange(translation_.reads_json, translation_.reads_json && !copy.distinct);
+    copy.order = in_dialect_order(copy.order, written.order);
+    translation_.reads_json = reads_json;
     if (!copy.window) return share(std::move(copy));
     WindowSpec window = *copy.window;
-    window.order = with_null_order(window.order);
+    window.order = in_dialect_order(window.order, written.window->order);
     if (translation_.dialect == Dialect::Snowflake && window.has_default_frame() &&
         is_call(copy, "first_value last_value nth_value")) {
       window.unit = FrameUnit::Rows;

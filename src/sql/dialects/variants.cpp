@@ -27,9 +27,18 @@ ExprPtr unwrap_each(Site& site, const Type& target) {
   return nullptr;
 }
 
+// Numbers order as numbers, and come before everything else, which orders by its text.
+ExprPtr ordered_value(const ExprPtr& json) {
+  return expand(
+      "CASE WHEN json_type(#1) IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN row(#1::DOUBLE, "
+      "coalesce(TRY_CAST(#1::VARCHAR AS HUGEINT), 0), '') "
+      "WHEN #1 IS NOT NULL THEN row('inf'::DOUBLE, 0::HUGEINT, rtrim(#1::VARCHAR, '\"')) END",
+      {json});
+}
+
 // Unnesting lists side by side keeps FLATTEN a map of each input row.
 constexpr const char* kFlatten = R"(
-  SELECT 1::BIGINT AS seq, key,
+  SELECT key,
          CASE WHEN key IS NULL THEN #4 || '[' || index || ']'
               WHEN #4 = '' THEN key ELSE #4 || '.' || key END AS path,
          index, value, this
@@ -95,15 +104,15 @@ ExprPtr compare_variants(Site& site) {
   if (!has_variant) return nullptr;
   if (other.is_known()) return unwrap_each(site, other);
   if (site.original().kind != ExprKind::Infix) return nullptr;
-  // Two variants: numbers compare as numbers, and anything else by its text.
-  const auto key = [](const ExprPtr& json) {
-    return expand(
-        "row(coalesce(TRY_CAST(#1::VARCHAR AS DOUBLE), 'inf'::DOUBLE), CASE WHEN "
-        "TRY_CAST(#1::VARCHAR AS DOUBLE) IS NULL THEN #1::VARCHAR ELSE '' END)",
-        {json});
-  };
   return case_when({any_of(mapped(site.args(), is_null)), null(),
-                    with_args(site.node(), mapped(site.args(), key))});
+                    with_args(site.node(), mapped(site.args(), ordered_value))});
+}
+
+ExprPtr sort_variant(Site& site) {
+  if (!site.may_hold_json() || !site.type(0).is_json()) return nullptr;
+  if (is_call(site.original(), kSortKey)) return ordered_value(site.arg(0));
+  return site.renamed("arg_" + lower(site.original().text),
+                      {site.arg(0), ordered_value(site.arg(0))});
 }
 
 ExprPtr unwrap_variants_as_text(Site& site) { return unwrap_each(site, Type("VARCHAR")); }

@@ -1,0 +1,51 @@
+#include "sql/functions.h"
+
+#include <gtest/gtest.h>
+
+#include "sql/dialects/rule.h"
+#include "support/harness.h"
+
+namespace ingot::testing {
+namespace {
+
+Strings functions_where(const std::string& condition) {
+  duck::Database database;
+  duck::Connection plain(database);
+  Strings names =
+      plain_rows(plain, "SELECT DISTINCT function_name FROM duckdb_functions() WHERE " + condition);
+  EXPECT_FALSE(names.empty());
+  return names;
+}
+
+TEST(Functions, EveryAggregateOfDuckDBIsKnown) {
+  constexpr std::string_view kWindowOnly =
+      "cume_dist dense_rank fill first_value lag last_value lead nth_value ntile percent_rank rank "
+      "rank_dense row_number";
+  for (const auto& name : functions_where("function_type = 'aggregate'")) {
+    EXPECT_NE(sql::is_aggregate(*sql::call(name)), is_one_of(name, kWindowOnly)) << name;
+  }
+}
+
+TEST(Functions, EveryUnstableFunctionOfDuckDBIsKnown) {
+  for (const auto& name :
+       functions_where("stability <> 'CONSISTENT' AND function_name <> 'error'")) {
+    EXPECT_TRUE(sql::is_volatile(*sql::call(name)) || sql::is_clock(*sql::call(name))) << name;
+  }
+}
+
+TEST(Functions, EveryTranslationParsesAndUsesAllItsArguments) {
+  namespace dialects = sql::dialects;
+  for (const auto rules :
+       {dialects::snowflake_rules(), dialects::singdata_rules(), dialects::shared_rules()}) {
+    for (const auto& rule : rules) {
+      if (rule.handler) continue;
+      EXPECT_NO_THROW(dialects::expand(rule.body, sql::Exprs(rule.arity, sql::null())))
+          << rule.names;
+      for (int i = 1; i <= rule.arity; ++i)
+        EXPECT_NE(rule.body.find("#" + std::to_string(i)), std::string::npos) << rule.names;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ingot::testing

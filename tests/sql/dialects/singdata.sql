@@ -1,0 +1,33 @@
+SET dialect = 'singdata';
+SELECT REGEXP_REPLACE('1,234,567', ',', ''), REGEXP_REPLACE('aaa', 'a', 'b', 2), REGEXP_REPLACE('ab', '(a)(b)', '$2$1'), REGEXP_EXTRACT('k=v', '.=(.)'), REGEXP_EXTRACT('ab', '(x)') = '';
+--> 1234567|abb|ba|v|true
+SELECT 'abc' RLIKE 'b', 'abc' NOT RLIKE '^b', CONCAT('a', NULL), CONCAT_WS('-', 'a', NULL, 'b'), GREATEST(1, NULL);
+--> true|true|NULL|a-b|1
+CREATE TABLE t (x INT, d DATE);
+INSERT INTO t VALUES (1, DATE '2026-01-04'), (2, DATE '2026-01-31'), (NULL, NULL);
+SELECT x, row_number() OVER (ORDER BY x DESC) FROM t ORDER BY x;
+--> NULL|3
+--> 1|2
+--> 2|1
+SELECT 1 / 4, typeof(1 / 4), 1.0 / 3.0, 1.5 * 1.5, 1 / 0, 1.0 / 0, 1 % 0, ROUND(29 * 1.0 / 200, 2), ROUND(2.5), typeof(ROUND(2));
+--> 0.25|DOUBLE|0.333333|2.25|NULL|NULL|NULL|0.15|3|INTEGER
+SELECT AVG(x), AVG(x::DECIMAL(5,1)), typeof(SUM(x)), COLLECT_LIST(x) FROM t;
+--> 1.5|1.50000|BIGINT|[1, 2]
+SELECT CAST(-2.7::DOUBLE AS INT), CAST(2.7 AS INT), CAST(' -12 ' AS INT), TRY_CAST('1.5' AS INT), TRY_CAST('+1' AS INT), typeof(1::INT), typeof(1::DECIMAL), typeof(1::FLOAT), 'abcd'::VARCHAR(3);
+--> -2|2|-12|NULL|NULL|INTEGER|DECIMAL(10,0)|FLOAT|abcd
+SELECT CAST('1.5' AS INT);
+--! '1.5'
+SELECT DATE_TRUNC('month', d), DATEADD(day, 1, d), DATEDIFF(year, DATE '2025-12-31', d), DATEDIFF(d, DATE '2026-01-01'), DAYOFWEEK(d), DAYNAME(d), DATE_FORMAT(d, 'yyyy/MM/dd'), DATE_ADD(d, 1)
+FROM t WHERE x = 1;
+--> 2026-01-01 00:00:00|2026-01-05|0|3|1|Sun|2026/01/04|2026-01-05
+SELECT typeof('2026-01-01'::TIMESTAMP), 'a\qb', r'a\b', "text", `X`, SUBSTR('abcd', 0, 3), ARRAY(5, 6)[0], PARSE_JSON('{"a": ["p"]}')['a'][0]::STRING FROM t WHERE x = 1;
+--> TIMESTAMP WITH TIME ZONE|aqb|a\b|text|1|abc|5|p
+SELECT LAST_VALUE(x) OVER (ORDER BY x) FROM t WHERE x > 0;
+--> 1
+--> 2
+
+-- A view keeps its dialect.
+CREATE VIEW quarter AS SELECT 1 / 4 AS q, "text" AS s;
+SET dialect = 'snowflake';
+SELECT q, s, 1 / 4 FROM quarter;
+--> 0.25|text|0.250000

@@ -1,0 +1,33 @@
+-- Plain DuckDB 1.5.6 gets each of these wrong.
+SET dialect = 'duckdb';
+CREATE TABLE t AS SELECT range::INT AS i FROM range(4);
+
+-- It filters by a join's keys before the LIMIT.
+CREATE TABLE three AS SELECT 3 AS j;
+SELECT * FROM (SELECT i FROM t LIMIT 2) JOIN three ON i = j;
+--> (none)
+WITH first AS (SELECT i FROM t LIMIT 2) SELECT * FROM first JOIN three ON i = j;
+--> (none)
+SELECT a.i, b.i FROM t a, LATERAL (SELECT i FROM t WHERE i > a.i ORDER BY i LIMIT 1) b WHERE a.i < 2;
+--> 0|1
+--> 1|2
+
+-- It takes two intervals that compare equal for one constant.
+CREATE TABLE days AS SELECT DATE '2026-01-31' AS d;
+SELECT (d + INTERVAL 1 MONTH)::DATE, (d + INTERVAL 30 DAY)::DATE FROM days;
+--> 2026-02-28|2026-03-02
+SELECT max(d + INTERVAL 1 MONTH)::DATE, max(d + INTERVAL 30 DAY)::DATE FROM days;
+--> 2026-02-28|2026-03-02
+
+-- It picks the wrong first row when a key is NULL.
+CREATE TABLE keys (x BIGINT);
+INSERT INTO keys VALUES (1), (2), (NULL);
+SELECT x, count(*) FROM keys GROUP BY 1 QUALIFY row_number() OVER (ORDER BY x) = 1;
+--> 1|1
+
+-- For ORDER BY with LIMIT, it counts deleted rows when it skips row groups.
+--@ reopen
+INSERT INTO t VALUES (2);
+INSERT OVERWRITE t VALUES (8), (9);
+SELECT i FROM t ORDER BY i LIMIT 1;
+--> 8
