@@ -14,13 +14,11 @@ constexpr const char* kEndless =
 class Cli : public ::testing::Test {
  protected:
   Finished ingot(const Strings& arguments, const std::string& input = "") const {
-    return run_program(concatenated({INGOT_BUILD "/ingot"}, arguments), input, folder_.file(""));
+    return run_program(concatenated({kIngot}, arguments), input, folder_.file(""));
   }
 
   Conversation talk(Conversation::Medium medium) const {
-    return {{INGOT_BUILD "/ingot", "sql", "--db", folder_.file("warehouse.ingot")},
-            medium,
-            folder_.file("")};
+    return {{kIngot, "sql", "--db", folder_.file("warehouse.ingot")}, medium, folder_.file("")};
   }
 
   static void expect_in(const std::string& text, const std::string& part) {
@@ -155,7 +153,7 @@ TEST_F(Cli, CheckReportsAndChangesNothing) {
 }
 
 TEST_F(Cli, TheDemoRefreshesIncrementally) {
-  const Finished demo = run_program({INGOT_ROOT "/examples/bikes/demo", INGOT_BUILD "/ingot"});
+  const Finished demo = run_program({std::string(INGOT_ROOT) + "/examples/bikes/demo", kIngot});
   EXPECT_EQ(demo.code, 0) << demo.err;
   EXPECT_EQ(demo.err, "");
   expect_in(demo.out, "INCREMENTAL");

@@ -19,8 +19,8 @@ class Nhl : public ::testing::Test {
  protected:
   void SetUp() override {
     if (!std::filesystem::exists(kData)) GTEST_SKIP() << "The NHL files are not in ../shared/nhl.";
-    built_ = run_program({INGOT_BUILD "/ingot", "sql", "--db", path_, "load.sql", "pipeline.sql",
-                          "-c", "REFRESH ALL DYNAMIC TABLES"},
+    built_ = run_program({kIngot, "sql", "--db", path_, "load.sql", "pipeline.sql", "-c",
+                          "REFRESH ALL DYNAMIC TABLES"},
                          "", kData);
     ASSERT_EQ(built_.code, 0) << built_.err;
   }

@@ -144,7 +144,7 @@ TEST_F(Storage, WritersAndRefreshesRunSideBySide) {
 TEST_F(Storage, AKilledProcessLosesNoCommitAndAppliesNothingTwice) {
   in_new_session("CREATE TABLE t (x INT); CREATE DYNAMIC TABLE n AS SELECT count(*) AS n FROM t");
   {
-    Conversation program({INGOT_BUILD "/ingot", "sql", "--format", "csv", "--db", path_},
+    Conversation program({kIngot, "sql", "--format", "csv", "--db", path_},
                          Conversation::Medium::Pipe, folder_.file(""));
     for (int i = 0; i < 100; ++i)
       program.send("INSERT INTO t VALUES (1); REFRESH DYNAMIC TABLE n;\n");

@@ -7,7 +7,7 @@
 namespace ingot {
 
 template <typename Range, typename Function>
-auto mapped(const Range& range, Function function) {
+auto mapped(const Range& range, const Function& function) {
   std::vector<std::decay_t<decltype(function(*range.begin()))>> result;
   result.reserve(range.size());
   for (const auto& element : range) result.push_back(function(element));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <memory>
 
 namespace ingot {
 
@@ -78,8 +79,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 std::optional<int64_t> parse_integer(std::string_view text) {
   int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, problem] = std::from_chars(text.data(), end, value);
+  const char* end = std::to_address(text.end());
+  const auto [stop, problem] = std::from_chars(std::to_address(text.begin()), end, value);
   if (problem != std::errc() || stop != end) return std::nullopt;
   return value;
 }

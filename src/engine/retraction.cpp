@@ -71,7 +71,7 @@ void Retraction::keep_best_probes(int64_t distinct_rows) {
 
 // Scanning a few narrow columns first spares reading whole rows all over a large table.
 PlanPtr Retraction::candidates(const Reading& addressed) const {
-  const PlanPtr rows = live_rows(transaction_.catalog(), addressed);
+  PlanPtr rows = live_rows(transaction_.catalog(), addressed);
   if (probes_.empty()) return rows;
   const Reading narrow(
       reading_.table,

@@ -68,7 +68,8 @@ PlanPtr with_inputs(const PlanPtr& plan, Plans inputs) {
 }
 
 PlanPtr filter(PlanPtr input, Exprs conditions) {
-  return conditions.empty() ? input : make(Filter{std::move(conditions)}, {input});
+  if (conditions.empty()) return input;
+  return make(Filter{std::move(conditions)}, {std::move(input)});
 }
 
 PlanPtr project(const PlanPtr& input, const Assignments& assignments) {

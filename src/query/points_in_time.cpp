@@ -37,7 +37,7 @@ TableState by_time(Transaction& transaction, const catalog::Object& table, Time 
 TableState by_version(Transaction& transaction, const catalog::Object& table,
                       catalog::Version version, Offset offset) {
   const std::string point = "version " + std::to_string(version);
-  const TableState latest = transaction.catalog().state(table.id);
+  TableState latest = transaction.catalog().state(table.id);
   if (version == latest.version) return latest;
   if (version < 0 || version > latest.version)
     throw out_of_reach(table, point, "its latest is " + std::to_string(latest.version), offset);
@@ -93,7 +93,7 @@ TableState state_at(Transaction& transaction, const catalog::Object& table, cons
                       clause.offset);
   const catalog::ObjectPtr stream =
       transaction.catalog().get(name_in_string(*point), catalog::Kind::Stream, environment.schema);
-  const TableState offset = transaction.catalog().progress(stream->id).frontier.at(stream->source);
+  TableState offset = transaction.catalog().progress(stream->id).frontier.at(stream->source);
   if (stream->source != table.id)
     return by_time(
         transaction, table,

@@ -31,8 +31,8 @@ class QueryRefresh {
     if (columns_changed) transaction_.edit({table_.id, table_});
     const bool keeps_rows =
         outcome.action == Action::Incremental || outcome.action == Action::NoData;
-    if (columns_changed && keeps_rows && compiled_->incremental)
-      extend_stages(transaction_, table_.id, *compiled_->incremental);
+    const auto& plan = compiled_->incremental;
+    if (columns_changed && keeps_rows && plan) extend_stages(transaction_, table_.id, *plan);
     if (outcome.action != Action::NoData) outcome.counts = write(outcome.action);
     if (outcome.action == Action::Incremental && size_.changed_rows == 0 &&
         outcome.counts.inserted + outcome.counts.deleted == 0) {
@@ -89,14 +89,15 @@ class QueryRefresh {
     engine::Writer writer = is_fresh ? engine::Writer(transaction_, table_.id, "REFRESH")
                                      : unfrozen_writer(transaction_, table_, to_.time);
     const Stopwatch watch;
-    if (!compiled_->incremental) {
+    const auto& incremental = compiled_->incremental;
+    if (!incremental) {
       engine::drop_stages(transaction_, table_.id);
       progress_.stage_rows.clear();
       writer.mirror(query::as_rows(query_at(transaction_, table_, to_.frontier, to_.time),
                                    table_.visible_columns()));
       return writer.counts();
     }
-    const IncrementalPlan& plan = *compiled_->incremental;
+    const IncrementalPlan& plan = *incremental;
     StageWorkspace workspace(transaction_, table_.id, plan,
                              {progress_.frontier, progress_.data_timestamp.value_or(to_.time)}, to_,
                              run_.refresh_id);

@@ -107,9 +107,10 @@ Findings check_fan_outs(engine::Transaction& transaction, refresh::Refresher& re
       object.dynamic.mode == catalog::RefreshMode::Full
           ? std::make_shared<const refresh::Compiled>(refresh::compile(transaction, planned))
           : refresher.cache().get(transaction, object);
+  const auto& incremental = compiled->incremental;
+  if (!incremental) return {};
   Findings findings;
-  for (const auto& node :
-       compiled->incremental ? plan::in_order(compiled->incremental->whole) : plan::Plans()) {
+  for (const auto& node : plan::in_order(incremental->whole)) {
     const auto lookup = lookup_of(*node);
     if (const auto finding =
             lookup ? measure(transaction, transaction.catalog().display_name(table), *lookup)

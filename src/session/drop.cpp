@@ -75,8 +75,8 @@ void run(Context& context, const sql::Undrop& undrop) {
   for (const auto& [id, object] : catalog.objects()) {
     const bool is_kind =
         object->kind == undrop.kind || (undrop.kind == Kind::Table && object->has_rows());
-    const bool is_retained =
-        object->dropped && *object->dropped + object->retention > context.transaction.time();
+    const std::optional<Time> dropped = object->dropped;
+    const bool is_retained = dropped && *dropped + object->retention > context.transaction.time();
     if (!is_kind || !is_retained || object->parent != parent ||
         !same_name(object->name, undrop.name.parts.back()))
       continue;

@@ -50,7 +50,7 @@ std::string with_variables(const std::string& statement,
     const bool is_variable =
         value.kind == TokenKind::Variable && !parse_integer(value.text.substr(1));
     const sql::Token& first = cursor.next();
-    if (!is_variable && !(names_object && value.kind == TokenKind::String)) continue;
+    if (!is_variable && (!names_object || value.kind != TokenKind::String)) continue;
     std::string replacement =
         is_variable ? value_of(cursor, value, variables) : string_literal(value.text);
     if (names_object) {

@@ -38,7 +38,7 @@ std::string arguments(Cursor& cursor) {
   return cursor.sees("(") ? "(" + cursor.parenthesized().text + ")" : "";
 }
 
-std::string with_zone(Cursor& cursor, std::string type) {
+std::string with_zone(Cursor& cursor, const std::string& type) {
   const std::string plain = type == "TIMESTAMPTZ" ? "TIMESTAMP" : type;
   if (cursor.accept("WITH TIME ZONE") || cursor.accept("WITH LOCAL TIME ZONE")) return plain + "TZ";
   return cursor.accept("WITHOUT TIME ZONE") ? plain : type;

@@ -12,6 +12,8 @@ struct Finished {
   std::string err;
 };
 
+inline constexpr const char* kIngot = INGOT_BUILD "/ingot";
+
 /// Runs a program to its end, in `directory` if one is given.
 Finished run_program(const Strings& arguments, const std::string& input = "",
                      const std::string& directory = "");

@@ -15,8 +15,8 @@ constexpr std::pair<const char*, const char*> kOrderKeys[] = {{"orders", "o_orde
 
 Tpch::Tpch(const std::string& scale_factor, int one_in) : one_in_(one_in) {
   const Finished generator =
-      run_program({INGOT_BUILD "/tools/bin/tpchgen-cli", "parquet", "--scale-factor", scale_factor,
-                   "--output-dir", folder_.file("")});
+      run_program({std::string(INGOT_BUILD) + "/tools/bin/tpchgen-cli", "parquet", "--scale-factor",
+                   scale_factor, "--output-dir", folder_.file("")});
   if (generator.code != 0)
     throw invalid("tpchgen-cli failed: " + generator.err, "Install it with scripts/setup test.");
 }

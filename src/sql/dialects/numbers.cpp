@@ -79,7 +79,7 @@ bool is_nonzero_constant(const Expr& value) {
 }  // namespace
 
 ExprPtr divide(Site& site) {
-  const ExprPtr result = is_infix(site.original(), "%") ? site.node() : quotient(site);
+  ExprPtr result = is_infix(site.original(), "%") ? site.node() : quotient(site);
   if (site.dialect() != Dialect::Snowflake || is_nonzero_constant(*site.original().args[1])) {
     return result;
   }

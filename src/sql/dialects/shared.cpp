@@ -4,7 +4,7 @@ namespace ingot::sql::dialects {
 namespace {
 
 // clang-format off
-constexpr Rule kRules[] = {
+constexpr Rule kSharedRules[] = {
     handled(kCast, 1, convert),
     handled(kSubscript, kAnyArity, subscript),
 
@@ -53,6 +53,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> shared_rules() { return kRules; }
+std::span<const Rule> shared_rules() { return kSharedRules; }
 
 }  // namespace ingot::sql::dialects

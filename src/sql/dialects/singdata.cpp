@@ -6,7 +6,7 @@ namespace {
 ExprPtr make_list(Site& site) { return call("list_value", site.args()); }
 
 // clang-format off
-constexpr Rule kRules[] = {
+constexpr Rule kSingdataRules[] = {
     // Numbers
     handled("sum", 1, narrow_sum),
     {"log", 1, "ln(#1)"},
@@ -51,6 +51,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> singdata_rules() { return kRules; }
+std::span<const Rule> singdata_rules() { return kSingdataRules; }
 
 }  // namespace ingot::sql::dialects

@@ -15,7 +15,7 @@ ExprPtr refuse_other_meaning(Site& site) {
 }
 
 // clang-format off
-constexpr Rule kRules[] = {
+constexpr Rule kSnowflakeRules[] = {
     // Variants are unwrapped first; these rules then let later ones apply.
     handled(kComparisons, kAnyArity, compare_variants),
     handled("_sort_key min max", 1, sort_variant),
@@ -159,6 +159,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> snowflake_rules() { return kRules; }
+std::span<const Rule> snowflake_rules() { return kSnowflakeRules; }
 
 }  // namespace ingot::sql::dialects
