@@ -33,7 +33,8 @@ std::string suggestion(const std::string& cause, const std::string& candidates) 
 }
 
 std::string without_internal_names(std::string message) {
-  for (const char* tail : {" when casting from source column ", "\nStack Trace:"}) {
+  for (const char* tail :
+       {" when casting from source column ", "\nStack Trace:", "\n\tCandidate functions:"}) {
     message = message.substr(0, message.find(tail));
   }
   return std::string(trim(message));

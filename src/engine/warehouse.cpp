@@ -10,7 +10,8 @@ duck::Settings settings_for(const WarehouseOptions& options) {
   duck::Settings settings;
   // Each gives wrong rows in DuckDB 1.5.6; tests/sql/tables/duckdb_faults.sql has the cases.
   settings["disabled_optimizers"] =
-      "common_subexpressions,common_aggregate,top_n_window_elimination,row_group_pruner";
+      "common_subexpressions,common_aggregate,top_n_window_elimination,row_group_pruner,"
+      "deliminator";
   if (options.threads > 0) settings["threads"] = std::to_string(options.threads);
   if (!options.memory_limit.empty()) settings["memory_limit"] = options.memory_limit;
   if (options.path != ":memory:") settings["temp_directory"] = options.path + ".tmp";

@@ -44,12 +44,26 @@ PlanPtr without_clock(const PlanPtr& plan) {
 }  // namespace
 
 bool outputs_clock(const PlanPtr& root) {
-  return any_node(root, [](const Plan& node) {
-    const bool is_condition =
-        node.as<Filter>() || node.as<InnerJoin>() || node.as<SideJoin>() || node.as<Dependent>();
-    return !is_condition && !node.is_correlated() &&
-           std::ranges::any_of(expressions(node), reads_clock);
-  });
+  ColumnSet timed;
+  const auto is_timed = [&](const ExprPtr& value) {
+    return reads_clock(value) || std::ranges::any_of(columns_in({value}), [&](ColumnId column) {
+             return timed.contains(column);
+           });
+  };
+  for (const auto& node : in_order(root)) {
+    const Columns own = own_columns(*node);
+    const Exprs values = expressions(*node);
+    for (size_t i = 0; i < own.size(); ++i) {
+      Exprs sources = values.size() == own.size() ? Exprs{values[i]} : values;
+      for (size_t j = 0; j < node->inputs.size(); ++j) {
+        const Columns& offered = node->inputs[j]->columns;
+        if (node->as<Union>() || node->as<Recursion>()) sources.push_back(sql::column(offered[i]));
+        if (node->as<Dependent>() && j > 0) append(sources, references(offered));
+      }
+      if (std::ranges::any_of(sources, is_timed)) timed.insert(own[i]);
+    }
+  }
+  return std::ranges::any_of(references(root->columns), is_timed);
 }
 
 Assignments take_stamps(PlanPtr& root) {

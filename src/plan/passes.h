@@ -13,7 +13,7 @@ PlanPtr push_filters(const PlanPtr& root);
 /// Drops the columns that the result does not need.
 PlanPtr prune_columns(const PlanPtr& root);
 
-/// Whether the clock is read anywhere but in a condition.
+/// Whether a column of the result is computed from the clock.
 bool outputs_clock(const PlanPtr& root);
 /// Takes out the result columns that are computed from the clock alone.
 Assignments take_stamps(PlanPtr& root);

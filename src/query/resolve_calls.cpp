@@ -1,6 +1,7 @@
 #include "base/ranges.h"
 #include "query/history.h"
 #include "query/resolver.h"
+#include "query/write_query.h"
 #include "sql/build.h"
 #include "sql/functions.h"
 #include "sql/parse.h"
@@ -31,6 +32,29 @@ ExprPtr without_select(const ExprPtr& body) {
   return is_bare ? sql::aliased(body->query->items[0], "") : body;
 }
 
+// In the order of the parameters, and cast to their types.
+sql::Exprs arguments_of(const catalog::Object& function, const sql::Expr& call) {
+  sql::Exprs given(function.columns.size());
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    const std::string& name = call.args[i]->alias;
+    const size_t slot =
+        name.empty() ? i : &function.column({{name}, call.offset}) - function.columns.data();
+    if (slot >= given.size() || given[slot])
+      throw invalid(
+          function.name + " takes " + counted(std::ssize(given), "argument") + ", each once", {},
+          call.offset);
+    given[slot] = sql::aliased(call.args[i], "");
+  }
+  for (size_t i = 0; i < given.size(); ++i) {
+    const catalog::Column& parameter = function.columns[i];
+    if (!given[i] && parameter.default_value.text.empty())
+      throw invalid(function.name + " needs a value for " + parameter.name, {}, call.offset);
+    given[i] = sql::cast(given[i] ? given[i] : default_of(parameter),
+                         parameter.is_variant ? Type("_variant") : parameter.type);
+  }
+  return given;
+}
+
 }  // namespace
 
 ExprPtr Resolver::call(const ExprPtr& node) {
@@ -59,10 +83,6 @@ ExprPtr Resolver::call(const ExprPtr& node) {
 }
 
 ExprPtr Resolver::user_function(const catalog::Object& function, const ExprPtr& node) {
-  if (node->args.size() != function.columns.size()) {
-    throw invalid(function.name + " takes " + counted(std::ssize(function.columns), "argument"), {},
-                  node->offset);
-  }
   if (function.definition.dialect != environment_.dialect) {
     throw unsupported(function.name + " is written in the " +
                           to_string(function.definition.dialect) +
@@ -74,30 +94,25 @@ ExprPtr Resolver::user_function(const catalog::Object& function, const ExprPtr& 
       without_select(sql::parse_expr({function.definition.text}, function.definition.dialect)));
   reads_json_ = reads_json_ || inner.reads_json_;
   note_columns(function);
-  sql::Exprs arguments;
-  for (size_t i = 0; i < node->args.size(); ++i) {
-    const catalog::Column& parameter = function.columns[i];
-    const Type type = parameter.is_variant ? Type("_variant") : parameter.type;
-    arguments.push_back(
-        sql::aliased(sql::cast(sql::aliased(node->args[i], ""), type), parameter.name));
-  }
+  const sql::Exprs arguments = arguments_of(function, *node);
   // A subquery's tables would capture the names in arguments that were copied into it.
   if (!arguments.empty() && sql::mentions(body, sql::is_subquery)) {
+    const Strings names =
+        mapped(function.columns, [](const catalog::Column& parameter) { return parameter.name; });
     const sql::QueryPtr call =
-        sql::select({body}, sql::subquery(sql::select(arguments), "_arguments"));
+        sql::select({body}, sql::subquery(sql::select(arguments), "_arguments", names));
     return sql::cast(sql::share(sql::Expr{.kind = ExprKind::Scalar, .query = call}),
                      function.returns);
   }
   return sql::cast(
-      sql::substitute(
-          body,
-          [&](const ExprPtr& part) -> ExprPtr {
-            const auto* parameter = part->kind == ExprKind::Name && part->path.size() == 1
-                                        ? function.find_column(part->path[0])
-                                        : nullptr;
-            return parameter ? sql::aliased(arguments[parameter - function.columns.data()], "")
-                             : nullptr;
-          }),
+      sql::substitute(body,
+                      [&](const ExprPtr& part) -> ExprPtr {
+                        const auto* parameter =
+                            part->kind == ExprKind::Name && part->path.size() == 1
+                                ? function.find_column(part->path[0])
+                                : nullptr;
+                        return parameter ? arguments[parameter - function.columns.data()] : nullptr;
+                      }),
       function.returns);
 }
 

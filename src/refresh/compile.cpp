@@ -16,6 +16,19 @@ namespace {
 
 using plan::PlanPtr;
 
+// A declared type is a cast, with the dialect's meaning.
+sql::QueryPtr parsed_definition(const catalog::Object& table, Offset offset) {
+  sql::QueryPtr query = sql::parse_query({table.definition.text, offset}, table.definition.dialect);
+  Strings names;
+  sql::Exprs casts;
+  for (const auto& [name, type] : table.dynamic.declared_columns) {
+    names.push_back(name);
+    if (type.is_known()) casts.push_back(sql::aliased(sql::cast(sql::name(name), type), name));
+  }
+  if (casts.empty()) return query;
+  return sql::select({sql::with_args(sql::star(), casts)}, sql::subquery(query, table.name, names));
+}
+
 PlanPtr without_stamps(PlanPtr root, sql::Dialect dialect, IncrementalPlan& result) {
   const plan::Columns outputs = root->columns;
   const auto position = [&](plan::ColumnId column) {
@@ -27,7 +40,7 @@ PlanPtr without_stamps(PlanPtr root, sql::Dialect dialect, IncrementalPlan& resu
     root = plan::prune_columns(root);
   } else if (plan::outputs_clock(root)) {
     throw unsupported(
-        "it reads the clock outside a filter; to record when rows were written, use ROW_TIMESTAMP "
+        "it outputs the clock; to record when rows were written, use ROW_TIMESTAMP "
         "= TRUE");
   }
   result.positions = mapped(root->columns, position);
@@ -72,9 +85,8 @@ IncrementalPlan plan_incrementally(Transaction& transaction, const catalog::Obje
 
 Compiled compile(Transaction& transaction, const catalog::Object& table, Offset offset) {
   const catalog::Definition& definition = table.definition;
-  const query::Prepared prepared =
-      query::prepare(transaction, sql::parse_query({definition.text, offset}, definition.dialect),
-                     query::Environment::of(definition));
+  const query::Prepared prepared = query::prepare(transaction, parsed_definition(table, offset),
+                                                  query::Environment::of(definition));
   if (!prepared.streams.empty())
     throw invalid("a dynamic table cannot read a stream",
                   "Read the stream's table, or use REFRESH USING with CHANGES.", offset);
@@ -136,10 +148,7 @@ sql::QueryPtr query_at(Transaction& transaction, const catalog::Object& table,
   query::Environment environment = query::Environment::of(table.definition);
   environment.pins = frontier;
   environment.now = now;
-  return query::prepare(transaction,
-                        sql::parse_query({table.definition.text}, table.definition.dialect),
-                        environment)
-      .query;
+  return query::prepare(transaction, parsed_definition(table, kNoOffset), environment).query;
 }
 
 PlanPtr plan_at(const catalog::Catalog& catalog, const PlanPtr& plan,

@@ -4,20 +4,23 @@
 #include <thread>
 
 #include "base/ranges.h"
+#include "refresh/thread_loan.h"
 
 namespace ingot::refresh {
 
 std::vector<Refreshed> GraphRun::run(const std::vector<ObjectId>& tables) {
   all_ = {tables.begin(), tables.end()};
   waiting_ = longest_chains_first(tables);
-  const int threads = connection_.warehouse().options().threads;
-  const size_t workers =
-      std::min<size_t>(tables.size(), threads > 0 ? threads : std::thread::hardware_concurrency());
+  const auto threads = static_cast<size_t>(
+      connection_.raw().run("SELECT current_setting('threads')::BIGINT").count());
+  const size_t workers = std::min(tables.size(), threads);
   std::vector<std::unique_ptr<engine::Connection>> connections;
   for (size_t i = 1; i < workers; ++i)
     connections.push_back(
         std::make_unique<engine::Connection>(connection_.warehouse(), connection_.activity()));
   {
+    std::optional<ThreadLoan> loan;
+    if (workers > 1) loan.emplace(connection_.warehouse(), workers);
     std::vector<std::jthread> helpers;
     helpers.reserve(connections.size());
     for (const auto& connection : connections)

@@ -139,8 +139,9 @@ Exprs named_as_written(Exprs items, const Exprs& written) {
       continue;
     const std::string text = to_sql(written[i]);
     if (written[i]->kind == ExprKind::Name || text == to_sql(items[i])) continue;
-    items[i] = aliased(
-        items[i], mentions(written[i], is_subquery) ? "subquery" : replace_all(text, "\"", ""));
+    items[i] = aliased(items[i], mentions(written[i], is_subquery)
+                                     ? "subquery"
+                                     : replace_all(replace_all(text, "\"", ""), "[_key(", "[("));
   }
   return items;
 }

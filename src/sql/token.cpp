@@ -136,6 +136,8 @@ class Scanner {
       case '0': return {'\0'};
       case 'x': return sees_digits(2, kHex) ? code_point(2, 16) : "x";
       case 'u': return sees_digits(4, kHex) ? code_point(4, 16) : "u";
+      case '_':
+      case '%': return dialect_ == Dialect::Singdata ? std::string{'\\', c} : std::string{c};
       default: return {c};
     }
   }

@@ -17,6 +17,8 @@ struct Level {
   std::string suffix;
   bool in_lambda_head = false;
   bool in_pivot_statement = false;
+  bool in_select_list = false;
+  bool in_interval = false;
 };
 
 class TokenPass {
@@ -52,6 +54,8 @@ class TokenPass {
       out_ << level().suffix;
       levels_.pop_back();
     }
+    if (token.is("SELECT FROM")) level().in_select_list = token.is("SELECT");
+    if (token.is("INTERVAL ,")) level().in_interval = token.is("INTERVAL");
     if (token.is("LAMBDA :")) level().in_lambda_head = token.is("LAMBDA");
     if (token.kind == TokenKind::String) {
       out_ << quote_string(token.text);
@@ -167,6 +171,7 @@ class TokenPass {
   bool cast_type() {
     const bool in_cast = in_.previous().is("AS") && is_one_of(level().owner, "CAST TRY_CAST");
     if (!in_cast && !in_.previous().is("::")) return false;
+    if (is(Dialect::Snowflake) && replace("BINARY|VARBINARY", marker::kBinary)) return true;
     const WrittenType type = read_type(in_);
     if (type.max_length) {
       out_ << marker::kBoundedText << "(" << std::to_string(*type.max_length) << ")";
@@ -185,12 +190,51 @@ class TokenPass {
   bool follows_operand() const {
     const Token& before = in_.previous();
     if (before.kind == TokenKind::Symbol) return before.is(") ]");
-    return before.kind != TokenKind::End && !before.is("SELECT WHERE AND OR WHEN THEN ELSE ON AS");
+    return before.kind != TokenKind::End &&
+           !before.is(
+               "SELECT DISTINCT ALL WHERE AND OR NOT WHEN THEN ELSE ON AS LIKE ILIKE BETWEEN ZONE");
+  }
+
+  // DuckDB's parser drops the star, and the call would run with no arguments.
+  void refuse_star_argument() const {
+    const bool is_bare =
+        in_.sees("( *") && !in_.peek(2).is("COLUMNS") && !in_.previous().is("COUNT");
+    const bool is_qualified = in_.sees("(") && in_.peek(2).is(".") && in_.peek(3).is("*");
+    if (in_.previous().kind != TokenKind::Word || in_.previous().is("COLUMNS") ||
+        (!is_bare && !is_qualified))
+      return;
+    throw unsupported("* as an argument of " + upper(in_.previous().text) + " is not supported",
+                      "List the columns.", in_.offset());
+  }
+
+  // DuckDB takes these words as aliases only after AS.
+  bool bare_alias() {
+    constexpr std::string_view kWords =
+        "year quarter month week day hour minute second years months days hours minutes seconds "
+        "comment index key value name type "
+        "text source target level position label location version language role user data class "
+        "action status time timestamp";
+    const bool ends_item = in_.peek(1).is(", ) FROM") || in_.peek(1).kind == TokenKind::End;
+    if (!level().in_select_list || level().in_interval || !in_.peek().is(kWords) || !ends_item ||
+        !follows_operand())
+      return false;
+    out_ << " AS " << quote_name(in_.next().text);
+    return true;
+  }
+
+  bool operator_spelling() {
+    if (in_.sees(". .")) return replace(". .", ".public.");
+    return is(Dialect::Singdata) &&
+           (replace("< =>", "IS NOT DISTINCT FROM") || replace("LEFT SEMI JOIN", "SEMI JOIN") ||
+            replace("LEFT ANTI JOIN", "ANTI JOIN") ||
+            (follows_operand() && !in_.peek(1).is(", ) FROM") && replace("DIV", "//")));
   }
 
   bool warehouse_syntax() {
-    if (in_.sees("RLIKE|REGEXP") && follows_operand() &&
-        !(in_.previous().is("NOT") && in_.peek(1).is("("))) {
+    refuse_star_argument();
+    if (bare_alias() || operator_spelling()) return true;
+    if (in_.sees("RLIKE|REGEXP") &&
+        (follows_operand() || (in_.previous().is("NOT") && !in_.peek(1).is("(")))) {
       const std::string anywhere = std::string(marker::kAnywhere) + "() ||";
       return replace("RLIKE|REGEXP", "SIMILAR TO " + (is(Dialect::Singdata) ? anywhere : ""));
     }

@@ -17,6 +17,7 @@ inline constexpr const char* kAnywhere = "_anywhere";
 inline constexpr const char* kEveryValue = "_every_value";
 /// Types.
 inline constexpr const char* kVariant = "_variant";
+inline constexpr const char* kBinary = "_binary";
 inline constexpr const char* kBoundedText = "_varchar";
 }  // namespace marker
 

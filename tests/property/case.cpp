@@ -23,8 +23,9 @@ class Comparison {
         session_(instance_, {sql::Dialect::DuckDB}),
         database_(duck::Settings{{"threads", "1"}}),
         oracle_(database_) {
-    // DuckDB 1.5.6 returns wrong rows with either of these; see docs/architecture.md.
-    oracle_.run("SET disabled_optimizers = 'join_filter_pushdown,top_n_window_elimination'");
+    // DuckDB 1.5.6 returns wrong rows with each of these; see docs/architecture.md.
+    oracle_.run(
+        "SET disabled_optimizers = 'join_filter_pushdown,top_n_window_elimination,deliminator'");
   }
 
   Outcome run() {

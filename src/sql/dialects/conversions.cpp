@@ -37,6 +37,11 @@ ExprPtr ready_for_integer(Site& site) {
 ExprPtr convert(Site& site) {
   const Type target(site.original().text);
   if (target.name() == marker::kVariant) return call("to_json", site.args());
+  if (target.name().starts_with(marker::kBinary))
+    return site.type(0).is_text() ? call("unhex", site.args()) : cast(site.arg(0), Type("BLOB"));
+  if (target.is_timestamp() && site.dialect() == Dialect::Snowflake && site.type(0).is_integer()) {
+    return with_args(site.node(), {expand("make_timestamp(#1::BIGINT * 1000000)", site.args())});
+  }
   if (target.is_integer()) return with_args(site.node(), {ready_for_integer(site)});
   const bool unwraps =
       site.may_hold_json() && !target.is_json() && !target.is_nested() && site.type(0).is_json();

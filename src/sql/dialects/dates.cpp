@@ -121,8 +121,14 @@ ExprPtr last_day(Site& site) {
 }
 
 ExprPtr keep_date(Site& site) {
-  if (!is_whole_days(*site.original().args[1]) || !site.type(0).is_date()) return nullptr;
-  return as_date(site.node());
+  if (is_whole_days(*site.original().args[1]))
+    return site.type(0).is_date() ? as_date(site.node()) : nullptr;
+  // DuckDB adds only 32-bit integers to a date.
+  for (const size_t date : {0U, 1U}) {
+    if (site.type(date).is_date() && site.type(1 - date).digits())
+      site.replace(1 - date, cast(site.arg(1 - date), Type("INTEGER")));
+  }
+  return nullptr;
 }
 
 ExprPtr read_text_as_time(Site& site) {

@@ -42,6 +42,8 @@ ExprPtr list_aggregate(Site& site);
 
 // variants.cpp
 ExprPtr subscript(Site& site);
+ExprPtr compare_variant_with_rows(Site& site);
+ExprPtr unwrap_variants_beside_text(Site& site);
 ExprPtr sort_variant(Site& site);
 ExprPtr compare_variants(Site& site);
 ExprPtr unwrap_variants_as_text(Site& site);

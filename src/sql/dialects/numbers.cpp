@@ -79,7 +79,7 @@ bool is_nonzero_constant(const Expr& value) {
 }  // namespace
 
 ExprPtr divide(Site& site) {
-  ExprPtr result = is_infix(site.original(), "%") ? site.node() : quotient(site);
+  ExprPtr result = is_one_of(site.original().text, "% mod") ? site.node() : quotient(site);
   if (site.dialect() != Dialect::Snowflake || is_nonzero_constant(*site.original().args[1])) {
     return result;
   }
@@ -101,6 +101,8 @@ ExprPtr multiply(Site& site) {
   const Type right = site.type(1);
   const auto a = left.digits();
   const auto b = right.digits();
+  if (site.dialect() == Dialect::Snowflake && left.name() == "INTEGER" && right == left)
+    return expand("#1::BIGINT * #2", site.args());
   if (!a || !b || (left.is_integer() && right.is_integer())) return nullptr;
   // DuckDB would keep the product within 18 digits, and overflow.
   const int precision = std::min(a->precision + b->precision, kMostDigits);

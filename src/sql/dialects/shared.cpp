@@ -3,6 +3,13 @@
 namespace ingot::sql::dialects {
 namespace {
 
+ExprPtr hash_as_bigint(Site& site) {
+  site.warn(
+      "HASH gives different numbers than in the warehouse; use MD5 or SHA2 for values that must "
+      "agree");
+  return expand("(#1 >> 1)::BIGINT", {site.node()});
+}
+
 // clang-format off
 constexpr Rule kSharedRules[] = {
     handled(kCast, 1, convert),
@@ -12,6 +19,8 @@ constexpr Rule kSharedRules[] = {
     handled("/", 2, divide),
     handled("*", 2, multiply),
     handled("avg", 1, average),
+    handled("hash", kAnyArity, hash_as_bigint),
+    when(&Type::is_float, "round", 2, "round(#1, #2::INTEGER)"),
 
     // Conditions
     {"nvl", 2, "coalesce(#1, #2)"},
@@ -29,6 +38,9 @@ constexpr Rule kSharedRules[] = {
     {"rpad", 2, "rpad(#1::VARCHAR, #2::INTEGER, ' ')"},
     {"lpad", 3, "lpad(#1::VARCHAR, #2::INTEGER, #3::VARCHAR)"},
     {"rpad", 3, "rpad(#1::VARCHAR, #2::INTEGER, #3::VARCHAR)"},
+    {"left", 2, "left(#1::VARCHAR, greatest(#2, 0 * #2)::BIGINT)"},
+    {"right", 2, "right(#1::VARCHAR, greatest(#2, 0 * #2)::BIGINT)"},
+    {"repeat", 2, "repeat(#1, #2::BIGINT)"},
     {"space", 1, "repeat(' ', #1)"},
     {"initcap", 1, R"(array_to_string(list_transform(regexp_extract_all(#1, '[\pL\pN'']+|[^\pL\pN'']+'), lambda _w: upper(_w[1]) || lower(_w[2:])), ''))"},
     {"parse_json", 1, "json(#1)"},

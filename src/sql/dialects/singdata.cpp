@@ -5,12 +5,32 @@ namespace {
 
 ExprPtr make_list(Site& site) { return call("list_value", site.args()); }
 
+ExprPtr like_with_backslash(Site& site) {
+  const Expr& pattern = *site.original().args[1];
+  if (pattern.kind == ExprKind::String && pattern.text.find('\\') == std::string::npos)
+    return nullptr;
+  const std::string& op = site.original().text;
+  const ExprPtr matches = call(op.ends_with('*') ? "ilike_escape" : "like_escape",
+                               {site.arg(0), site.arg(1), string("\\")});
+  return op.starts_with('!') ? negation(matches) : matches;
+}
+
+// The elements of an array count as arguments.
+ExprPtr join_with_separator(Site& site) {
+  for (size_t i = 1; i < site.arity(); ++i) {
+    if (site.type(i).is_list())
+      site.replace(i, expand("list_aggr(#2, 'string_agg', #1)", {site.arg(0), site.arg(i)}));
+  }
+  return nullptr;
+}
+
 // clang-format off
 constexpr Rule kSingdataRules[] = {
     // Numbers
     handled("sum", 1, narrow_sum),
     {"log", 1, "ln(#1)"},
     {"pmod", 2, "((#1 % #2) + #2) % #2"},
+    {"^", 2, "xor(#1, #2)"},
     {"rand", 0, "random()"},
 
     // Aggregates
@@ -23,6 +43,8 @@ constexpr Rule kSingdataRules[] = {
     {"regexp_extract", 2, "regexp_extract(#1, #2, 1)"},
     {"regexp_extract_all", 2, "regexp_extract_all(#1, #2, 1)"},
     {"split", 2, "string_split_regex(#1, #2)"},
+    handled("concat_ws", kAnyArity, join_with_separator),
+    handled("~~ !~~ ~~* !~~*", 2, like_with_backslash),
     {"locate", 2, "strpos(#2, #1)"},
     {"get_json_object", 2, "json_extract_string(#1, #2)"},
 
@@ -41,6 +63,7 @@ constexpr Rule kSingdataRules[] = {
 
     // Arrays
     handled("array", kAnyArity, make_list),
+    {"array_position", 2, "CASE WHEN #1 IS NOT NULL AND #2 IS NOT NULL THEN coalesce(list_position(#1, #2), 0) END"},
     {"size", 1, "len(#1)"},
     {"explode", 1, "unnest(#1)"},
     {"sort_array", 1, "list_sort(#1, 'ASC', 'NULLS FIRST')"},

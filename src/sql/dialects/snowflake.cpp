@@ -3,12 +3,6 @@
 namespace ingot::sql::dialects {
 namespace {
 
-ExprPtr hash_as_bigint(Site& site) {
-  site.warn(
-      "HASH gives different numbers than in Snowflake; use MD5 or SHA2 for values that must agree");
-  return expand("(#1 >> 1)::BIGINT", {site.node()});
-}
-
 ExprPtr refuse_other_meaning(Site& site) {
   throw site.refusal("means something else in DuckDB, and has no translation",
                      "Use the duckdb dialect for DuckDB's meaning.");
@@ -18,6 +12,9 @@ ExprPtr refuse_other_meaning(Site& site) {
 constexpr Rule kSnowflakeRules[] = {
     // Variants are unwrapped first; these rules then let later ones apply.
     handled(kComparisons, kAnyArity, compare_variants),
+    handled("nullif equal_null", 2, compare_variants),
+    handled("coalesce nvl nvl2 iff decode", kAnyArity, unwrap_variants_beside_text),
+    handled("(any)", 1, compare_variant_with_rows),
     handled("_sort_key min max", 1, sort_variant),
     handled("|| ~~ !~~ ~~* !~~* concat concat_ws upper lower trim ltrim rtrim length len substr "
             "substring left right replace split split_part contains startswith endswith initcap "
@@ -29,7 +26,7 @@ constexpr Rule kSnowflakeRules[] = {
             "array_reverse", kAnyArity, read_variant_as_list),
 
     // Numbers
-    handled("%", 2, divide),
+    handled("% mod", 2, divide),
     handled("div0 div0null", 2, divide_or_zero),
     handled("greatest least", kAnyArity, null_if_any_null),
     {"greatest_ignore_nulls", 2, "greatest(#1, #2)"},
@@ -46,7 +43,6 @@ constexpr Rule kSnowflakeRules[] = {
     {"bitshiftleft", 2, "#1 << #2"},
     {"bitshiftright", 2, "#1 >> #2"},
     {"random", 0, "(hash(random())::HUGEINT - 9223372036854775808)::BIGINT"},
-    handled("hash", kAnyArity, hash_as_bigint),
 
     // Conditions
     {"iff", 3, "CASE WHEN #1 THEN #2 ELSE #3 END"},
@@ -81,15 +77,13 @@ constexpr Rule kSnowflakeRules[] = {
     {"charindex", 2, "strpos(#2, #1)"},
     {"charindex", 3, "CASE strpos(substr(#2, #3), #1) WHEN 0 THEN 0 ELSE strpos(substr(#2, #3), #1) + #3 - 1 END"},
     {"replace", 2, "replace(#1, #2, '')"},
-    {"left", 2, "left(#1::VARCHAR, greatest(#2, 0 * #2))"},
-    {"right", 2, "right(#1::VARCHAR, greatest(#2, 0 * #2))"},
     {"split", 2, "CASE WHEN #2 = '' THEN [#1] ELSE string_split(#1, #2) END"},
-    {"split_part", 3, "CASE WHEN #1 || #2 || #3 IS NOT NULL THEN split_part(#1, #2, CASE #3 WHEN 0 THEN 1 ELSE #3 END) END"},
+    {"split_part", 3, "CASE WHEN #1 || #2 || #3 IS NOT NULL THEN split_part(#1, #2, CASE #3 WHEN 0 THEN 1 ELSE #3::BIGINT END) END"},
     {"strtok", 3, "list_extract(list_filter(string_split(translate(#1, #2, repeat(#2[1], length(#2))), #2[1]), lambda _t: _t <> ''), #3)"},
     {"_insert", 4, "left(#1, #2 - 1) || #4 || substr(#1, #2 + #3)"},
     {"editdistance", 2, "levenshtein(#1, #2)"},
     {"jarowinkler_similarity", 2, "floor(jaro_winkler_similarity(lower(#1), lower(#2)) * 100)::BIGINT"},
-    {"char", 1, "chr(#1::INTEGER)"},
+    {"char chr", 1, "chr(#1::INTEGER)"},
     {"sha1_binary", 1, "unhex(sha1(#1::VARCHAR))"},
     {"md5_binary", 1, "unhex(md5(#1::VARCHAR))"},
     {"md5_hex", 1, "md5(#1::VARCHAR)"},
@@ -103,6 +97,7 @@ constexpr Rule kSnowflakeRules[] = {
     // Conversions
     {"to_char to_varchar", 1, "#1::VARCHAR"},
     handled("to_number to_decimal to_numeric try_to_number try_to_decimal try_to_numeric", kAnyArity, to_number),
+    {"to_binary", 1, "unhex(#1)"},
     {"to_double", 1, "#1::DOUBLE"},
     {"try_to_double", 1, "TRY_CAST(#1 AS DOUBLE)"},
     {"to_boolean", 1, "CASE lower(#1::VARCHAR) WHEN 'on' THEN true WHEN 'off' THEN false ELSE #1::BOOLEAN END"},
@@ -138,6 +133,8 @@ constexpr Rule kSnowflakeRules[] = {
     handled("get_path", 2, get_path),
     handled("object_construct object_construct_keep_null", kAnyArity, construct_object),
     handled("array_construct", kAnyArity, construct_array),
+    when(&Type::is_json, "typeof", 1,
+         "CASE json_type(#1) WHEN 'BIGINT' THEN 'INTEGER' WHEN 'UBIGINT' THEN 'INTEGER' WHEN 'DOUBLE' THEN 'DECIMAL' WHEN 'NULL' THEN 'NULL_VALUE' ELSE json_type(#1) END"),
     {"object_keys", 1, "list_sort(json_keys(#1))"},
     {"is_null_value", 1, "json_type(#1) = 'NULL'"},
     {"is_array", 1, "json_type(to_json(#1)) = 'ARRAY'"},

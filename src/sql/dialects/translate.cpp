@@ -74,6 +74,7 @@ std::string_view rule_name(const Expr& node) {
     case ExprKind::Cast:
     case ExprKind::TryCast: return dialects::kCast;
     case ExprKind::Subscript: return dialects::kSubscript;
+    case ExprKind::Any: return "(any)";
     case ExprKind::In: return "(in)";
     case ExprKind::Between: return "(between)";
     default: return {};

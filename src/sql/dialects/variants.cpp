@@ -108,6 +108,22 @@ ExprPtr compare_variants(Site& site) {
                     with_args(site.node(), mapped(site.args(), ordered_value))});
 }
 
+ExprPtr compare_variant_with_rows(Site& site) {
+  if (!site.may_hold_json() || is_call(*site.original().args[0], "row") || !site.type(0).is_json())
+    return nullptr;
+  Expr any = *with_args(site.node(), {ordered_value(site.arg(0))});
+  any.query = select({ordered_value(call("to_json", {name("_value")}))},
+                     subquery(any.query, "_rows", {"_value"}));
+  return share(std::move(any));
+}
+
+ExprPtr unwrap_variants_beside_text(Site& site) {
+  bool has_text = false;
+  for (size_t i = 0; site.may_hold_json() && i < site.arity(); ++i)
+    has_text = site.type(i).is_text() || has_text;
+  return has_text ? unwrap_variants_as_text(site) : nullptr;
+}
+
 ExprPtr sort_variant(Site& site) {
   if (!site.may_hold_json() || !site.type(0).is_json()) return nullptr;
   if (is_call(site.original(), kSortKey)) return ordered_value(site.arg(0));

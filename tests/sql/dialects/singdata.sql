@@ -31,3 +31,8 @@ CREATE VIEW quarter AS SELECT 1 / 4 AS q, "text" AS s;
 SET dialect = 'snowflake';
 SELECT q, s, 1 / 4 FROM quarter;
 --> 0.25|text|0.250000
+
+SET dialect = 'singdata';
+SELECT CONCAT_WS(',', ARRAY('a', 'b'), 'c'), LEFT('abc', -1) = '', 6 ^ 3, 'ab' LIKE 'a\_', 'a_' LIKE 'a\_', ARRAY_POSITION(ARRAY(1), 3), NULL <=> NULL, 7 DIV 2
+FROM t LEFT SEMI JOIN (SELECT 1 AS y) ON x = y;
+--> a,b,c|true|5|false|true|0|true|3

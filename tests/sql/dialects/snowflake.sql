@@ -76,3 +76,18 @@ SELECT 4 / x, 5 % x FROM t WHERE x = 2;
 --> 2.000000|1
 SELECT TO_CHAR(1.5, '9.99');
 --! not supported
+
+SELECT d + x, x + d, d - DAYOFWEEK(d), d - d, 24 * 60 * 60 * 1000 * 30, ROUND(1.25::FLOAT, x), CHR(x + 64), LEFT('abc', x::NUMBER), hex('4142'::BINARY), 86400::TIMESTAMP FROM t WHERE x = 1;
+--> 2026-01-05|2026-01-05|2026-01-04|0|2592000000|1.3|A|a|4142|1970-01-02 00:00:00
+SELECT day, hour, month FROM (SELECT DATE_TRUNC('day', d) day, 1 hour, d + INTERVAL 1 day, x month FROM ingot..t WHERE x = 1);
+--> 2026-01-04|1|1
+SELECT MOD(5, x - 1) FROM t;
+--! Division by zero
+SELECT OBJECT_CONSTRUCT(*) FROM t;
+--! * as an argument of OBJECT_CONSTRUCT
+SELECT COUNT(t.*) FROM t;
+--! * as an argument of COUNT
+CREATE FUNCTION less(x INT, y INT DEFAULT 2) RETURNS INT AS 'x - y';
+CREATE FUNCTION larger(x INT) RETURNS INT AS 'SELECT count(*) FROM (SELECT 2 AS n) WHERE n > x';
+SELECT less(y => 1, x => 10), less(10), larger(x) FROM t WHERE x = 1;
+--> 9|8|1

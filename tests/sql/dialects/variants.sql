@@ -47,3 +47,12 @@ SELECT f.path, f.value::STRING FROM TABLE(FLATTEN(SPLIT('x,y', ','))) f;
 --> [1]|y
 SELECT f.seq FROM raw, LATERAL FLATTEN(v) f;
 --! seq
+
+SELECT v:name IN (SELECT 'Bo'), v:n NOT IN (SELECT 9.0), NULLIF(v:name, 'Bo'), COALESCE(v:none, 'else'), DECODE(v:name, 'Bo', 1, 0), TYPEOF(v:n) FROM raw WHERE id = 2;
+--> true|false|NULL|else|1|INTEGER
+CREATE DYNAMIC TABLE typed (name STRING) TARGET_LAG = '1 hour' REFRESH_MODE = INCREMENTAL AS SELECT v:name FROM raw;
+SELECT * FROM typed;
+--> Ann
+--> Bo
+CREATE DYNAMIC TABLE short (name STRING) TARGET_LAG = '1 hour' AS SELECT v:name, id FROM raw;
+--! lists 1 column, and its query returns 2

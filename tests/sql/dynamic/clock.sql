@@ -49,3 +49,11 @@ REFRESH DYNAMIC TABLE local;
 SELECT * FROM local;
 --> 4
 --> 6
+
+-- A column made from the clock is no output if only a filter reads it.
+CREATE DYNAMIC TABLE young TARGET_LAG = '1 hour' REFRESH_MODE = INCREMENTAL AS
+SELECT id FROM (SELECT id, DATEDIFF(day, day, CURRENT_DATE) AS age FROM events) WHERE age < 3;
+--@ advance 2 days
+REFRESH DYNAMIC TABLE young;
+--| refresh_action rows_inserted rows_deleted
+--> INCREMENTAL|0|2

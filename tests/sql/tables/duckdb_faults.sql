@@ -31,3 +31,9 @@ INSERT INTO t VALUES (2);
 INSERT OVERWRITE t VALUES (8), (9);
 SELECT i FROM t ORDER BY i LIMIT 1;
 --> 8
+
+-- It loses a correlation when it simplifies nested subqueries.
+CREATE TABLE a AS FROM (VALUES (2, 1, 20), (5, 3, 1), (6, 1, 30)) v(id, k, v);
+CREATE TABLE b AS SELECT 1 AS k, 25 AS w;
+SELECT id FROM a WHERE EXISTS (FROM b WHERE b.k = a.k AND NOT EXISTS (FROM a other WHERE other.v > b.w AND other.id <> a.id));
+--> 6
