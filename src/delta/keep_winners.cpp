@@ -25,7 +25,7 @@ StageUpdate keep_winners_rule(Deriver& deriver, const plan::Stage& stage, const 
   if (!input) return {};
   const Columns& row = stage.input->columns;
   PlanPtr winners = deriver.narrower.restricted(stored, input.rows, stage.keys);
-  if (deriver.narrower.is_large(stored)) winners = deriver.narrower.stored(winners);
+  winners = deriver.narrower.for_reading_twice(winners);
   const PlanPtr contenders = plan::combine({winners, added_copies(input)}, row);
   if (input.signs == Signs::InsertsOnly) return {winners, stage.over(contenders)};
 

@@ -83,7 +83,7 @@ StageUpdate merge_aggregates_rule(Deriver& deriver, const plan::Stage& stage,
   if (!totals) return {};
 
   PlanPtr groups = deriver.narrower.restricted(stored, totals, stage.keys);
-  if (deriver.narrower.is_large(stored)) groups = deriver.narrower.stored(groups);
+  groups = deriver.narrower.for_reading_twice(groups);
   const Assignments none = mapped(folding.removed_extremes, [](ColumnId column) {
     return plan::Assignment{column, sql::null()};
   });

@@ -86,6 +86,11 @@ PlanPtr Narrower::stored(const PlanPtr& plan) {
   return rows ? rows : no_rows_of(plan);
 }
 
+PlanPtr Narrower::for_reading_twice(const PlanPtr& plan) {
+  constexpr int64_t kShareOfLarge = 20;
+  return rows_read(plan) >= workspace_.large_row_count() / kShareOfLarge ? stored(plan) : plan;
+}
+
 PlanPtr Narrower::narrowed(const PlanPtr& plan, const PlanPtr& keys, const Matches& matches) {
   return narrow(plan, keys_of(keys, matches));
 }

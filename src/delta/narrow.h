@@ -37,6 +37,8 @@ class Narrower {
   PlanPtr for_few_rows(const PlanPtr& plan);
   /// `plan` as a scratch relation, which may be empty.
   PlanPtr stored(const PlanPtr& plan);
+  /// Stored, if that costs less than computing it again.
+  PlanPtr for_reading_twice(const PlanPtr& plan);
 
  private:
   struct Keys {

@@ -12,6 +12,8 @@ duck::Settings settings_for(const WarehouseOptions& options) {
   settings["disabled_optimizers"] =
       "common_subexpressions,common_aggregate,top_n_window_elimination,row_group_pruner,"
       "deliminator";
+  // Looking for repeated subplans takes longer than a small statement runs.
+  settings["disabled_optimizers"] += ",common_subplan";
   if (options.threads > 0) settings["threads"] = std::to_string(options.threads);
   if (!options.memory_limit.empty()) settings["memory_limit"] = options.memory_limit;
   if (options.path != ":memory:") settings["temp_directory"] = options.path + ".tmp";

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "base/ranges.h"
-#include "refresh/thread_loan.h"
+#include "refresh/serial_statements.h"
 
 namespace ingot::refresh {
 
@@ -19,8 +19,13 @@ std::vector<Refreshed> GraphRun::run(const std::vector<ObjectId>& tables) {
     connections.push_back(
         std::make_unique<engine::Connection>(connection_.warehouse(), connection_.activity()));
   {
-    std::optional<ThreadLoan> loan;
-    if (workers > 1) loan.emplace(connection_.warehouse(), workers);
+    // A first refresh starts with large statements, which would stay serial to their end.
+    const auto is_filled = [&](ObjectId table) {
+      return pin_.catalog().progress(table).data_timestamp.has_value();
+    };
+    std::optional<SerialStatements> serial;
+    if (workers > 1 && std::ranges::all_of(tables, is_filled))
+      serial.emplace(connection_.warehouse(), threads);
     std::vector<std::jthread> helpers;
     helpers.reserve(connections.size());
     for (const auto& connection : connections)
