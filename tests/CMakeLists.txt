@@ -22,4 +22,4 @@ file(GLOB_RECURSE scripts CONFIGURE_DEPENDS sql/*.sql)
 string(MD5 script_list "${scripts}")
 # Linking again makes CTest list the tests again.
 target_link_options(ingot_tests PRIVATE "LINKER:--build-id=0x${script_list}")
-gtest_discover_tests(ingot_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+gtest_discover_tests(ingot_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
