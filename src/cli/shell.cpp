@@ -56,6 +56,8 @@ int read_key(FILE* /*stream*/) {
     char byte = 0;
     wchar_t key = 0;
     if (read(STDIN_FILENO, &byte, 1) <= 0) return EOF;
+    // A Ctrl-D that is typed before the terminal leaves line mode arrives as a zero.
+    if (byte == 0) return '\x04';
     const size_t length = std::mbrtowc(&key, &byte, 1, &state);
     if (length <= 1) return key;
     if (length == static_cast<size_t>(-1)) state = {};
@@ -64,8 +66,6 @@ int read_key(FILE* /*stream*/) {
 }
 
 std::optional<std::string> read_line(const char* prompt) {
-  // Before the prompt shows, or a Ctrl-D typed at once would be lost in the change of mode.
-  rl_prep_terminal(1);
   const std::unique_ptr<char, void (*)(void*)> line(readline(prompt), std::free);
   return line ? std::optional<std::string>(line.get()) : std::nullopt;
 }
@@ -83,7 +83,6 @@ void run_shell(Runner& runner, const session::Instance& instance) {
   rl_catch_signals = 0;
   rl_completion_entry_function = next_completion;
   rl_basic_word_break_characters = " \t\n(),;=<>+*/'\"";
-  rl_initialize();
   using_history();
   stifle_history(kHistoryLength);
   read_history(history_file().c_str());
