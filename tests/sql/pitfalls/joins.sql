@@ -50,3 +50,13 @@ SELECT * FROM wide;
 --> 2
 --> 3
 --> 4
+
+-- NULL is not known to differ from anything.
+CREATE TABLE n AS SELECT 1 AS k, NULL::INT AS v;
+CREATE DYNAMIC TABLE differing REFRESH_MODE = INCREMENTAL AS
+SELECT v, v <> ANY (SELECT y.v FROM n y WHERE y.k = x.k) AS differs FROM n x;
+INSERT INTO n VALUES (1, 0);
+REFRESH DYNAMIC TABLE differing;
+SELECT * FROM differing;
+--> NULL|NULL
+--> 0|NULL
