@@ -6,11 +6,13 @@
 #include <functional>
 
 #include "engine/activity.h"
+#include "engine/warehouse.h"
 
 /// The module ingot._core, which python/ingot/_core.pyi describes.
 namespace ingot::python {
 
 namespace py = pybind11;
+using LiveSpark = engine::WarehouseOptions::LiveSpark;
 
 /// Runs `work` without the GIL. Ctrl-C cancels it, and is raised when it has stopped.
 void run_interruptibly(engine::Activity& activity, const std::function<void()>& work);

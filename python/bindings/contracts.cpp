@@ -32,12 +32,12 @@ Contract read_contract(const std::string& file, const std::string& text, const s
   return std::move(*read);
 }
 
-Report in_scratch_warehouse(const Contract& contract,
+Report in_scratch_warehouse(const Contract& contract, const LiveSpark& spark,
                             const std::function<Report(engine::Connection&)>& work) {
   engine::Activity activity;
   Report report;
   run_interruptibly(activity, [&] {
-    engine::Warehouse warehouse({});
+    engine::Warehouse warehouse({.live_spark = spark});
     engine::Connection connection(warehouse, activity);
     connection.run(sql::command::Set{"temp_directory", warehouse.volume_folder()});
     with_lines({contract.file, contract.text}, [&] { report = work(connection); });
@@ -72,7 +72,8 @@ void bind_contracts(py::module_& module) {
       .def_readwrite("materializes", &Request::materializes)
       .def_readwrite("target_path", &Request::target_path)
       .def_readwrite("reprocessing", &Request::reprocessing)
-      .def_readwrite("hands_over", &Request::hands_over);
+      .def_readwrite("hands_over", &Request::hands_over)
+.def_readwrite("wants_folders", &Request::wants_folders);
   py::class_<Report>(module, "Report")
       .def_readonly("json", &Report::json)
       .def_readonly("notices", &Report::notices)
@@ -85,20 +86,20 @@ void bind_contracts(py::module_& module) {
       .def("targets", &targets_of)
       .def("forget_files",
            [](const Contract& self) {
-             in_scratch_warehouse(self, [&](engine::Connection& connection) {
-               contract::RunLog(self, connection).forget_files();
+             in_scratch_warehouse(self, {}, [&](engine::Connection& connection) {
+ contract::RunLog(self, connection).forget_files();
                return Report();
              });
            })
       .def("run",
-           [](const Contract& self, const Request& request) {
-             return in_scratch_warehouse(self, [&](engine::Connection& connection) {
+           [](const Contract& self, const Request& request, const LiveSpark& spark) {
+             return in_scratch_warehouse(self, spark, [&](engine::Connection& connection) {
                return contract::run_once(self, request, connection);
              });
            })
       .def("write", [](const Contract& self, const Request& request, const std::string& rejected,
-                       const Report* earlier) {
-        return in_scratch_warehouse(self, [&](engine::Connection& connection) {
+                       const Report* earlier, const LiveSpark& spark) {
+        return in_scratch_warehouse(self, spark, [&](engine::Connection& connection) {
           return contract::write_judged(self, request, rejected, earlier, connection);
         });
       });

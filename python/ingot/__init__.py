@@ -3,6 +3,7 @@
 import sys
 
 from ingot import _core, functions, types
+from ingot._program import PROGRAM
 from ingot.column import Column, Window
 from ingot.dataframe import DataFrame, Row
 from ingot.dbapi import *  # noqa: F403
@@ -29,3 +30,4 @@ __all__ += _dbapi
 __all__ += _errors
 
 _core.set_default_python(sys.executable)
+_core.set_default_program(str(PROGRAM))

@@ -2,14 +2,13 @@
 
 import os
 import sys
-from pathlib import Path
 
-from ingot import _core
+from ingot._program import PROGRAM
 
 
 def main() -> None:
     os.environ.setdefault("INGOT_PYTHON", sys.executable)
-    os.execv(Path(_core.__file__).with_name("bin") / "ingot", ["ingot", *sys.argv[1:]])
+    os.execv(PROGRAM, ["ingot", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ingot import _core, errors, frames
+from ingot import _core, errors, frames, live_spark
 from ingot.literals import literal, qualified, text
 
 __all__ = [
@@ -173,8 +173,9 @@ class Connection:
         file = os.environ.get("INGOT_DB", "warehouse.ingot") if path is None else os.fspath(path)
         self.autocommit = autocommit
         self._turn = threading.RLock()
+        live = _core.LiveSpark(*live_spark.choice_for(file, engine, spark_conf or {}))
         self._session: _core.Session | None = _core.Session(
-            file, dialect, threads, memory_limit, engine, spark_conf or {}
+            file, dialect, threads, memory_limit, engine, spark_conf or {}, live
         )
 
     def _open(self) -> _core.Session:

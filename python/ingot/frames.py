@@ -23,8 +23,12 @@ def library(name: str) -> Any:
         ) from None
 
 
+def is_spark(value: object) -> bool:
+    return hasattr(type(value), "createOrReplaceTempView") and type(value).__module__.startswith("pyspark.")
+
+
 def is_frame(value: object) -> bool:
-    return hasattr(value, "__arrow_c_stream__") or hasattr(value, "iloc") or hasattr(value, "collect_schema")
+    return is_spark(value) or hasattr(value, "__arrow_c_stream__") or hasattr(value, "iloc") or hasattr(value, "collect_schema")
 
 
 def from_pandas(frame: Any) -> Any:
@@ -48,11 +52,17 @@ def to_arrow(frame: Any) -> Any:
         return pyarrow.table(
             {key: [row.get(key) for row in frame] for key in dict.fromkeys(key for row in frame for key in row)}
         )
+    if is_spark(frame):
+        return frame.toArrow()
     if hasattr(type(frame), "iloc"):
         return from_pandas(frame)
     if hasattr(type(frame), "collect_schema"):
         return frame.lazy().collect().to_arrow()
     return frame.to_arrow() if hasattr(type(frame), "create_or_replace_view") else pyarrow.table(frame)
+
+
+def is_empty(frame: Any) -> bool:
+    return bool(frame.isEmpty()) if is_spark(frame) else not to_arrow(frame)
 
 
 def with_types_of(table: Any, schema: Any) -> Any:
@@ -91,8 +101,8 @@ def to_polars(table: Any) -> Any:
 class Shelf:
     """Frames as Parquet files, which the engine reads by column. They go with it."""
 
-    def __init__(self) -> None:
-        self.folder = tempfile.mkdtemp(prefix="ingot-")
+    def __init__(self, within: str | None = None) -> None:
+        self.folder = tempfile.mkdtemp(prefix="ingot-", dir=within)
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
     def new_path(self) -> str:

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import shutil
-import sys
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import find_spec
@@ -12,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from ingot import _core, dbt, frames
+from ingot import _core, dbt, frames, live_spark
 from ingot.errors import NotSupportedError
 
 PathLike = str | os.PathLike[str]
@@ -50,24 +49,23 @@ def contract_from(given: "PathLike | dict[str, Any] | DataContract") -> DataCont
     return DataContract(str(given)) if is_text else DataContract.from_yaml(given)
 
 
-def has_live_spark() -> bool:
-    return "pyspark.sql" in sys.modules and sys.modules["pyspark.sql"].SparkSession.getActiveSession() is not None
-
-
 def chosen_engine(argument: str | None) -> str:
     named = argument or os.environ.get("INGOT_ENGINE") or os.environ.get("LAKELOGIC_ENGINE")
     local = (name for name in ("polars", "duckdb", "pandas") if find_spec(name))
-    engine = (named or ("spark" if has_live_spark() else next(local, "polars"))).lower().replace("pyspark", "spark")
-    if engine in ("snowflake", "bigquery", "spark"):
-        raise NotSupportedError(f"the {engine} engine is not supported\nUse polars, pandas or duckdb.")
-    if engine not in ("polars", "pandas", "duckdb"):
-        raise ValueError(f"there is no engine {engine}; use polars, pandas or duckdb")
+    found = named or ("spark" if live_spark.active_session() else next(local, "polars"))
+    engine = found.lower().replace("pyspark", "spark")
+    if engine in ("snowflake", "bigquery"):
+        raise NotSupportedError(f"the {engine} engine is not supported\nUse polars, pandas, duckdb or spark.")
+    if engine not in ("polars", "pandas", "duckdb", "spark"):
+        raise ValueError(f"there is no engine {engine}; use polars, pandas, duckdb or spark")
     return engine
 
 
-def frame_in(path: str, engine: str) -> Any:
+def frame_in(shelf: frames.Shelf, path: str, engine: str) -> Any:
     import pyarrow.parquet
 
+    if isinstance(shelf, live_spark.SparkShelf):
+        return shelf.frame_in(path)
     table = pyarrow.parquet.ParquetFile(path).read() if os.path.exists(path) else pyarrow.table({})
     if engine == "duckdb":
         return frames.library("duckdb").from_arrow(table) if table.num_columns else None
@@ -83,7 +81,7 @@ class ValidationResult:
         self, request: _core.Request, report: dict[str, Any], engine: str, shelf: frames.Shelf, raw: Any
     ) -> None:
         self._good_path = request.good_path
-        self.good, self.bad = frame_in(request.good_path, engine), frame_in(request.bad_path, engine)
+        self.good, self.bad = frame_in(shelf, request.good_path, engine), frame_in(shelf, request.bad_path, engine)
         counts = report["counts"]
         self.source_count: int = counts["source"]
         self.good_count: int = counts["good"]
@@ -97,7 +95,7 @@ class ValidationResult:
 
     @cached_property
     def raw(self) -> Any:
-        return frame_in(self._raw_path, self._engine)
+        return frame_in(self._shelf, self._raw_path, self._engine)
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.good, self.bad))
@@ -123,6 +121,7 @@ class DataProcessor:
         if run_log_mode is not None:
             log.warning("run_log_mode has no effect: a run is logged wherever the contract's metadata says")
         self.engine_name = chosen_engine(engine)
+        self._spark = live_spark.session_for_frames() if self.engine_name == "spark" else None
         self.contract = contract_from(contract)
         self.pipeline_run_id = pipeline_run_id
         self.last_report: dict[str, Any] | None = None
@@ -153,7 +152,7 @@ class DataProcessor:
         materialize: bool = False,
         materialize_target: PathLike | None = None,
     ) -> ValidationResult:
-        request, shelf = _core.Request(), frames.Shelf()
+        request, shelf = _core.Request(), self._new_shelf()
         request.source, request.source_name = shelf.put(df), os.fspath(source_path or "")
         request.materializes, request.target_path = materialize, os.fspath(materialize_target or "")
         return self._run(request, shelf, df)
@@ -171,7 +170,7 @@ class DataProcessor:
         """Writes no data. The files stay new until `materialize`."""
         if bool(reprocess_column) != bool(reprocess_values):
             raise ValueError("reprocess_column and reprocess_values go together")
-        request, shelf = _core.Request(), frames.Shelf()
+        request, shelf = _core.Request(), self._new_shelf()
         request.source, request.raw_path, request.hands_over = os.fspath(source or ""), shelf.new_path(), True
         values = [str(value) for value in reprocess_values or []]
         request.reprocessing = _core.Reprocessing(
@@ -179,9 +178,18 @@ class DataProcessor:
         )
         return self._run(request, shelf, None)
 
+    def _new_shelf(self) -> frames.Shelf:
+        return live_spark.SparkShelf(self._spark) if self._spark else frames.Shelf()
+
+    def _engine(self) -> _core.LiveSpark:
+        if self._spark is None:
+            return _core.LiveSpark("", {})
+        return _core.LiveSpark(live_spark.address_of(self._spark), live_spark.own_settings(self._spark))
+
     def _run(self, request: _core.Request, shelf: frames.Shelf, raw: Any) -> ValidationResult:
         request.good_path, request.bad_path = shelf.new_path(), shelf.new_path()
-        outcome = self._compiled.run(request)
+        request.wants_folders = self._spark is not None
+        outcome = self._compiled.run(request, self._engine())
         report = self.last_report = json.loads(outcome.json) | {
             "pipeline_run_id": self.pipeline_run_id,
             "engine": self.engine_name,
@@ -217,16 +225,13 @@ class DataProcessor:
         if earlier and not os.path.exists(earlier._good_path):
             self._unwritten.remove(earlier)
             return
-        rows = frames.to_arrow(good)
-        rows = frames.with_types_of(rows, pyarrow.parquet.read_schema(earlier._good_path)) if earlier else rows
-        request, shelf = _core.Request(), frames.Shelf()
+        rows = good if self._spark else frames.to_arrow(good)
+        if earlier and not self._spark:
+            rows = frames.with_types_of(rows, pyarrow.parquet.read_schema(earlier._good_path))
+        request, shelf = _core.Request(), self._new_shelf()
         request.source, request.target_path = shelf.put(rows), os.fspath(target_path or "")
-        rejected = None if bad is None else frames.to_arrow(bad)
-        self._tell(
-            self._compiled.write(
-                request, shelf.put(rejected) if rejected else "", earlier._outcome if earlier else None
-            )
-        )
+        rejected = "" if bad is None or frames.is_empty(bad) else shelf.put(bad)
+        self._tell(self._compiled.write(request, rejected, earlier._outcome if earlier else None, self._engine()))
         self._unwritten = self._unwritten[self._unwritten.index(earlier) + 1 :] if earlier else self._unwritten
 
     def write_run_log(self) -> None:

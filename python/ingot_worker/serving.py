@@ -10,6 +10,7 @@ import socket
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 
 from ingot_worker import Message, Refusal
 
@@ -17,10 +18,18 @@ MODULES = {"hook": "hooks", "read": "open_tables", "write": "open_tables", "publ
 is_busy = threading.Event()
 
 
-def answer(request: Message) -> Message:
+def by_task(request: Message) -> Message:
+    module = importlib.import_module(f"ingot_worker.{MODULES[request['task']]}")
+    return dict(getattr(module, request["task"])(request))
+
+
+def line_of(answer: Message) -> bytes:
+    return json.dumps(answer, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def answering(work: Callable[[Message], Message], request: Message) -> Message:
     try:
-        module = importlib.import_module(f"ingot_worker.{MODULES[request['task']]}")
-        return dict(getattr(module, request["task"])(request))
+        return work(request)
     except Refusal as refusal:
         return refusal.answer
     except Exception as error:
@@ -44,9 +53,9 @@ def serve() -> None:
     threading.Thread(target=die_with_program, args=[line], daemon=True).start()
     for text in line.makefile("rb"):
         is_busy.set()
-        result = answer(json.loads(text))
+        result = answering(by_task, json.loads(text))
         sys.stdout.flush()
         is_busy.clear()
-        line.sendall(json.dumps(result, ensure_ascii=False).encode(errors="replace") + b"\n")
+        line.sendall(line_of(result))
     # Nothing is left to tidy, and some libraries are slow to unload.
     os._exit(0)

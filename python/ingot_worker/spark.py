@@ -1,11 +1,14 @@
 """Runs the program's statements on Spark, over Delta tables. Rows stay on the executors."""
 
+import json
 import re
+import shlex
 import shutil
+from collections.abc import Callable
 from typing import Any
 
 from ingot_worker import Message, Refusal
-from ingot_worker.spark_session import EXCLUDED_RULES, REQUIRED, start
+from ingot_worker.spark_session import EXCLUDED_RULES, REQUIRED, literal_path, require_shared, start
 
 IDENTITY = "_identity"
 MOST_PARTITIONS = 2**16
@@ -15,16 +18,42 @@ def named(path: str) -> str:
     return "delta.`" + path.replace("`", "``") + "`"
 
 
+def quoted(text: str) -> str:
+    return "'" + re.sub(r"[\\'$#\x00-\x1f]", lambda found: f"\\u{ord(found[0]):04x}", text) + "'"
+
+
+def cause_of(error: Exception) -> str:
+    cause = re.search(r"\[[A-Z][A-Z_.]+\].*", str(error))
+    return cause[0] if cause else str(error).strip()[:1000]
+
+
 class Runner:
-    def __init__(self, session: Any) -> None:
-        self.session = session
+    def __init__(self, new_session: Callable[[Message], Any]) -> None:
+        self.new_session = new_session
+        self.session: Any = None
         #: For each table: a version with the same rows as its latest, and that latest.
         self.heads: dict[str, tuple[int, int]] = {}
+
+    def do(self, request: Message) -> Message:
+        if self.session is None:
+            session = self.new_session(request)
+            require_shared(session, request["folder"])
+            self.session = session
+        try:
+            return dict(getattr(self, request["action"])(request))
+        except Exception as error:
+            message = cause_of(error)
+            is_data = bool(re.search(r"SQLSTATE: (2[12]|P0001)", message))
+            raise Refusal("Spark: " + re.sub(r" SQLSTATE: \w+.*", "", message), is_data=is_data) from None
+
+    def interrupt(self) -> None:
+        if self.session is not None:
+            self.session.interruptAll()
 
     def register(self, name: str, view: Message) -> None:
         columns = view["columns"]
         if "files" in view:
-            rows = self.session.read.schema(", ".join(map(" ".join, columns)) or "none INT").parquet(view["files"])
+            rows = self.session.read.schema(", ".join(map(" ".join, columns)) or "none INT").parquet(literal_path(view["files"]))
         else:
             rows = self.session.read.format("delta").option("versionAsOf", view["version"]).load(view["table"])
             # A column reaches the table with its first values.
@@ -72,8 +101,9 @@ class Runner:
         }
 
     def store(self, request: Message) -> Message:
-        self.rows_of(request).write.mode("overwrite").parquet(request["files"])
-        return {"rows": self.session.read.schema("none INT").parquet(request["files"]).count()}
+        rows = self.rows_of(request)
+        rows.toDF(*request.get("names", rows.columns)).write.mode("overwrite").parquet(request["files"])
+        return {"rows": self.session.read.schema("none INT").parquet(literal_path(request["files"])).count()}
 
     def insert(self, request: Message) -> Message:
         from pyspark.sql import functions
@@ -104,6 +134,18 @@ class Runner:
         ).collect()
         return self.outcome(request, before, "numTargetRowsDeleted")
 
+    def errands(self, request: Message) -> Message:
+        """Each task hands its lines to the program, so the executors need no Python."""
+        lines = self.session.read.text(literal_path(request["file"])).repartition(request["tasks"])
+        lines.createOrReplaceTempView("ingot_errands")
+        command = quoted(shlex.join([request["program"], "executor"]))
+        try:
+            rows = self.session.sql(f"SELECT TRANSFORM(value) USING {command} AS (answer) FROM ingot_errands").collect()
+        except Exception as error:
+            said = re.search(r"Subprocess exited with status.*", str(error))
+            return {"failure": (said[0] if said else cause_of(error).splitlines()[0])[:300]}
+        return {"answers": [json.loads(row.answer) for row in rows]}
+
     def explain(self, request: Message) -> Message:
         self.rows_of(request)
         return {"plan": self.session.sql("EXPLAIN " + request["sql"]).collect()[0][0]}
@@ -115,17 +157,4 @@ class Runner:
         return {}
 
 
-runners: list[Runner] = []
-
-
-def spark(request: Message) -> Message:
-    if not runners:
-        runners.append(Runner(start(request["settings"], request["log"])))
-    try:
-        return dict(getattr(runners[0], request["action"])(request))
-    except Exception as error:
-        text = str(error)
-        cause = re.search(r"\[[A-Z][A-Z_.]+\].*", text)
-        message = cause[0] if cause else text.strip()[:1000]
-        is_data = bool(re.search(r"SQLSTATE: (2[12]|P0001)", message))
-        raise Refusal("Spark: " + re.sub(r" SQLSTATE: \w+.*", "", message), is_data=is_data) from None
+spark = Runner(lambda request: start(request["settings"], request["folder"] + "/spark.log")).do

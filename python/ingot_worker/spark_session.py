@@ -1,8 +1,11 @@
 """The Spark session, with Delta Lake and the settings that translations rely on."""
 
 import os
+import re
 import shutil
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from ingot_worker import Refusal, require
@@ -65,14 +68,68 @@ def defaults_for(keys: set[str]) -> dict[str, str]:
     return {key: value for key, value in defaults.items() if key not in keys}
 
 
-def start(settings: dict[str, str], log: str) -> Any:
+def is_connect(session: Any) -> bool:
+    return ".connect." in type(session).__module__
+
+
+def literal_path(path: str) -> str:
+    """Spark reads a path as a pattern."""
+    return re.sub(r"([][*?{}\\])", r"\\\1", path)
+
+
+def with_required(session: Any) -> Any:
+    for key, value in REQUIRED.items():
+        session.conf.set(key, value)
+    return session
+
+
+def beside(session: Any) -> Any:
+    """A session on the same cluster, with settings and views of its own."""
+    return with_required(session.cloneSession() if is_connect(session) else session.newSession())
+
+
+def require_shared(session: Any, folder: str) -> None:
+    """Executors with a disk of their own at that path would write rows that nobody finds."""
+    if not is_connect(session) and session.sparkContext.master.startswith("local"):
+        return
+    marks = 32
+    os.makedirs(folder, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix="probe-") as probe:
+        os.chmod(probe, 0o755)
+        for mark in range(marks):
+            Path(probe, str(mark)).write_text("here\n")
+        try:
+            cause = "" if session.read.text(literal_path(probe)).count() == marks else "files are missing"
+        except Exception as error:
+            cause = str(error).strip()[:300]
+    if cause:
+        raise Refusal(
+            f"Spark's executors cannot read {folder}: {cause}",
+            "Set spark.ingot.folder to a folder that every machine has mounted at the same path.",
+        )
+
+
+def require_spark(is_remote: bool) -> None:
     require("pyspark", "pyspark==4.1.1", "the spark engine")
+    if is_remote:
+        require("grpc grpc_status pandas pyarrow zstandard", "pyspark[connect]==4.1.1", "Spark Connect")
+    elif not (shutil.which("java") or "JAVA_HOME" in os.environ):
+        raise Refusal("the spark engine needs Java", "Install Java 17 or 21, such as Debian's default-jre-headless.")
+
+
+def plain() -> Any:
+    """The session that the user's own code would get."""
+    require_spark("SPARK_REMOTE" in os.environ)
     from pyspark.sql import SparkSession
 
+    return SparkSession.builder.getOrCreate()
+
+
+def start(settings: dict[str, str], log: str) -> Any:
     is_remote = "SPARK_REMOTE" in os.environ or "spark.remote" in settings
-    if not is_remote and not (shutil.which("java") or "JAVA_HOME" in os.environ):
-        raise Refusal("the spark engine needs Java", "Install Java 17 or 21, such as Debian's default-jre-headless.")
+    require_spark(is_remote)
     import pyspark
+    from pyspark.sql import SparkSession
 
     if (
         not is_remote
@@ -94,6 +151,4 @@ def start(settings: dict[str, str], log: str) -> Any:
         session = builder.getOrCreate()
     except Exception as error:
         raise Refusal(f"Spark did not start: {str(error).strip()[:500]}", f"Its log is {log}.") from None
-    for key, value in REQUIRED.items():
-        session.conf.set(key, value)
-    return session
+    return with_required(session)

@@ -47,6 +47,9 @@ int contract_command(const Settings& settings, const std::string& file, const st
 
 int serve_command(const Settings& settings, const Strings& paths, server::Settings serving);
 
+/// Reads files for a Spark task: an errand on each line of standard input, and an answer to each.
+int executor_command();
+
 /// The same commands on a warehouse that is open.
 int show_status(session::Instance& instance, const Settings& settings, Strictness strictness,
                 const Console& console);

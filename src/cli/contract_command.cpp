@@ -38,9 +38,6 @@ void write_verdicts(engine::Connection& connection, const contract::Report& repo
 int contract_command(const Settings& settings, const std::string& file, const std::string& stage,
                      const contract::Request& request) {
   const project::Source source = project::read_source(file);
-  if (settings.warehouse.engine == engine::EngineKind::Spark)
-    throw unsupported("--contract runs on the embedded engine",
-                      "To run the contract on Spark, put it in a project.");
   engine::WarehouseOptions scratch = settings.warehouse;
   scratch.path = ":memory:";
   engine::Warehouse warehouse(scratch);

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/messages.h"
+#include "engine/spark/cluster.h"
 
 namespace ingot::cli {
 namespace {
@@ -209,6 +210,9 @@ int print_completion(const CLI::App& app, const std::string& shell) {
 }
 
 int run(int argc, char** argv) {
+  if (argc == 2 && std::string_view(argv[1]) == "executor") return executor_command();
+  std::error_code unknown;
+  engine::spark::set_default_program(std::filesystem::read_symlink("/proc/self/exe", unknown));
   CLI::App app("Ingot keeps Bronze, Silver and Gold tables fresh, computing only what changed.",
                "ingot");
   app.set_version_flag("--version", "ingot " INGOT_VERSION);

@@ -97,11 +97,9 @@ class Attempt {
     Publication publication;
     const QueryPtr bad = prepared(quarantined_rows(contract_, judged_, rows_));
     if (!request_.bad_path.empty())
-      output(request_.bad_path, request_.is_spreadsheet_safe.value_or(true))
-          .write(transaction_, publication, bad, Keep::Nothing);
+      write_output(publication, bad, request_.bad_path, request_.is_spreadsheet_safe.value_or(true));
     if (!report_.stop && !request_.good_path.empty())
-      output(request_.good_path, request_.is_spreadsheet_safe.value_or(false))
-          .write(transaction_, publication, batch().rows, Keep::Nothing);
+      write_output(publication, batch().rows, request_.good_path, request_.is_spreadsheet_safe.value_or(false));
     if (request_.materializes) write_targets(publication, bad);
     publication.publish();
   }
@@ -125,8 +123,9 @@ class Attempt {
       input.narrow = [this](Flow& flow) { keep_reprocessed(flow, request_.reprocessing); };
     if (!contract_["external_logic"]) judged_ = judge(contract_, input, describer());
     // The source can be read only once, and its rows must then be counted before they are reshaped.
-    if (contract_["external_logic"] || judged_.is_reshaped || !request_.raw_path.empty()) {
+    if (contract_["external_logic"] || judged_.is_reshaped || !request_.raw_path.empty() || executors()) {
       const plan::Relation stored = transaction_.store(source);
+      if (executors()) executors()->spread(stored.name.back());
       read_ = sql::integer(stored.rows);
       input.rows = finished(sql::select({sql::star()}, sql::table(stored.name)));
       judged_ = judge(contract_, input, describer());
@@ -146,7 +145,8 @@ class Attempt {
                  !contains(Strings{ingest::kLoadError, ingest::kLoadText, ingest::kFileColumns},
                            field.name);
         });
-    exchange::write_parquet(transaction_, sql::select(names_of(own), rows), request_.raw_path);
+    const QueryPtr raw = sql::select(names_of(own), rows);
+    request_.wants_folders ? executors()->write_folder(raw, request_.raw_path) : exchange::write_parquet(transaction_, raw, request_.raw_path);
   }
 
   sql::TablePtr run_hook(const QueryPtr& rows) {
@@ -161,6 +161,8 @@ class Attempt {
                         ? brought.rows
                         : sql::select({sql::star()}, sql::table(transaction_.store(rows).name)));
   }
+
+  engine::Executors* executors() { return transaction_.connection().engine().executors(); }
 
   static sql::TablePtr finished(const QueryPtr& rows) {
     return sql::share(query::finished_table(rows, "_rows"));
@@ -202,11 +204,12 @@ class Attempt {
         sql::select(names_of(columns), sql::table(transaction_.store(rows.query).name)));
   }
 
-  FileTarget output(const std::filesystem::path& path, bool is_safe) const {
+  void write_output(Publication& publication, const QueryPtr& rows, const std::filesystem::path& path, bool is_safe) {
+    if (request_.wants_folders) return executors()->write_folder(rows, path);
     const bool is_parquet = request_.output_format.empty()
                                 ? same_name(path.extension().string(), ".parquet")
                                 : request_.output_format == "parquet";
-    return {path, is_parquet ? FileFormat::Parquet : FileFormat::Csv, {}, is_safe};
+    FileTarget{path, is_parquet ? FileFormat::Parquet : FileFormat::Csv, {}, is_safe}.write(transaction_, publication, rows, Keep::Nothing);
   }
 
   Batch batch() {
@@ -274,15 +277,15 @@ std::unique_ptr<Attempt> judged_attempt(const Contract& contract, const Request&
     return made->judge_files(intake, pace) ? std::move(made) : nullptr;
   };
   if (intake.files.empty()) return nullptr;
-  try {  // A hook must not run twice.
-    if (!contract["external_logic"] &&
-        ingest::fastest_pace(intake.files, intake.job, connection.warehouse()) ==
-            ingest::Pace::Hasty) {
-      connection.run(sql::command::Set{"preserve_insertion_order", "false"});
-      return attempt(ingest::Pace::Hasty);
-    }
+  // A hook must not run twice.
+  const ingest::Pace pace = contract["external_logic"] ? ingest::Pace::Careful : ingest::fastest_pace(intake.files, intake.job, connection.warehouse());
+  try {
+    if (pace == ingest::Pace::Hasty) connection.run(sql::command::Set{"preserve_insertion_order", "false"});
+    return attempt(pace);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Data && error.kind() != ErrorKind::Invalid) throw;
+    ingest::Job job = intake.job;
+    job.notice = [&](const std::string& message) { report.notices.push_back(message); };
+    if (!ingest::calls_for_care(error, pace, job)) throw;
   }
   return attempt(ingest::Pace::Careful);
 }

@@ -35,6 +35,8 @@ struct Request {
   Reprocessing reprocessing;
   /// The files stay new until `write_judged` has written their rows.
   bool hands_over = false;
+  /// On a cluster: the paths for the good, bad and raw rows are folders, which its executors write.
+  bool wants_folders = false;
 };
 
 struct Report {

@@ -16,6 +16,7 @@ class EmbeddedEngine final : public RowEngine {
   sql::QueryPtr gathered(const sql::QueryPtr& query) override { return query; }
   void require_faithful(const sql::QueryPtr& /*query*/) override {}
   void tidy() override {}
+  Executors* executors() override { return nullptr; }
 
  private:
   Connection& connection_;

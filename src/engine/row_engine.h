@@ -2,6 +2,7 @@
 
 #include "duck/result.h"
 #include "sql/command.h"
+#include "engine/executors.h"
 
 namespace ingot::engine {
 
@@ -18,6 +19,8 @@ class RowEngine {
   virtual void require_faithful(const sql::QueryPtr& query) = 0;
   /// Gives back the room of what no table needs. No transaction is open.
   virtual void tidy() = 0;
+  /// Null unless it has a cluster.
+  virtual Executors* executors() = 0;
 };
 
 }  // namespace ingot::engine

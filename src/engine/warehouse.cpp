@@ -132,17 +132,21 @@ void Warehouse::choose_engine(duck::Connection& connection,
   const bool is_on_spark = contents.format == catalog::kSparkFormatVersion;
   if (is_on_spark && options_.engine == EngineKind::Embedded)
     throw invalid("its rows are on Spark", "Use --engine spark, or leave the engine out.");
-  if (!is_on_spark && options_.engine != EngineKind::Spark) {
+  const bool is_new = contents.last_sequence <= 1;
+  const bool follows_session = is_new && !options_.engine && !options_.live_spark.address.empty();
+  if (!is_on_spark && !follows_session && options_.engine != EngineKind::Spark) {
     if (!options_.spark_settings.empty())
       throw invalid("Spark's settings are given, and its engine is the embedded one",
                     "Add --engine spark.");
     return;
   }
-  if (!is_on_spark && contents.last_sequence > 1)
+  if (!is_on_spark && !is_new)
     throw invalid("it was made for the embedded engine",
                   "Name a new warehouse. docs/scaling-out.md tells how to move this one.");
-  if (!is_on_spark) spark::Cluster::adopt(connection, options_.spark_settings);
-  cluster_ = std::make_unique<spark::Cluster>(connection, options_.path, options_.spark_settings);
+  spark::Settings settings = options_.spark_settings;
+  settings.insert(options_.live_spark.settings.begin(), options_.live_spark.settings.end());
+  if (!is_on_spark) spark::Cluster::adopt(connection, settings);
+  cluster_ = std::make_unique<spark::Cluster>(connection, options_.path, settings, options_.live_spark.address);
 }
 
 Time Warehouse::now() {

@@ -41,6 +41,12 @@ struct WarehouseOptions {
   /// Unset for the one that the warehouse has, or for a new one the embedded.
   std::optional<EngineKind> engine;
   std::map<std::string, std::string> spark_settings;
+  /// A Spark session of the caller's. It makes Spark the engine of a new warehouse that names none.
+  struct LiveSpark {
+    std::string address;
+    /// What `spark_settings` do not override.
+    std::map<std::string, std::string> settings;
+  } live_spark;
   /// How long to wait for another process that has the file.
   Duration patience{};
   FileLock::Waiting waiting;

@@ -43,4 +43,16 @@ enum class Provider { Amazon, Other };
 std::unique_ptr<Store> s3_store(std::string bucket, const std::string& endpoint, Provider provider,
                                 std::function<bool()> is_cancelled);
 
+/// Enough to open a store: a folder, or else a bucket.
+struct Address {
+  std::string folder;
+  std::string bucket;
+  std::string endpoint;
+  Provider provider = Provider::Amazon;
+
+  std::unique_ptr<Store> open(std::function<bool()> is_cancelled) const {
+    return folder.empty() ? s3_store(bucket, endpoint, provider, std::move(is_cancelled)) : local_store(folder);
+  }
+};
+
 }  // namespace ingot::files

@@ -30,6 +30,13 @@ class ColumnSurvey {
   /// Says how such numbers are read, which decides whether they are whole.
   void settle(DecimalMark mark);
 
+  /// For sending it to another process.
+  template <typename Visitor>
+  void visit_members(Visitor& visit) {
+    auto& [values, null_spellings, numbers, booleans, times, nested, signs, first_text] = *this;
+    visit(values, null_spellings, numbers, booleans, times, nested, signs, first_text);
+  }
+
  private:
   bool add_number(std::string_view text, CellKind kind);
   bool add_time(std::string_view text);

@@ -1,6 +1,7 @@
 #include "ingest/file_rows.h"
 
 #include "base/ranges.h"
+#include "ingest/opener.h"
 
 namespace ingot::ingest {
 
@@ -8,14 +9,13 @@ FileRows::FileRows(Transaction& transaction, const Job& job,
                    const std::vector<files::Listed>& listed, Pace pace)
     : reader_(job.options()) {
   const Options& options = job.options();
-  engine::Connection side(transaction.warehouse(), transaction.connection().activity());
+  Opener opener(transaction, job, listed, pace, options.format);
   OpenFiles opened;
   for (const auto& entry : listed) {
+    opener.turn_to(opened.size(), mapped(options.text_columns, std::mem_fn(&Field::name)));
     try {
-      OpenFile& file = *opened.emplace_back(&files_.emplace_back(fetch(job.location, entry)));
-      open(file, side, options.format, mapped(options.text_columns, std::mem_fn(&Field::name)),
-           pace == Pace::Hasty ? kRowsSurveyedInHaste : files::kAllRows);
-      if (options.keeps_bad_lines) list_columns(file);
+      OpenFile& file = *opened.emplace_back(&files_.emplace_back(opener.fetch()));
+      opener.open(file);
       if (!file.load.note.empty()) notes.push_back(file.load.file + ": " + file.load.note);
     } catch (const Error& error) {
       throw error.within(job.location.name_of(entry));

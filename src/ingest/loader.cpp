@@ -1,6 +1,7 @@
 #include "ingest/loader.h"
 
 #include "base/ranges.h"
+#include "ingest/opener.h"
 
 namespace ingot::ingest {
 namespace {
@@ -23,14 +24,6 @@ sql::ExprPtr is_from(const OpenFiles& files) {
 }
 
 }  // namespace
-
-Pace fastest_pace(const std::vector<files::Listed>& batch, const Job& job,
-                  const engine::Warehouse& warehouse) {
-  constexpr int64_t kBytesPerRow = 80;
-  const bool is_one_large_file =
-      batch.size() == 1 && batch[0].size >= warehouse.options().large_row_count * kBytesPerRow;
-  return is_one_large_file && job.copy.files.select.empty() ? Pace::Hasty : Pace::Careful;
-}
 
 Loader::Loader(Transaction& transaction, const Job& job)
     : transaction_(transaction),
@@ -82,7 +75,7 @@ bool Loader::is_wanted(Load& load, const std::map<std::string, std::string>& bat
 }
 
 std::deque<OpenFile> Loader::open_all(const std::vector<files::Listed>& batch, Pace pace) {
-  engine::Connection side(transaction_.warehouse(), transaction_.connection().activity());
+  
   const catalog::Object* table = target_.table();
   const auto& declared = job_.copy.files.source.columns;
   Strings expected =
@@ -90,25 +83,22 @@ std::deque<OpenFile> Loader::open_all(const std::vector<files::Listed>& batch, P
                           std::mem_fn(&catalog::Column::name)),
                    mapped(declared, std::mem_fn(&sql::ColumnDefinition::name)));
   append(expected, mapped(job_.options().text_columns, std::mem_fn(&Field::name)));
-  const files::Format reading = format();
-
+  const auto pending = filtered(batch, [&](const files::Listed& file) {
+    return contains(reloading_, job_.location.name_of(file)) || job_.is_pending(file, ledger_, attempt());
+  });
+  Opener opener(transaction_, job_, pending, pace, format());
   std::map<std::string, std::string> contents;
   std::deque<OpenFile> opened;
-  for (const auto& listed : batch) {
-    side.activity().throw_if_cancelled();
-    if (!contains(reloading_, job_.location.name_of(listed)) &&
-        !job_.is_pending(listed, ledger_, attempt()))
-      continue;
+  for (const auto& listed : pending) {
+    opener.turn_to(opened.size(), expected);
     OpenFile& file = opened.emplace_back(OpenFile{
         listed,
         {.file = job_.location.name_of(listed), .size = listed.size, .stamp = listed.stamp}});
     try {
-      file = fetch(job_.location, listed);
+      file = opener.fetch();
       if (!is_wanted(file.load, contents)) continue;
-      open(file, side, reading, expected,
-           pace == Pace::Hasty ? kRowsSurveyedInHaste : files::kAllRows);
-      if (job_.options().keeps_bad_lines) list_columns(file);
-      if (file.has_rows()) contents.emplace(file.load.hash, file.load.file);
+      opener.open(file);
+      if (file.has_rows) contents.emplace(file.load.hash, file.load.file);
       if (expected.empty() && file.has_names())
         expected = mapped(file.columns, std::mem_fn(&SourceColumn::name));
     } catch (const Error& error) {
@@ -242,7 +232,7 @@ void Loader::keep_bad_rows(const Round& round) {
 void Loader::load(const std::vector<files::Listed>& batch, Pace pace, Depth depth) {
   std::deque<OpenFile> opened = open_all(batch, pace);
   const OpenFiles wanted = awaiting(opened);
-  const std::vector<Round> rounds = stage_acceptable(pace == Pace::Careful ? wanted : OpenFiles());
+  const std::vector<Round> rounds = stage_acceptable(pace == Pace::Hasty ? OpenFiles() : wanted);
   if (!rounds.empty()) write(rounds.back(), depth);
   if (pace == Pace::Hasty && !wanted.empty()) write_in_haste(*wanted[0], depth);
   if (depth == Depth::Columns) return;

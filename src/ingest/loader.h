@@ -1,20 +1,9 @@
 #pragma once
 
 #include "ingest/target.h"
+#include "ingest/pace.h"
 
 namespace ingot::ingest {
-
-enum class Pace {
-  /// Every row is judged before any is written.
-  Careful,
-  /// One large file goes straight into the table. Any fault is thrown, and spoils the transaction.
-  Hasty,
-};
-
-inline constexpr int64_t kRowsSurveyedInHaste = 20'000;
-
-Pace fastest_pace(const std::vector<files::Listed>& batch, const Job& job,
-                  const engine::Warehouse& warehouse);
 
 enum class Depth {
   Rows,

@@ -88,7 +88,7 @@ Location::Location(engine::Connection& connection, const catalog::Catalog& catal
                           (owner ? std::to_string(owner->id) : "user") + "/"
                     : as_folder(options_.url),
        is_internal_ || !owner ? "" : owner->definition.folder, connection.activity());
-  if (!root_.empty()) label_ = !owner ? "~/" : (is_named ? "" : "%") + lower(owner->name) + "/";
+  if (!address_.folder.empty()) label_ = !owner ? "~/" : (is_named ? "" : "%") + lower(owner->name) + "/";
   narrow(source.path);
 }
 
@@ -101,11 +101,9 @@ void Location::open(const std::string& url, const std::string& folder, engine::A
     if (path.substr(0, slash).find_first_of(":@?#") != std::string::npos)
       throw invalid("a bucket's name cannot hold credentials or a port",
                     "Name the server with ENDPOINT or AWS_ENDPOINT_URL.");
-    store_ =
-        files::s3_store(path.substr(0, slash), options_.endpoint,
-                        kind.starts_with("s3") ? files::Provider::Amazon : files::Provider::Other,
-                        [&activity] { return activity.is_cancelled(); });
-    label_ = "s3://" + path.substr(0, slash) + "/";
+    address_ = {"", path.substr(0, slash), options_.endpoint, kind.starts_with("s3") ? files::Provider::Amazon : files::Provider::Other};
+    store_ = address_.open([&activity] { return activity.is_cancelled(); });
+label_ = "s3://" + path.substr(0, slash) + "/";
     prefix_ = path.substr(std::min(slash + 1, path.size()));
     return;
   }
@@ -117,8 +115,8 @@ void Location::open(const std::string& url, const std::string& folder, engine::A
   const size_t split = tidy.rfind('/', exists ? std::string::npos : tidy.find_first_of("*?[")) + 1;
   label_ = tidy.starts_with("./") ? "" : tidy.substr(0, split);
   prefix_ = tidy.substr(split);
-  root_ = fs::absolute(in_folder(folder, label_.empty() ? "." : label_));
-  store_ = files::local_store(root_);
+  address_.folder = fs::absolute(in_folder(folder, label_.empty() ? "." : label_));
+  store_ = address_.open(nullptr);
 }
 
 void Location::narrow(std::string path) {
@@ -129,8 +127,8 @@ void Location::narrow(std::string path) {
               options_.subdirectory.substr(options_.subdirectory.starts_with('/') ? 1 : 0);
   if (contains(split(prefix_, '/'), ".."))
     throw invalid("the path " + prefix_ + " leaves its volume", "Write it without '..'.");
-  const bool exists = !root_.empty() && fs::exists(fs::path(root_) / prefix_);
-  if (!root_.empty() && fs::is_directory(fs::path(root_) / prefix_)) prefix_ = as_folder(prefix_);
+  const bool exists = !address_.folder.empty() && fs::exists(fs::path(address_.folder) / prefix_);
+  if (!address_.folder.empty() && fs::is_directory(fs::path(address_.folder) / prefix_)) prefix_ = as_folder(prefix_);
   const size_t wildcard = exists ? std::string::npos : prefix_.find_first_of("*?[");
   if (wildcard == std::string::npos) return;
   const size_t split = prefix_.rfind('/', wildcard) + 1;
@@ -169,12 +167,12 @@ std::vector<files::Listed> Location::list() const {
 }
 
 bool Location::is_missing() const {
-  return !root_.empty() && !is_internal_ && !fs::exists(fs::path(root_) / prefix_) &&
+  return !address_.folder.empty() && !is_internal_ && !fs::exists(fs::path(address_.folder) / prefix_) &&
          store_->list(prefix_).empty();
 }
 
 std::string Location::folder() const {
-  return root_.empty() ? "" : (fs::path(root_) / prefix_).string();
+  return address_.folder.empty() ? "" : (fs::path(address_.folder) / prefix_).string();
 }
 
 Options check_settings(const catalog::Catalog& catalog, const sql::FileOptions& options,

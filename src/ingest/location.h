@@ -17,6 +17,7 @@ class Location {
 
   const Options& options() const { return options_; }
   files::Store& store() const { return *store_; }
+  const files::Address& address() const { return address_; }
   /// Without hidden files, and those whose names say that they are unfinished.
   std::vector<files::Listed> list() const;
   /// As the load history and messages know it. It stays the same when a project is moved.
@@ -37,7 +38,7 @@ class Location {
 
   Options options_;
   std::shared_ptr<files::Store> store_;
-  std::string root_;
+  files::Address address_;
   /// Names in a bucket begin with the volume's own path.
   std::string label_;
   std::string prefix_;

@@ -64,11 +64,6 @@ size_t OpenFile::width() const {
       std::ranges::count_if(columns, [](const SourceColumn& column) { return !column.constant; }));
 }
 
-bool OpenFile::has_rows() const {
-  files::Record record;
-  return !table || table->records->clone()->next(record);
-}
-
 std::optional<size_t> OpenFile::find(const std::string& name) const {
   const auto exact = std::ranges::find_if(
       columns, [&](const SourceColumn& column) { return same_name(column.name, name); });
@@ -83,15 +78,18 @@ std::optional<size_t> OpenFile::find(const std::string& name) const {
 }
 
 OpenFile fetch(const Location& location, const files::Listed& listed) {
-  OpenFile file{listed,
-                {.file = location.name_of(listed), .size = listed.size, .stamp = listed.stamp}};
-  const files::BytesPtr stored = location.store().fetch(listed);
+  return fetch(location.store(), listed, location.name_of(listed));
+}
+
+OpenFile fetch(files::Store& store, const files::Listed& listed, const std::string& name) {
+  OpenFile file{listed, {.file = name, .size = listed.size, .stamp = listed.stamp}};
+  const files::BytesPtr stored = store.fetch(listed);
   file.bytes = files::unpacked(stored);
   file.load.hash = files::content_hash(*file.bytes);
   // The same bytes in another partition are other rows.
   for (const auto& column : folder_columns(listed.name))
     file.load.hash += "/" + column.name + "=" + column.constant.value_or("");
-  if (const std::string path = location.store().local_path(listed);
+  if (const std::string path = store.local_path(listed);
       !path.empty() && file.bytes == stored)
     file.parquet = std::make_shared<const std::string>(path);
   return file;
@@ -109,6 +107,10 @@ void open(OpenFile& file, engine::Connection& side, files::Format format, const 
   } else {
     file.table = std::make_shared<const files::Table>(
         files::open_table(file.bytes, std::move(format), expected, rows_to_survey));
+    files::Record first;
+    file.type = file.table->format.type;
+    file.has_header = file.table->heading.is_present;
+    file.has_rows = file.table->records->clone()->next(first);
     file.columns = mapped(file.table->columns, [&](const files::FileColumn& column) {
       return SourceColumn{as_column_name(column.name),
                           {},

@@ -19,6 +19,17 @@ struct SourceColumn {
   files::ColumnSurvey typed_survey;
 };
 
+/// How another process is to open a file.
+struct Opening {
+  files::Address address;
+  files::Listed listed;
+  /// As the load history knows it.
+  std::string name;
+  files::Format format;
+  Strings expected;
+  bool lists_columns = false;
+};
+
 /// A file whose rows are ready to be read.
 struct OpenFile {
   files::Listed listed;
@@ -29,14 +40,18 @@ struct OpenFile {
   std::shared_ptr<const std::string> parquet;
   /// Those of the file, and then those of its folders.
   std::vector<SourceColumn> columns;
+  files::FileType type = files::FileType::Parquet;
+  bool has_header = false;
+  bool has_rows = true;
+  /// Set if an executor has opened it. Its bytes and its rows are then not here.
+  std::shared_ptr<const Opening> elsewhere;
 
   /// How many columns the file itself has.
   size_t width() const;
-  bool has_names() const { return !table || table->has_names(); }
-  bool has_documents() const { return !table || table->format.type == files::FileType::Json; }
-  bool has_rows() const;
+  bool has_names() const { return has_header || has_documents(); }
+  bool has_documents() const { return type == files::FileType::Parquet || type == files::FileType::Json; }
   /// It has not even a header.
-  bool is_empty() const { return width() == 0 && !has_rows(); }
+  bool is_empty() const { return width() == 0 && !has_rows; }
   /// By the exact name, and else by one that differs only in case and spaces.
   std::optional<size_t> find(const std::string& name) const;
   void note(const std::string& text) { load.note += (load.note.empty() ? "" : "; ") + text; }
@@ -46,6 +61,7 @@ using OpenFiles = std::vector<OpenFile*>;
 
 /// Gets the bytes and their hash.
 OpenFile fetch(const Location& location, const files::Listed& listed);
+OpenFile fetch(files::Store& store, const files::Listed& listed, const std::string& name);
 
 /// Finds the columns. `side` is outside any transaction, which a damaged file would abort.
 void open(OpenFile& file, engine::Connection& side, files::Format format, const Strings& expected,

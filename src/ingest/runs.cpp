@@ -12,12 +12,14 @@ constexpr size_t kFilesPerBatch = 1000;
 constexpr int64_t kBytesPerBatch = int64_t{64} << 20;
 constexpr int64_t kBytesAlone = kBytesPerBatch / 4;
 
-std::vector<Files> batches_of(const Files& files) {
+// A cluster reads the files of a batch side by side, whatever their size.
+std::vector<Files> batches_of(const Files& files, engine::Warehouse& warehouse) {
+  const bool goes_by_size = !warehouse.cluster();
   std::vector<Files> batches;
   int64_t bytes = 0;
   for (const auto& file : files) {
-    const bool stands_alone = file.size >= kBytesAlone;
-    if (batches.empty() || stands_alone || bytes + file.size > kBytesPerBatch ||
+    const bool stands_alone = goes_by_size && file.size >= kBytesAlone;
+    if (batches.empty() || stands_alone || (goes_by_size && bytes + file.size > kBytesPerBatch) ||
         batches.back().size() == kFilesPerBatch) {
       batches.emplace_back();
       bytes = 0;
@@ -85,7 +87,7 @@ Loads load_batches(Transaction& transaction, const Job& job, const std::vector<F
     try {
       loader.load(
           batches[i],
-          fastest == Pace::Hasty ? fastest_pace(batches[i], job, transaction.warehouse()) : fastest,
+          fastest == Pace::Careful ? fastest : fastest_pace(batches[i], job, transaction.warehouse()),
           Depth::Rows);
     } catch (const BadBatch& error) {
       if (batches.size() == 1 && !job.pipe.empty()) throw;
@@ -104,17 +106,15 @@ Loads commit_batches(engine::Connection& connection, const Job& job,
     transaction.commit();
     return loads;
   };
-  const auto is_hasty = [&](const Files& batch) {
-    return fastest_pace(batch, job, connection.warehouse()) == Pace::Hasty;
-  };
+  Pace fastest = Pace::Careful;
+  for (const auto& batch : batches) fastest = std::max(fastest, fastest_pace(batch, job, connection.warehouse()));
   try {
-    if (std::ranges::any_of(batches, is_hasty)) {
+    if (fastest != Pace::Careful) {
       const AnyOrder any_order(connection);
-      return attempt(Pace::Hasty);
+      return attempt(fastest);
     }
   } catch (const Error& error) {
-    // The careful load meets the same fault, and can tell where it is.
-    if (error.kind() != ErrorKind::Data && error.kind() != ErrorKind::Invalid) throw;
+    if (!calls_for_care(error, fastest, job)) throw;
   }
   return attempt(Pace::Careful);
 }
@@ -214,7 +214,7 @@ Loads copy_within(Transaction& transaction, const Job& job) {
   const Files listed = listed_for_copy(job);
   const Files pending =
       pending_among(listed, job, Loader(transaction, job).ledger(), transaction.catalog());
-  return load_batches(transaction, job, batches_of(complete_files(pending, job)), Pace::Careful);
+  return load_batches(transaction, job, batches_of(complete_files(pending, job), transaction.warehouse()), Pace::Careful);
 }
 
 Loads copy(engine::Connection& connection, const Job& job) {
@@ -222,7 +222,7 @@ Loads copy(engine::Connection& connection, const Job& job) {
   const History history(connection, job);
   const Files complete =
       complete_files(pending_among(listed, job, history.ledger, history.catalog), job);
-  Loads loads = commit_batches(connection, job, batches_of(complete));
+  Loads loads = commit_batches(connection, job, batches_of(complete, connection.warehouse()));
   purge(connection, job, listed);
   return loads;
 }
@@ -241,7 +241,7 @@ Delivery deliver(engine::Connection& connection, const Job& job, const std::stri
         ? void(++found)
         : delivery.unfinished.push_back(job.location.name_of(pending[i]));
   }
-  const std::vector<Files> batches = batches_of(complete);
+  const std::vector<Files> batches = batches_of(complete, connection.warehouse());
   for (size_t i = 0; i < batches.size(); ++i) {
     if (batches.size() > 1)
       connection.activity().report("Loading " + job.copy.table.text(), i, batches.size());
@@ -258,16 +258,15 @@ int64_t shape_table(Transaction& transaction, const Job& job) {
   Loader loader(transaction, job);
   const Files pending =
       pending_among(job.location.list(), job, loader.ledger(), transaction.catalog());
-  for (const auto& batch : batches_of(job.location.store().settled(pending, job.quiet_period))) {
+  engine::Warehouse& warehouse = transaction.warehouse();
+  for (const auto& batch : batches_of(job.location.store().settled(pending, job.quiet_period), warehouse)) {
+    const Pace pace = warehouse.cluster() || batch[0].size >= kBytesAlone ? fastest_pace(batch, job, warehouse) : Pace::Careful;
     try {
-      loader.load(batch,
-                  batch[0].size >= kBytesAlone ? fastest_pace(batch, job, transaction.warehouse())
-                                               : Pace::Careful,
-                  Depth::Columns);
+      loader.load(batch, pace, Depth::Columns);
     } catch (const BadBatch& error) {
       throw error.within("reading " + job.location.name());
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::Data) throw;
+      if (error.kind() != (pace == Pace::Scattered ? ErrorKind::Unsupported : ErrorKind::Data)) throw;
       loader.load(batch, Pace::Careful, Depth::Columns);
     }
   }

@@ -153,15 +153,8 @@ Selection::Selection(Transaction& transaction, const sql::FileQuery& query, cons
       file->load.error = one_line(error);
     }
   }
-  Fields fields{{files::kFile, Type("VARCHAR")},
-                {files::kLine, Type("BIGINT")},
-                {files::kProblem, Type("VARCHAR")},
-                {files::kText, Type("VARCHAR")}};
-  for (size_t i = 0; i < columns_.size(); ++i)
-    fields.push_back({files::value_name(i), columns_[i].type});
-  Reader reader(options);
-  read_ = transaction.store(matched.empty() ? sql::constant_rows(fields, {})
-                                            : reader.careful_rows(matched, columns_));
+  work_ = std::make_unique<FileWork>(transaction, options, matched, columns_);
+  read_ = work_->keep(work_->rows());
   environment_.is_given_json = std::ranges::any_of(
       columns_, [](const catalog::Column& column) { return column.type.is_json(); });
 }
@@ -253,12 +246,12 @@ Fields Selection::run_by_row() {
     labels.push_back("item " + std::to_string(i) + " of the SELECT fails for this row");
   Strings names{files::kFile, files::kLine, files::kProblem, files::kText};
   for (size_t i = 0; i < fields_.size(); ++i) names.push_back("_item" + std::to_string(i));
-  selected_ = transaction_.store(sql::select(
+  selected_ = work_->keep(sql::select(
       {sql::star()}, sql::subquery(guarded(prepared(query), labels), "_selected", names)));
   return fields_;
 }
 
-sql::QueryPtr Selection::rows_as(const Columns& columns,
+plan::Relation Selection::store_as(const Columns& columns,
                                  const std::vector<std::optional<size_t>>& positions) {
   sql::Exprs items = place_items();
   sql::Exprs nulls = place_items();
@@ -274,9 +267,10 @@ sql::QueryPtr Selection::rows_as(const Columns& columns,
   }
   const sql::TablePtr rows = sql::share(
       query::finished_table(sql::select({sql::star()}, sql::table(selected_.name)), "_selected"));
-  return sql::union_all(
+  const sql::QueryPtr converted = sql::union_all(
       {guarded(query::prepare(transaction_, sql::select(items, rows), environment_).query, labels),
        sql::select(nulls, sql::table(read_.name), sql::negation(is_good_row()))});
+  return work_->finish(with_constraints(converted, columns));
 }
 
 }  // namespace ingot::ingest

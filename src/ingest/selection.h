@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ingest/reader.h"
+#include "ingest/file_work.h"
 
 namespace ingot::ingest {
 
@@ -18,8 +18,7 @@ class Selection {
   /// its rows as a file feed has them, converted to `columns`. `positions` are those of their
   /// values.
   Fields run_by_row();
-  sql::QueryPtr rows_as(const Columns& columns,
-                        const std::vector<std::optional<size_t>>& positions);
+  plan::Relation store_as(const Columns& columns, const std::vector<std::optional<size_t>>& positions);
 
  private:
   Columns source_columns(const OpenFiles& files) const;
@@ -33,6 +32,7 @@ class Selection {
   sql::QueryPtr parsed_;
   Columns columns_;
   std::map<std::string, files::Listed> listed_;
+  std::unique_ptr<FileWork> work_;
   plan::Relation read_;
   plan::Relation selected_;
   Fields fields_;

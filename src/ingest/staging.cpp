@@ -63,10 +63,6 @@ std::pair<Columns, Origins> filled_by(const Job& job, OpenFile& file, const Colu
   return filled;
 }
 
-StagedRows stored(Transaction& transaction, const sql::QueryPtr& rows, const Columns& columns) {
-  return {sql::table(transaction.store(with_constraints(rows, columns)).name), names_of(columns)};
-}
-
 Staged stage_files(Transaction& transaction, const Job& job, const catalog::Object* table,
                    const OpenFiles& files) {
   Staged staged{columns_for(transaction, job, table, files)};
@@ -81,9 +77,10 @@ Staged stage_files(Transaction& transaction, const Job& job, const catalog::Obje
       file->load.error = one_line(error);
     }
   }
-  Reader reader(job.options());
-  for (const auto& [columns, matched] : runs)
-    staged.parts.push_back(stored(transaction, reader.careful_rows(matched, columns), columns));
+  for (const auto& [columns, matched] : runs) {
+    FileWork work(transaction, job.options(), matched, columns);
+    staged.parts.push_back({sql::table(work.finish(with_constraints(work.rows(), columns)).name), names_of(columns)});
+  }
   return staged;
 }
 
@@ -120,7 +117,7 @@ Staged stage_selection(Transaction& transaction, const Job& job, const catalog::
   std::vector<std::optional<size_t>> positions;
   for (const auto& column : targets)
     positions.push_back(is_by_name ? result.find(column.name) : std::optional(positions.size()));
-  staged.parts.push_back(stored(transaction, selection.rows_as(targets, positions), targets));
+  staged.parts.push_back({sql::table(selection.store_as(targets, positions).name), names_of(targets)});
   return staged;
 }
 
@@ -128,15 +125,14 @@ void count_rows(Transaction& transaction, const StagedRows& part,
                 const std::map<std::string, Load*>& loads) {
   using sql::name;
   const sql::ExprPtr is_bad = sql::negation(is_good_row());
-  const sql::ExprPtr message = sql::call("concat", {sql::string("line "), name(files::kLine),
-                                                    sql::string(": "), name(files::kProblem)});
+  // Behind a rank of fixed width, the least message is that of the first line.
+  constexpr int64_t kRanks = 1'000'000'000'000'000;
+  const sql::ExprPtr rank = sql::infix(sql::call("coalesce", {name(files::kLine), sql::integer(0)}), "+", sql::integer(kRanks));
+  const sql::ExprPtr message = sql::call("concat", {rank, sql::string("line "), name(files::kLine), sql::string(": "), name(files::kProblem)});
   sql::Query query = *sql::select(
       {name(files::kFile), sql::with_filter(sql::call("count_star"), is_good_row()),
        sql::with_filter(sql::call("count_star"), is_bad),
-       sql::with_filter(
-           sql::call("arg_min", {sql::case_when({is_bad, message, sql::null()}),
-                                 sql::call("coalesce", {name(files::kLine), sql::integer(0)})}),
-           is_bad)},
+       sql::call("min", {sql::case_when({is_bad, message, sql::null()})})},
       part.rows);
   query.group_by = {name(files::kFile)};
   for (const auto& row : transaction.run(sql::share(query)).all_rows()) {
@@ -144,7 +140,7 @@ void count_rows(Transaction& transaction, const StagedRows& part,
     load.rows_loaded = duck::as_integer(row[1]);
     load.rows_rejected = duck::as_integer(row[2]);
     load.rows_read = load.rows_loaded + load.rows_rejected;
-    load.error = row[3].value_or("");
+    load.error = row[3] ? row[3].value_or("").substr(std::to_string(kRanks).size()) : "";
   }
 }
 

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include <utility>
+#include <sys/un.h>
 #include "base/error.h"
 #include "base/ranges.h"
 #include "base/text.h"
@@ -61,6 +62,19 @@ pid_t spawn(Strings arguments, int socket) {
 
 void set_default_python(const std::string& program) { default_python() = program; }
 
+Json as_json(const Error& error) { return {error.kind(), error.message(), error.hint()}; }
+
+Error error_in(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
+
+Worker::Worker(const std::string& address) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_un place{.sun_family = AF_UNIX};
+  address.copy(place.sun_path, sizeof(place.sun_path) - 1);
+  if (connect(socket_, reinterpret_cast<const sockaddr*>(&place), sizeof(place)) == 0) return;
+  const std::string cause = std::strerror(errno);
+  close(socket_);
+  throw invalid("cannot reach the Python session: " + cause);
+}
+
 Worker::Worker() {
   const std::string code = folder_.file("worker.zip");
   std::ofstream(code, std::ios::binary) << std::string_view(ingot_worker_start, ingot_worker_end);
@@ -85,7 +99,7 @@ Worker::~Worker() {
 
 // It gets a moment to leave by itself, and keeps its id until its group is ended.
 std::string Worker::reap() {
-  if (process_ == 0) return "";
+  if (process_ == 0) return "its socket closed";
   siginfo_t ending{};
   for (int wait = 0;
        is_usable_ && wait < 400 &&

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/scratch_folder.h"
+#include "base/error.h"
 
 /// A Python process that runs python/ingot_worker, which is built into the program.
 namespace ingot::worker {
@@ -15,10 +16,16 @@ using Json = nlohmann::json;
 /// For $INGOT_PYTHON to override. The default is python3.
 void set_default_python(const std::string& program);
 
+/// An error on its way from one process to another.
+Json as_json(const Error& error);
+Error error_in(const Json& json);
+
 /// Ends the process, and all that it has started, when it is destroyed.
 class Worker {
  public:
   Worker();
+  /// One that another process, or another thread, serves at this Unix socket.
+  explicit Worker(const std::string& address);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();

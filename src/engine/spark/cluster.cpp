@@ -12,7 +12,19 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kFolderSetting = "spark.ingot.folder";
-constexpr const char* kFewRowsSetting = "spark.ingot.fewRows";
+constexpr const char* kProgramSetting = "spark.ingot.program";
+
+std::string& default_program() {
+  static std::string path = "ingot";
+  return path;
+}
+
+int64_t count_in(const Settings& settings, const std::string& key, int64_t otherwise) {
+  const int64_t count =
+      settings.contains(key) ? parse_integer(settings.at(key)).value_or(-1) : otherwise;
+  if (count < 0) throw invalid(key + " takes a whole number, 0 or more");
+  return count;
+}
 
 Scratch scratch_at(const fs::path& path) {
   std::error_code problem;
@@ -52,13 +64,19 @@ void Cluster::adopt(duck::Connection& connection, const Settings& settings) {
   connection.run("COMMIT");
 }
 
-Cluster::Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings)
+void set_default_program(const std::string& path) { default_program() = path; }
+
+std::string Cluster::program() const {
+  return settings_.contains(kProgramSetting) ? settings_.at(kProgramSetting) : default_program();
+}
+
+Cluster::Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings, std::string live)
     : settings_(std::move(settings)),
-      few_rows_(settings_.contains(kFewRowsSetting)
-                    ? parse_integer(settings_.at(kFewRowsSetting)).value_or(-1)
-                    : 1000),
+      live_(std::move(live)),
+      few_rows_(count_in(settings_, "spark.ingot.fewRows", 1000)),
+      few_bytes_(count_in(settings_, "spark.ingot.fewBytes", 1'000'000)),
       next_identity_(connection.run("SELECT max(next_identity) FROM _ingot.spark_tables").count()) {
-  if (few_rows_ < 0) throw invalid(std::string(kFewRowsSetting) + " takes a number of rows");
+  
   const duck::Cell chosen = connection.run("FROM _ingot.spark").all_rows().at(0).at(0);
   if (settings_.contains(kFolderSetting) &&
       fs::path(chosen.value_or("")).parent_path() !=
@@ -79,10 +97,10 @@ Scratch Cluster::new_scratch() const {
 Json Cluster::call(Json request, Activity& activity) {
   std::unique_lock turn(turn_, std::defer_lock);
   while (!turn.try_lock_for(std::chrono::milliseconds(50))) activity.throw_if_cancelled();
-  if (!worker_ || !worker_->is_usable()) worker_ = std::make_unique<worker::Worker>();
+  if (!worker_ || !worker_->is_usable()) worker_ = live_.empty() ? std::make_unique<worker::Worker>() : std::make_unique<worker::Worker>(live_);
   request.update({{"task", "spark"},
                   {"settings", settings_},
-                  {"log", folder_ / "spark.log"},
+                  {"folder", folder_},
                   {"next_identity", next_identity_.load()}});
   Json answer = worker_->call(request, [&] { activity.throw_if_cancelled(); });
   next_identity_ = answer.value("next_identity", next_identity_.load());

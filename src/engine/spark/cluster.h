@@ -22,7 +22,8 @@ using Scratch = std::shared_ptr<const std::filesystem::path>;
 class Cluster {
  public:
   /// `connection` is to a warehouse that is made for Spark.
-  Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings);
+  /// `live` is where a live session is served, if it is to be used.
+  Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings, std::string live);
 
   /// Marks a new warehouse as one for Spark.
   static void adopt(duck::Connection& connection, const Settings& settings);
@@ -35,16 +36,25 @@ class Cluster {
   int64_t next_identity() const { return next_identity_; }
   /// An intermediate result of at most this many rows is also held by DuckDB.
   int64_t few_rows() const { return few_rows_; }
+  /// A batch of files of at most this size is read by this process.
+  int64_t few_bytes() const { return few_bytes_; }
+  /// Where the executors have the program.
+  std::string program() const;
 
  private:
   Settings settings_;
+  std::string live_;
   std::filesystem::path folder_;
   Scratch own_folder_;
   int64_t few_rows_;
+  int64_t few_bytes_;
   std::atomic<int64_t> next_identity_;
   std::timed_mutex turn_;
   std::unique_ptr<worker::Worker> worker_;
 };
+
+/// For spark.ingot.program to override. The default is ingot.
+void set_default_program(const std::string& path);
 
 /// A name that nothing else has.
 std::string unique_name(const std::string& stem);

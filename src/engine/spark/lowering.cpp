@@ -137,15 +137,6 @@ PlanPtr plan_of(Connection& connection, const QueryPtr& query) {
   }
 }
 
-QueryPtr for_files(const QueryPtr& rows, const Fields& fields) {
-  const Strings names = mapped(fields, std::mem_fn(&Field::name));
-  const sql::Exprs items = mapped(fields, [](const Field& field) {
-    return sql::aliased(sql::cast(sql::name(field.name), carrier_of(field.type)), field.name);
-  });
-  return sql::select(items.empty() ? sql::Exprs{sql::boolean(true)} : items,
-                     sql::subquery(rows, "_rows", names));
-}
-
 /// Gives each leaf of a plan, and each part of it that DuckDB can run, a view.
 class Viewer {
  public:
@@ -231,6 +222,21 @@ class AllRemote final : public Places {
 };
 
 }  // namespace
+
+Strings plain_names(size_t count) {
+  Strings names;
+  while (names.size() < count) names.push_back("v" + std::to_string(names.size()));
+  return names;
+}
+
+QueryPtr for_files(const QueryPtr& rows, const Fields& fields) {
+  const Strings names = mapped(fields, std::mem_fn(&Field::name));
+  const sql::Exprs items = mapped(fields, [](const Field& field) {
+    return sql::aliased(sql::cast(sql::name(field.name), carrier_of(field.type)), field.name);
+  });
+  return sql::select(items.empty() ? sql::Exprs{sql::boolean(true)} : items,
+                     sql::subquery(rows, "_rows", names));
+}
 
 bool holds_rows(const Strings& table) {
   if (table.size() != 2 || table[0] != catalog::kInternalSchema) return false;

@@ -21,6 +21,11 @@ struct Statement {
   Json views = Json::object();
 };
 
+/// What the files of an intermediate result call its columns.
+Strings plain_names(size_t count);
+/// The rows under the names of `fields`, in types that Parquet and Spark have.
+sql::QueryPtr for_files(const sql::QueryPtr& rows, const Fields& fields);
+
 /// Whether this is a table of live rows, of removed rows, or of a stage.
 bool holds_rows(const Strings& table);
 

@@ -41,12 +41,6 @@ QueryPtr with_identities(const QueryPtr& query, const sql::ExprPtr& value) {
   return sql::share(std::move(result));
 }
 
-Strings plain_names(size_t count) {
-  Strings names;
-  while (names.size() < count) names.push_back("v" + std::to_string(names.size()));
-  return names;
-}
-
 QueryPtr cast_to(const Fields& fields, const sql::TablePtr& rows) {
   sql::Exprs items;
   for (const auto& name : plain_names(fields.size()))

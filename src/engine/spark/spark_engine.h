@@ -10,7 +10,7 @@ namespace ingot::engine::spark {
 /// DuckDB has an empty twin of each table, and says which Delta version counts. That commits with
 /// the catalog, so a Delta commit that no such one follows is never read, and the next write undoes
 /// it.
-class SparkEngine final : public RowEngine, private Places {
+class SparkEngine final : public RowEngine, private Places, private Executors {
  public:
   SparkEngine(Connection& connection, Cluster& cluster)
       : connection_(connection), cluster_(cluster) {}
@@ -19,6 +19,7 @@ class SparkEngine final : public RowEngine, private Places {
   sql::QueryPtr gathered(const sql::QueryPtr& query) override;
   void require_faithful(const sql::QueryPtr& query) override;
   void tidy() override;
+  Executors* executors() override { return this; }
 
  private:
   struct Stored {
@@ -33,6 +34,13 @@ class SparkEngine final : public RowEngine, private Places {
 
   Json place_of(const Strings& table) override;
   Json ship(const sql::QueryPtr& rows) override;
+
+  std::vector<Json> run(Errands errands) override;
+  void fill(const std::string& scratch, Errands errands) override;
+  void spread(const std::string& scratch) override;
+  void write_folder(const sql::QueryPtr& rows, const std::filesystem::path& folder) override;
+  /// The rows of a scratch table, as its files hold them.
+  sql::QueryPtr as_carried(const std::string& scratch);
 
   duck::Result execute(const sql::QueryPtr& query);
   duck::Result execute(const sql::command::CreateTable& create);
