@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/ranges.h"
+#include "files/aws_settings.h"
 #include "support/s3_server.h"
 
 namespace ingot::testing {
@@ -14,6 +15,17 @@ Finished ingot_with(const TempFolder& home, int port, const Strings& variables,
   return run_program(concatenated(concatenated(start, variables),
                                   {kIngot, "sql", "--format", "csv", "-c", script}),
                      "", home.file(""));
+}
+
+TEST(S3, BucketUrlsFollowTheRegionAndTheName) {
+  const files::AwsSettings europe{.region = "eu-west-1"};
+  EXPECT_EQ(europe.url_of("lake"), "https://lake.s3.eu-west-1.amazonaws.com");
+  EXPECT_EQ(europe.url_of("a.b"), "https://s3.eu-west-1.amazonaws.com/a.b");
+  EXPECT_EQ(europe.url_of("Old_Lake"), "https://s3.eu-west-1.amazonaws.com/Old_Lake");
+  const files::AwsSettings china{.region = "cn-north-1"};
+  EXPECT_EQ(china.url_of("lake"), "https://lake.s3.cn-north-1.amazonaws.com.cn");
+  const files::AwsSettings other{.endpoint = "store.test/"};
+  EXPECT_EQ(other.url_of("lake"), "https://store.test/lake");
 }
 
 TEST(S3, LoadsPagedListingsThroughDroppedConnections) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/ranges.h"
 #include "base/text.h"
 
 namespace ingot::files {
@@ -16,17 +17,44 @@ std::string variable_or(const char* name, const std::string& otherwise) {
   return value && *value != 0 ? value : otherwise;
 }
 
-void read_profile(const std::string& path, const std::string& name, Profile& profile) {
+// "[profile  dev] # mine" gives "profile dev".
+std::string section_name(std::string_view header) {
+  Strings words = split(replace_all(header.substr(1, header.find(']') - 1), "\t", " "), ' ');
+  std::erase(words, "");
+  return join(words, " ");
+}
+
+// A setting that is indented under "s3 =" is called s3.<name>.
+void read_section(const std::string& path, const Strings& names, Profile& settings) {
   std::ifstream in(path);
   bool is_inside = false;
+  std::string parent;
+  size_t parent_indent = 0;
   for (std::string line; std::getline(in, line);) {
     const std::string_view text = trim(line);
+    if (text.starts_with('[')) {
+      is_inside = contains(names, section_name(text));
+      parent.clear();
+    }
     const size_t equals = text.find('=');
-    if (text.starts_with('['))
-      is_inside = text == "[" + name + "]" || text == "[profile " + name + "]";
-    if (is_inside && equals != std::string_view::npos)
-      profile[lower(trim(text.substr(0, equals)))] = trim(text.substr(equals + 1));
+    if (!is_inside || equals == std::string_view::npos || text[0] == '#' || text[0] == ';')
+      continue;
+    const std::string name = lower(trim(text.substr(0, equals)));
+    const std::string_view value = trim(text.substr(equals + 1));
+    const size_t indent = line.find_first_not_of(" \t");
+    if (!parent.empty() && indent > parent_indent) {
+      settings[parent + "." + name] = value;
+    } else {
+      settings[name] = value;
+      parent = value.empty() ? name : "";
+      parent_indent = indent;
+    }
   }
+}
+
+std::string for_s3(Profile& profile, const std::string& name) {
+  const std::string& own = profile["s3." + name];
+  return own.empty() ? profile[name] : own;
 }
 
 }  // namespace
@@ -34,9 +62,13 @@ void read_profile(const std::string& path, const std::string& name, Profile& pro
 AwsSettings AwsSettings::read() {
   const std::string folder = variable_or("HOME", "") + "/.aws/";
   const std::string name = variable_or("AWS_PROFILE", "default");
+  const std::string config_path = variable_or("AWS_CONFIG_FILE", folder + "config");
+  const Strings sections{name, "profile " + name};
   Profile profile;
-  read_profile(variable_or("AWS_CONFIG_FILE", folder + "config"), name, profile);
-  read_profile(variable_or("AWS_SHARED_CREDENTIALS_FILE", folder + "credentials"), name, profile);
+  read_section(config_path, sections, profile);
+  read_section(variable_or("AWS_SHARED_CREDENTIALS_FILE", folder + "credentials"), sections,
+               profile);
+  read_section(config_path, {"services " + profile["services"]}, profile);
 
   AwsSettings settings{variable_or("AWS_ACCESS_KEY_ID", ""),
                        variable_or("AWS_SECRET_ACCESS_KEY", ""),
@@ -49,12 +81,29 @@ AwsSettings AwsSettings::read() {
                   "For single sign-on or a role, run: eval \"$(aws configure export-credentials "
                   "--format env)\"");
   }
-  settings.region = variable_or("AWS_REGION", variable_or("AWS_DEFAULT_REGION", profile["region"]));
+  settings.region =
+      variable_or("AWS_REGION", variable_or("AWS_DEFAULT_REGION", for_s3(profile, "region")));
   if (settings.region.empty()) settings.region = "us-east-1";
-  settings.endpoint =
-      variable_or("AWS_ENDPOINT_URL_S3", variable_or("AWS_ENDPOINT_URL", profile["endpoint_url"]));
+  settings.endpoint = variable_or("AWS_ENDPOINT_URL_S3",
+                                  variable_or("AWS_ENDPOINT_URL", for_s3(profile, "endpoint_url")));
   settings.ca_bundle = variable_or("AWS_CA_BUNDLE", profile["ca_bundle"]);
   return settings;
+}
+
+std::string AwsSettings::url_of(const std::string& bucket) const {
+  std::string host = endpoint;
+  while (host.ends_with('/')) host.pop_back();
+  if (!host.empty())
+    return (host.find("://") == std::string::npos ? "https://" : "") + host + "/" + bucket;
+  const std::string amazon =
+      "s3." + region + (region.starts_with("cn-") ? ".amazonaws.com.cn" : ".amazonaws.com");
+  return is_host_label(bucket) ? "https://" + bucket + "." + amazon
+                               : "https://" + amazon + "/" + bucket;
+}
+
+bool is_host_label(std::string_view text) {
+  return !text.empty() &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
 }
 
 }  // namespace ingot::files

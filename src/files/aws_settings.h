@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace ingot::files {
 
@@ -15,6 +16,12 @@ struct AwsSettings {
   std::string ca_bundle;
 
   static AwsSettings read();
+
+  /// What the keys of the bucket's objects are appended to. Has no slash at its end.
+  std::string url_of(const std::string& bucket) const;
 };
+
+/// Whether it can stand between two dots of a host's name.
+bool is_host_label(std::string_view text);
 
 }  // namespace ingot::files

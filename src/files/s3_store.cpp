@@ -21,6 +21,14 @@ std::string url_escaped(const std::string& text) {
   return escaped.get();
 }
 
+// As in a form: S3 writes a blank as a plus sign.
+std::string url_unescaped(const std::string& text) {
+  int length = 0;
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      curl_easy_unescape(nullptr, replace_all(text, "+", " ").c_str(), 0, &length), curl_free);
+  return {plain.get(), static_cast<size_t>(length)};
+}
+
 Time listed_time(const char* text) {
   std::tm parts{};
   return strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) ? from_micros(timegm(&parts) * 1'000'000)
@@ -40,48 +48,52 @@ const char* remedy_for(long status, const std::string& code) {
 struct Response {
   CURLcode transfer = CURLE_OK;
   long status = 0;
-  Spool body;
-  std::optional<Error> local_failure;
+  /// Where the bucket is, if the server says so.
+  std::string region;
+  BytesPtr body;
+
+  bool is_success() const { return transfer == CURLE_OK && status / 100 == 2; }
+
+  /// Empty if the body is not well formed.
+  pugi::xml_document xml() const {
+    pugi::xml_document document;
+    if (!document.load_buffer(body->view().data(), body->view().size())) document.reset();
+    return document;
+  }
+
+  std::string error_code() const { return xml().child("Error").child_value("Code"); }
 
   bool may_pass() const {
-    return transfer != CURLE_OK || status >= 500 || status == 429 || status == 408;
+    return transfer != CURLE_OK || (status >= 500 && status != 501) || status == 429 ||
+           status == 408 || (status == 400 && error_code() == "RequestTimeout");
   }
+};
+
+struct Download {
+  Spool spool;
+  std::optional<Error> failure;
 };
 
 class S3Store final : public Store {
  public:
-  S3Store(std::string bucket, const std::string& endpoint, std::function<bool()> is_cancelled)
+  S3Store(std::string bucket, AwsSettings settings, std::function<bool()> is_cancelled)
       : bucket_(std::move(bucket)),
-        settings_(AwsSettings::read()),
-        is_cancelled_(std::move(is_cancelled)) {
-    std::string host = endpoint.empty() ? settings_.endpoint : endpoint;
-    while (host.ends_with('/')) host.pop_back();
-    if (!host.empty() && host.find("://") == std::string::npos) host = "https://" + host;
-    const std::string amazon = "s3." + settings_.region + ".amazonaws.com";
-    root_ = !host.empty()            ? host + "/" + bucket_
-            : contains(bucket_, '.') ? "https://" + amazon + "/" + bucket_
-                                     : "https://" + bucket_ + "." + amazon;
-  }
+        settings_(std::move(settings)),
+        is_cancelled_(std::move(is_cancelled)) {}
 
   std::vector<Listed> list(const std::string& prefix) override {
     std::vector<Listed> found;
     std::string token;
     do {
-      // The signature needs the parameters in this order.
-      const std::string page =
-          token.empty() ? "" : "continuation-token=" + url_escaped(token) + "&";
-      const BytesPtr body =
-          request("GET", "/?" + page + "list-type=2&prefix=" + url_escaped(prefix), "");
-      pugi::xml_document document;
-      const bool parses = document.load_buffer(body->view().data(), body->view().size());
-      const pugi::xml_node listing = document.child("ListBucketResult");
-      if (!parses || !listing)
-        throw invalid("the server of s3://" + bucket_ + " does not answer as S3 does",
-                      "Check the endpoint.");
+      const pugi::xml_document page = page_of(prefix, token);
+      const pugi::xml_node listing = page.child("ListBucketResult");
+      // Some servers ignore the request to encode the names.
+      const bool is_encoded = same_name(listing.child_value("EncodingType"), "url");
       for (const auto object : listing.children("Contents")) {
-        const Listed file{object.child_value("Key"), object.child("Size").text().as_llong(),
-                          listed_time(object.child_value("LastModified")),
-                          object.child_value("ETag")};
+        const std::string key = object.child_value("Key");
+        const Listed file{
+            is_encoded ? url_unescaped(key) : key, object.child("Size").text().as_llong(),
+            listed_time(object.child_value("LastModified")), object.child_value("ETag")};
         if (!file.name.ends_with('/')) found.push_back(file);
       }
       const bool has_more = listing.child("IsTruncated").text().as_bool();
@@ -102,16 +114,22 @@ class S3Store final : public Store {
   std::string local_path(const Listed& /*file*/) const override { return ""; }
 
   BytesPtr fetch(const Listed& file) override {
-    BytesPtr body = request("GET", path_of(file), file.stamp);
-    if (std::ssize(body->view()) != file.size) throw invalid("the download was cut short");
-    return body;
+    const Response response = request("GET", path_of(file), file.stamp);
+    if (!response.is_success()) throw refusal(response);
+    if (std::ssize(response.body->view()) != file.size) throw invalid("the download was cut short");
+    return response.body;
   }
 
+  // Not every server honours If-Match on a DELETE: some ignore it, and some refuse it.
   bool remove(const Listed& file) override {
     const std::vector<Listed> now = list(file.name);
     if (now.empty() || now[0].name != file.name) return true;
     if (now[0].stamp != file.stamp) return false;
-    request("DELETE", path_of(file), "");
+    Response response = request("DELETE", path_of(file), file.stamp);
+    if (response.status == 400 || response.status == 501)
+      response = request("DELETE", path_of(file), "");
+    if (response.status == 412) return false;
+    if (!response.is_success() && response.error_code() != "NoSuchKey") throw refusal(response);
     return true;
   }
 
@@ -120,26 +138,61 @@ class S3Store final : public Store {
     return "/" + join(mapped(split(file.name, '/'), url_escaped), "/");
   }
 
-  BytesPtr request(const char* method, const std::string& path, const std::string& etag) {
+  static void pause_after(int attempt) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50 << attempt));
+  }
+
+  // S3 sends the status before it has the listing, so a 200 can still hold an error or break off.
+  pugi::xml_document page_of(const std::string& prefix, const std::string& token) {
+    // The signature needs the parameters in this order.
+    const std::string path =
+        "/?" + (token.empty() ? "" : "continuation-token=" + url_escaped(token) + "&") +
+        "encoding-type=url&list-type=2&prefix=" + url_escaped(prefix);
+    for (int attempt = 1;; ++attempt) {
+      const Response response = request("GET", path, "");
+      if (!response.is_success()) throw refusal(response);
+      pugi::xml_document page = response.xml();
+      if (page.child("ListBucketResult")) return page;
+      if (attempt == kAttempts)
+        throw page.child("Error")
+            ? refusal(response)
+            : invalid("the server of s3://" + bucket_ + " does not answer as S3 does",
+                      "Check the endpoint.");
+      pause_after(attempt);
+    }
+  }
+
+  /// The first answer that another try would not change, or else the last.
+  Response request(const char* method, const std::string& path, const std::string& etag) {
     for (int attempt = 1;; ++attempt) {
       Response response = send(method, path, etag);
-      if (is_cancelled_()) throw Error(ErrorKind::Cancelled, "cancelled");
-      if (response.local_failure) throw Error(*response.local_failure);
-      if (response.transfer == CURLE_OK && response.status / 100 == 2)
-        return response.body.finish();
-      if (!response.may_pass() || attempt == kAttempts) throw refusal(response);
-      std::this_thread::sleep_for(std::chrono::milliseconds(50 << attempt));
+      if (response.is_success() || attempt == kAttempts) return response;
+      if (is_host_label(response.region) && response.region != settings_.region) {
+        settings_.region = response.region;
+      } else if (response.may_pass()) {
+        pause_after(attempt);
+      } else {
+        return response;
+      }
     }
   }
 
   static size_t receive(char* data, size_t /*one*/, size_t size, void* into) {
-    auto& response = *static_cast<Response*>(into);
+    auto& download = *static_cast<Download*>(into);
     try {
-      response.body.write({data, size});
+      download.spool.write({data, size});
     } catch (const Error& error) {
-      response.local_failure = error;
+      download.failure = error;
     }
-    return response.local_failure ? 0 : size;
+    return download.failure ? 0 : size;
+  }
+
+  static size_t note_region(char* header, size_t /*one*/, size_t size, void* into) {
+    constexpr std::string_view kName = "x-amz-bucket-region:";
+    const std::string_view line(header, size);
+    if (same_name(line.substr(0, kName.size()), kName))
+      *static_cast<std::string*>(into) = trim(line.substr(kName.size()));
+    return size;
   }
 
   static int progress(void* store, curl_off_t /*total*/, curl_off_t /*done*/,
@@ -149,6 +202,7 @@ class S3Store final : public Store {
 
   Response send(const char* method, const std::string& path, const std::string& etag) {
     Response response;
+    Download download;
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
         curl_slist_append(nullptr, kEmptyPayload), curl_slist_free_all);
     if (!etag.empty()) curl_slist_append(headers.get(), ("If-Match: " + etag).c_str());
@@ -157,7 +211,7 @@ class S3Store final : public Store {
     const auto set = [&](CURLoption option, auto value) {
       curl_easy_setopt(curl_.get(), option, value);
     };
-    set(CURLOPT_URL, (root_ + path).c_str());
+    set(CURLOPT_URL, (settings_.url_of(bucket_) + path).c_str());
     set(CURLOPT_CUSTOMREQUEST, method);
     set(CURLOPT_HTTPHEADER, headers.get());
     set(CURLOPT_PATH_AS_IS, 1L);
@@ -166,7 +220,9 @@ class S3Store final : public Store {
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, 30L);
     set(CURLOPT_WRITEFUNCTION, receive);
-    set(CURLOPT_WRITEDATA, &response);
+    set(CURLOPT_WRITEDATA, &download);
+    set(CURLOPT_HEADERFUNCTION, note_region);
+    set(CURLOPT_HEADERDATA, &response.region);
     set(CURLOPT_NOPROGRESS, 0L);
     set(CURLOPT_XFERINFOFUNCTION, progress);
     set(CURLOPT_XFERINFODATA, this);
@@ -178,19 +234,19 @@ class S3Store final : public Store {
     }
     response.transfer = curl_easy_perform(curl_.get());
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &response.status);
+    if (is_cancelled_()) throw Error(ErrorKind::Cancelled, "cancelled");
+    if (download.failure) throw Error(*download.failure);
+    response.body = download.spool.finish();
     return response;
   }
 
   // Only the error's code is shown: the rest of the answer can repeat the key.
-  Error refusal(Response& response) const {
+  Error refusal(const Response& response) const {
     const std::string bucket = "s3://" + bucket_;
     if (response.transfer != CURLE_OK)
       return invalid("cannot reach " + bucket + ": " + curl_easy_strerror(response.transfer),
                      "Check the network and the endpoint, and try again.");
-    const BytesPtr body = response.body.finish();
-    pugi::xml_document document;
-    document.load_buffer(body->view().data(), body->view().size());
-    const std::string code = document.child("Error").child_value("Code");
+    const std::string code = response.error_code();
     return invalid(bucket + " answered " + std::to_string(response.status) + " " + code,
                    remedy_for(response.status, code));
   }
@@ -198,7 +254,6 @@ class S3Store final : public Store {
   std::string bucket_;
   AwsSettings settings_;
   std::function<bool()> is_cancelled_;
-  std::string root_;
   std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), curl_easy_cleanup};
 };
 
@@ -206,11 +261,13 @@ class S3Store final : public Store {
 
 std::unique_ptr<Store> s3_store(std::string bucket, const std::string& endpoint, Provider provider,
                                 std::function<bool()> is_cancelled) {
-  if (provider == Provider::Other && endpoint.empty() && AwsSettings::read().endpoint.empty())
+  AwsSettings settings = AwsSettings::read();
+  if (!endpoint.empty()) settings.endpoint = endpoint;
+  if (provider == Provider::Other && settings.endpoint.empty())
     throw invalid(
         "the bucket " + bucket + " is read through its S3 interface, whose address is not known",
         "Name it with ENDPOINT or AWS_ENDPOINT_URL.");
-  return std::make_unique<S3Store>(std::move(bucket), endpoint, std::move(is_cancelled));
+  return std::make_unique<S3Store>(std::move(bucket), std::move(settings), std::move(is_cancelled));
 }
 
 }  // namespace ingot::files
