@@ -1,5 +1,7 @@
 #include "server/postgres/copy.h"
 
+#include <charconv>
+
 #include "base/ranges.h"
 #include "duck/feed.h"
 #include "files/content.h"
@@ -28,8 +30,8 @@ void read_copy_options(sql::Cursor& in, Copy& copy) {
         throw unsupported("COPY in the format " + format + " is not supported", "Use csv or text.");
       copy.is_csv = same_name(format, "csv");
     } else if (in.accept("HEADER")) {
-      copy.has_header = !in.accept("FALSE|OFF");
-      in.accept("TRUE|ON");
+      copy.has_header = !in.sees("FALSE|OFF") && in.peek().text != "0";
+      if (in.sees("TRUE|ON|FALSE|OFF") || is_one_of(in.peek().text, "0 1")) in.next();
     } else if (in.accept("DELIMITER AS") || in.accept("DELIMITER")) {
       delimiter = character_in(in);
     } else if (in.accept("QUOTE AS") || in.accept("QUOTE")) {
@@ -56,8 +58,8 @@ class CopyRows final : public duck::Feed::Part {
     while (!batch.is_full() && !is_done()) {
       const duck::Row row = next_row();
       if (row.size() != fields_.size())
-        throw invalid("row " + std::to_string(rows_) + " has " + counted(std::ssize(row), "value") +
-                      ", for " + counted(std::ssize(fields_), "column"));
+        throw flaw(rows_, counted(std::ssize(row), "value") + ", for " +
+                              counted(std::ssize(fields_), "column"));
       for (size_t i = 0; i < row.size(); ++i) {
         const std::string value = row[i].value_or("");
         row[i] ? batch.copy_text(i, fields_[i].type.name() == "BLOB" ? blob_text(value) : value)
@@ -68,6 +70,10 @@ class CopyRows final : public duck::Feed::Part {
   }
 
  private:
+  static Error flaw(int64_t row, const std::string& what) {
+    return {ErrorKind::Data, "row " + std::to_string(row) + " has " + what};
+  }
+
   bool is_done() const { return text_.empty() || (text_.size() <= 4 && trim(text_) == "\\."); }
 
   duck::Row next_row() {
@@ -81,17 +87,19 @@ class CopyRows final : public duck::Feed::Part {
     return row;
   }
 
+  // Leaves `at` on the escape's last character.
   char unescaped(size_t& at) const {
-    const size_t named = kEscapes.find(text_[at]);
-    if (text_[at] < '0' || text_[at] > '7') return named % 2 == 0 ? kEscapes[named + 1] : text_[at];
-    int value = 0;
-    for (const size_t end = std::min(at + 3, text_.size());
-         at < end && text_[at] >= '0' && text_[at] <= '7'; ++at)
-      value = value * 8 + text_[at] - '0';
-    --at;
-    if (value > 127)
-      throw invalid("row " + std::to_string(rows_ + 1) +
-                    " has an escape for a byte that is not ASCII");
+    const bool is_hex = text_[at] == 'x';
+    const std::string_view digits = is_hex ? text_.substr(at + 1, 2) : text_.substr(at, 3);
+    unsigned value = 0;
+    const auto [end, failure] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), value, is_hex ? 16 : 8);
+    if (failure != std::errc()) {
+      const size_t named = kEscapes.find(text_[at]);
+      return named % 2 == 0 ? kEscapes[named + 1] : text_[at];
+    }
+    if (value > 127) throw flaw(rows_ + 1, "an escape for a byte that is not ASCII");
+    at = static_cast<size_t>(end - text_.data()) - 1;
     return static_cast<char>(value);
   }
 
@@ -111,8 +119,7 @@ class CopyRows final : public duck::Feed::Part {
                                                                                : text_[at];
       }
     }
-    if (is_quoted)
-      throw invalid("row " + std::to_string(rows_ + 1) + " has a quote that is not closed");
+    if (is_quoted) throw flaw(rows_ + 1, "a quote that is not closed");
     const bool is_null = text_.substr(0, at) == copy_.null;
     text_.remove_prefix(at);
     return is_null ? std::nullopt : duck::Cell(std::move(value));
@@ -196,9 +203,12 @@ std::string Copy::line_of(const duck::Row& row) const {
   return join(mapped(row, field), std::string{delimiter}) + "\n";
 }
 
+std::string copy_layout(const Fields& fields) {
+  return encoded(0, 1) + encoded(std::ssize(fields), 2) + std::string(2 * fields.size(), 0);
+}
+
 int64_t copy_in(Wire& wire, session::Session& session, const Copy& copy, const Fields& fields) {
-  wire.send('G',
-            encoded(0, 1) + encoded(std::ssize(fields), 2) + std::string(2 * fields.size(), 0));
+  wire.send('G', copy_layout(fields));
   wire.flush();
   const files::BytesPtr bytes = received(wire);
   const duck::OpenFeed feed(std::make_shared<CopyFeed>(

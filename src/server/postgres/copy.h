@@ -23,6 +23,9 @@ struct Copy {
   std::string line_of(const duck::Row& row) const;
 };
 
+/// The body of the message that starts a COPY in either direction.
+std::string copy_layout(const Fields& fields);
+
 /// Takes all the client's rows before any is written, so a slow client holds no lock. Returns their
 /// number.
 int64_t copy_in(Wire& wire, session::Session& session, const Copy& copy, const Fields& fields);

@@ -125,24 +125,29 @@ std::string time_text(int64_t micros) {
   return format_time(from_micros(micros + kMicrosTo2000));
 }
 
+std::string date_text(int64_t days) {
+  if (days == INT32_MAX || days == INT32_MIN) return days < 0 ? "-infinity" : "infinity";
+  return split(time_text(std::clamp<int64_t>(days, -4'000'000, 4'000'000) * kDayMicros), ' ')[0];
+}
+
 std::string text_of_binary(const std::string& bytes, PgOid type) {
   Reader in(bytes);
   switch (type) {
     case PgOid::Bool: return in.integer(1) != 0 ? "true" : "false";
     case PgOid::Int2:
     case PgOid::Int4:
-    case PgOid::Int8:
-    case PgOid::Oid: return std::to_string(in.integer(std::min<size_t>(bytes.size(), 8)));
+    case PgOid::Int8: return std::to_string(in.integer(std::min<size_t>(bytes.size(), 8)));
+    case PgOid::Oid: return std::to_string(static_cast<uint32_t>(in.integer(4)));
     case PgOid::Float4: return shortest(std::bit_cast<float>(static_cast<int32_t>(in.integer(4))));
     case PgOid::Float8: return shortest(std::bit_cast<double>(in.integer(8)));
     case PgOid::Numeric: return numeric_text(in);
-    case PgOid::Date:
-      return split(
-          time_text(std::clamp<int64_t>(in.integer(4), -4'000'000, 4'000'000) * kDayMicros),
-          ' ')[0];
+    case PgOid::Date: return date_text(in.integer(4));
     case PgOid::Time: return split(time_text(in.integer(8)), ' ').back();
     case PgOid::Timestamp: return time_text(in.integer(8));
-    case PgOid::TimestampTz: return time_text(in.integer(8)) + "+00";
+    case PgOid::TimestampTz: {
+      const std::string time = time_text(in.integer(8));
+      return time.ends_with("infinity") ? time : time + "+00";
+    }
     case PgOid::Interval: {
       const std::string micros = std::to_string(in.integer(8)) + " microseconds ";
       const std::string days = std::to_string(in.integer(4)) + " days ";
@@ -164,12 +169,19 @@ bool is_plain_number(const std::string& text) {
 
 }  // namespace
 
+std::vector<PgOid> oids_of(const Fields& fields) {
+  return mapped(fields, [](const Field& field) { return query::pg_type_of(field.type).oid; });
+}
+
 std::string to_wire(const std::string& text, PgOid type, Encoding encoding) {
   if (encoding == Encoding::Text) {
     if (type == PgOid::Bool) return text.substr(0, 1);
     if (type == PgOid::Bytea) return "\\x" + to_hex(bytes_of_blob(text));
     if (type == PgOid::Float4 || type == PgOid::Float8)
       return text.ends_with("nan") ? "NaN" : replace_all(text, "inf", "Infinity");
+    const bool has_era =
+        type == PgOid::Date || type == PgOid::Timestamp || type == PgOid::TimestampTz;
+    if (has_era && contains(text, 'B')) return replace_all(text, " (BC)", "") + " BC";
     return type == PgOid::Interval ? replace_all(text, "month", "mon") : text;
   }
   switch (type) {

@@ -7,6 +7,8 @@ namespace ingot::server::postgres {
 
 enum class Encoding { Text, Binary };
 
+std::vector<query::PgOid> oids_of(const Fields& fields);
+
 /// From DuckDB's text for a value.
 std::string to_wire(const std::string& text, query::PgOid type, Encoding encoding);
 
