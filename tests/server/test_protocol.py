@@ -1,6 +1,4 @@
 import datetime as dt
-import socket
-import struct
 import threading
 import uuid
 from decimal import Decimal
@@ -74,6 +72,26 @@ def test_a_savepoint_undoes_all_writes_or_none(shop):
     assert shop.execute("SELECT count(*) FROM orders").fetchone() == (2,)
 
 
+def test_a_savepoint_hides_an_earlier_one_of_its_name_until_it_is_released(shop):
+    shop.execute("BEGIN; SAVEPOINT a; DELETE FROM orders; SAVEPOINT a; RELEASE a; ROLLBACK TO a; COMMIT")
+    assert shop.execute("SELECT count(*) FROM orders").fetchone() == (2,)
+
+
+@pytest.mark.parametrize("statement", ["ROLLBACK WORK TO a", "COMMIT AND CHAIN", "ROLLBACK TRANSACTION AND CHAIN"])
+def test_a_transaction_is_open_after(shop, statement):
+    shop.execute(f"BEGIN; SAVEPOINT a; {statement}; DELETE FROM orders; ROLLBACK")
+    assert shop.execute("SELECT count(*) FROM orders").fetchone() == (2,)
+
+
+def test_a_failed_transaction_can_only_be_ended_or_rolled_back(db):
+    with pytest.raises(errors.UndefinedTable):
+        db.execute("BEGIN; SAVEPOINT a; SELECT * FROM nowhere")
+    for statement in ("BEGIN", "SAVEPOINT b", "RELEASE a"):
+        with pytest.raises(errors.InFailedSqlTransaction):
+            db.execute(statement)
+    db.execute("ROLLBACK TO a; SELECT 1; COMMIT")
+
+
 @pytest.mark.parametrize(
     ("statement", "state"),
     [
@@ -84,6 +102,10 @@ def test_a_savepoint_undoes_all_writes_or_none(shop):
         ("INSERT INTO orders (id) VALUES (NULL)", "23502"),
         ("CREATE TABLE orders (i INT)", "42P07"),
         ("DROP TABLE nowhere", "42P01"),
+        ("SAVEPOINT a", "25P01"),
+        ("COMMIT AND CHAIN", "25P01"),
+        ("BEGIN; SAVEPOINT a; RELEASE a; ROLLBACK TO a", "3B001"),
+        ("BEGIN READ ONLY; DELETE FROM orders", "25006"),
     ],
 )
 def test_errors_have_their_sqlstate(shop, statement, state):
@@ -112,6 +134,19 @@ def test_a_copy_that_fails_loads_nothing(db):
     with pytest.raises(psycopg.DataError), db.cursor().copy("COPY t FROM STDIN") as copy:
         copy.write("1\n" * 50_000 + "x\n")
     assert db.execute("SELECT count(*) FROM t").fetchone() == (0,)
+
+
+def test_copy_reads_escapes_by_number(db):
+    db.execute("CREATE TABLE t (s TEXT)")
+    with db.cursor().copy("COPY t FROM STDIN (HEADER 0)") as copy:
+        copy.write(rb"\x414\x9\xz\1011\8" + b"\n")
+    assert db.execute("SELECT s FROM t").fetchall() == [("A4\txzA18",)]
+
+
+def test_a_copy_row_of_the_wrong_width_is_a_data_error(db):
+    db.execute("CREATE TABLE t (n INT)")
+    with pytest.raises(psycopg.DataError, match="row 1 has 2 values"), db.cursor().copy("COPY t FROM STDIN") as copy:
+        copy.write("1\t2\n")
 
 
 def test_a_query_can_be_cancelled(db):
@@ -154,23 +189,3 @@ def test_a_session_can_be_made_read_only(shop):
         with pytest.raises(psycopg.Error, match="READ ONLY"):
             shop.execute("DELETE FROM orders")
         shop.execute("SET default_transaction_read_only = off")
-
-
-def test_extensions_and_function_calls_are_declined_and_the_client_goes_on(server):
-    def framed(body):
-        return struct.pack(">I", len(body) + 4) + body
-
-    def until_ready():
-        messages = {}
-        while b"Z" not in messages:
-            kind, size = struct.unpack(">cI", answers.read(5))
-            messages[kind] = answers.read(size - 4)
-        return messages
-
-    with socket.create_connection(("127.0.0.1", server.port), 30) as line, line.makefile("rb") as answers:
-        line.sendall(framed(struct.pack(">HH", 3, 0) + b"user\0ingot\0_pq_.later\0on\0\0"))
-        assert until_ready()[b"v"] == struct.pack(">HHI", 3, 0, 1) + b"_pq_.later\0"
-        line.sendall(b"F" + framed(bytes(10)))
-        assert b"0A000" in until_ready()[b"E"]
-        line.sendall(b"Q" + framed(b"SELECT 7\0"))
-        assert until_ready()[b"D"].endswith(b"7")

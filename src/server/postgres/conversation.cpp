@@ -18,6 +18,13 @@ Encoding encoding_at(const std::vector<Encoding>& encodings, size_t index) {
   return encodings.empty() ? Encoding::Text : encodings[std::min(index, encodings.size() - 1)];
 }
 
+sql::Script script_of(const std::string& text) {
+  sql::Script script;
+  script.append(text);
+  script.close();
+  return script;
+}
+
 }  // namespace
 
 void Conversation::run() {
@@ -98,9 +105,7 @@ void Conversation::ready() {
 }
 
 void Conversation::simple_query(const std::string& text) {
-  sql::Script script;
-  script.append(text);
-  script.close();
+  sql::Script script = script_of(text);
   size_t searched = 0;
   while (const auto statement = script.next(statements_.dialect())) {
     Portal& portal = portals_[""] = {std::string(trim(statement->text))};
@@ -118,6 +123,9 @@ void Conversation::simple_query(const std::string& text) {
 void Conversation::parse(Reader& body) {
   const std::string name = body.text();
   Prepared statement{body.text()};
+  sql::Script script = script_of(statement.text);
+  if (script.next(statements_.dialect()) && script.next(statements_.dialect()))
+    throw syntax_error("a prepared statement can hold only one statement", kNoOffset);
   statement.types.resize(body.count());
   for (int& type : statement.types) type = static_cast<int>(body.integer(4));
   statement.types.resize(
@@ -150,15 +158,16 @@ void Conversation::bind(Reader& body) {
   wire_.send('2');
 }
 
-// A portal is run to be described, as it is about to be anyway. A COPY must wait for its turn to
-// speak.
+// A portal is run to be described, as it is about to be anyway. A write has no rows and waits for
+// its Execute, which may never come; a COPY must wait for its turn to speak.
 void Conversation::describe(Reader& body) {
   const bool is_portal = body.bytes(1) == "P";
   if (is_portal) {
     Portal& portal = portal_named(body.text());
-    return send_description(
-        Copy::parse(portal.text, statements_.dialect()) ? std::nullopt : answer_of(portal).fields,
-        portal.encodings);
+    const bool waits = sql::Cursor({portal.text}, statements_.dialect())
+                           .sees("INSERT|UPDATE|DELETE|MERGE|TRUNCATE|DROP") ||
+                       Copy::parse(portal.text, statements_.dialect());
+    return send_description(waits ? std::nullopt : answer_of(portal).fields, portal.encodings);
   }
   const Prepared& statement = prepared_named(body.text());
   std::string types = encoded(std::ssize(statement.types), 2);
@@ -203,9 +212,8 @@ Answer& Conversation::answer_of(Portal& portal) {
   if (portal.answer) return *portal.answer;
   sql::Cursor in({portal.text}, statements_.dialect());
   // The end of a transaction ends its portals, whose rows need then not be computed.
-  for (auto& [name, other] : portals_) {
-    if (in.sees("COMMIT|END|ROLLBACK|ABORT") && other.answer) other.answer = Answer();
-  }
+  if (ends_transaction(in))
+    std::erase_if(portals_, [&](const auto& other) { return &other.second != &portal; });
   if (in.accept("DEALLOCATE PREPARE") || in.accept("DEALLOCATE|DISCARD"))
     in.sees("ALL") ? prepared_.clear() : static_cast<void>(prepared_.erase(in.peek().text));
   free_session();
@@ -229,8 +237,7 @@ void Conversation::send_description(const std::optional<Fields>& fields,
 void Conversation::send_rows(Portal& portal, int64_t most) {
   Answer& answer = answer_of(portal);
   if (answer.tag.empty()) return wire_.send('I');
-  const auto types = mapped(answer.fields.value_or(Fields()),
-                            [](const Field& field) { return query::pg_type_of(field.type).oid; });
+  const auto types = oids_of(answer.fields.value_or(Fields()));
   int64_t sent = 0;
   for (; most <= 0 || sent < most; ++sent) {
     const std::optional<duck::Row> row = answer.next_row();

@@ -16,7 +16,8 @@ constexpr const char* kReadOnly = "default_transaction_read_only";
 constexpr size_t kMostRowsHeld = 1'000'000;
 constexpr std::string_view kReported =
     "server_version server_encoding client_encoding DateStyle IntervalStyle TimeZone "
-    "integer_datetimes standard_conforming_strings application_name is_superuser";
+    "integer_datetimes standard_conforming_strings application_name is_superuser "
+    "default_transaction_read_only in_hot_standby";
 
 session::SessionOptions speaking_to(Wire& wire, session::SessionOptions options) {
   options.listener = [&wire](const sql::Remark& remark) {
@@ -58,6 +59,30 @@ std::string with_postgres_bytes(const std::string& text, sql::Dialect dialect) {
     copied = tokens[i].end;
   }
   return result + text.substr(copied);
+}
+
+bool returns_to_savepoint(const sql::Cursor& in) {
+  return in.sees("ROLLBACK TO") || in.sees("ROLLBACK WORK|TRANSACTION TO");
+}
+
+// Blanks part the arguments, and a backslash takes the next character as it is.
+Strings arguments_in(const std::string& options) {
+  Strings arguments(1);
+  for (size_t at = 0; at < options.size(); ++at) {
+    if (options[at] == ' ') {
+      arguments.emplace_back();
+    } else {
+      arguments.back() +=
+          options[at] == '\\' && at + 1 < options.size() ? options[++at] : options[at];
+    }
+  }
+  return arguments;
+}
+
+// Postgres ignores the punctuation in an encoding's name, and asyncpg sends it in quotes.
+bool reads_as_utf8(std::string encoding) {
+  std::erase_if(encoding, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return is_one_of(encoding, "UTF8 unicode SQLASCII auto");
 }
 
 std::optional<int64_t> parameter_in(const sql::Token& token) {
@@ -109,6 +134,7 @@ Statements::Statements(session::Instance& instance, const Settings& settings, co
                 {"integer_datetimes", "on"},
                 {"application_name", ""},
                 {"is_superuser", "off"},
+                {"in_hot_standby", "off"},
                 {"transaction_isolation", "repeatable read"},
                 {"default_transaction_isolation", "repeatable read"},
                 {"extra_float_digits", "1"},
@@ -121,25 +147,26 @@ Statements::Statements(session::Instance& instance, const Settings& settings, co
 }
 
 void Statements::start(const std::map<std::string, std::string>& parameters) {
-  for (const auto& [name, value] : parameters) {
-    const auto catalog = session_.instance().warehouse.catalog();
-    const catalog::ObjectPtr schema =
-        name == "database" && !only_reads_
-            ? catalog->find({{value, catalog::kPublic}}, catalog::Kind::Schema,
-                            catalog::kDefaultSchema)
-            : nullptr;
+  const auto given = [&](const char* name) {
+    return parameters.contains(name) ? parameters.at(name) : std::string();
+  };
+  const auto apply = [&](const std::string& name, const std::string& value) {
+    set(name, name == "search_path" ? split(value, ',') : Strings{value});
+  };
+  if (!only_reads_ && parameters.contains("database")) {
+    const catalog::ObjectPtr schema = session_.instance().warehouse.catalog()->find(
+        {{given("database"), catalog::kPublic}}, catalog::Kind::Schema, catalog::kDefaultSchema);
     if (schema) session_.state().schema = schema->id;
-    if (is_one_of(name, "timezone application_name client_encoding search_path dialect"))
-      set(lower(name), name == "search_path" ? split(value, ',') : Strings{value});
-    for (const auto& option : name == "options"
-                                  ? split(replace_all(replace_all(value, "-c ", ""), "--", ""), ' ')
-                                  : Strings()) {
-      const size_t equals = option.find('=');
-      if (equals != std::string::npos)
-        set(lower(option.substr(option.starts_with("-c") ? 2 : 0,
-                                equals - (option.starts_with("-c") ? 2 : 0))),
-            split(option.substr(equals + 1), ','));
-    }
+  }
+  for (std::string argument : arguments_in(given("options"))) {
+    if (argument.starts_with("-c") || argument.starts_with("--")) argument.erase(0, 2);
+    const size_t equals = argument.find('=');
+    if (equals != std::string::npos)
+      apply(replace_all(lower(argument.substr(0, equals)), "-", "_"), argument.substr(equals + 1));
+  }
+  for (const auto& [name, value] : parameters) {
+    if (settings_.contains(lower(name)) || is_one_of(name, "timezone dialect"))
+      apply(lower(name), value);
   }
 }
 
@@ -167,6 +194,11 @@ void Statements::begin_if_asked() {
   if (std::exchange(was_begun_, false)) session_.execute({"", {TransactionControl::Begin}});
 }
 
+void Statements::require_not_aborted() const {
+  if (session_.is_aborted())
+    throw invalid("the transaction was aborted by an earlier error", "End it with ROLLBACK.");
+}
+
 session::Parsed Statements::parsed(const std::string& written) const {
   const std::string text = with_postgres_bytes(written, dialect());
   if (!only_reads_ && !(sql::mentions_pg_catalog(text) &&
@@ -181,17 +213,28 @@ session::Parsed Statements::parsed(const std::string& written) const {
 
 // DuckDB has no savepoints. Those that drivers set around their own reads need none.
 std::optional<Answer> Statements::savepoint(sql::Cursor& in) {
-  if (!in.sees("SAVEPOINT|RELEASE") && !in.sees("ROLLBACK TO")) return std::nullopt;
+  if (!in.sees("SAVEPOINT|RELEASE") && !returns_to_savepoint(in)) return std::nullopt;
   const std::string verb = upper(in.next().text);
-  in.accept("TO");
+  if (verb == "ROLLBACK") {
+    in.accept("WORK|TRANSACTION");
+    in.accept("TO");
+  } else {
+    require_not_aborted();
+  }
   in.accept("SAVEPOINT");
   const std::string name = lower(in.next().text);
   if (status() == 'I') throw invalid(verb + " needs a transaction");
-  if (verb == "SAVEPOINT") savepoints_[name] = writes_;
-  if (!savepoints_.contains(name)) throw invalid("there is no savepoint " + name);
-  if (verb != "ROLLBACK" || (savepoints_[name] == writes_ && !session_.is_aborted()))
+  if (verb == "SAVEPOINT") savepoints_.push_back({name, writes_});
+  // A name means the latest savepoint that has it, and those after that one end.
+  const auto latest =
+      std::ranges::find(savepoints_.rbegin(), savepoints_.rend(), name, &Savepoint::name);
+  if (latest == savepoints_.rend()) throw invalid("there is no savepoint " + name);
+  const int64_t writes_before = latest->writes;
+  savepoints_.erase(latest.base(), savepoints_.end());
+  if (verb == "RELEASE") savepoints_.pop_back();
+  if (verb != "ROLLBACK" || (writes_before == writes_ && !session_.is_aborted()))
     return Answer(verb, std::nullopt);
-  if (savepoints_[name] > 0)
+  if (writes_before > 0)
     throw unsupported("a transaction cannot keep some of its writes and undo the rest",
                       "End it with ROLLBACK.");
   session_.abandon();
@@ -202,32 +245,40 @@ std::optional<Answer> Statements::savepoint(sql::Cursor& in) {
 std::optional<Answer> Statements::control(sql::Cursor& in) {
   if (auto answer = savepoint(in)) return answer;
   if (in.accept("BEGIN") || in.accept("START TRANSACTION")) {
+    require_not_aborted();
     if (status() != 'I') wire_.send_report("WARNING", "25001", "a transaction is already open");
     in.until({"READ ONLY"});
     is_read_only_ = is_read_only_ || !in.at_end();
     was_begun_ = status() == 'I' || was_begun_;
     return Answer("BEGIN", std::nullopt);
   }
-  if (!in.accept("COMMIT|END|ROLLBACK|ABORT")) return std::nullopt;
-  const bool commits = in.previous().is("COMMIT END") && !session_.is_aborted();
+  if (!ends_transaction(in)) return std::nullopt;
+  const bool commits = in.next().is("COMMIT END") && !session_.is_aborted();
+  in.accept("WORK|TRANSACTION");
+  const bool chains = in.sees("AND CHAIN");
+  if (chains && status() == 'I') throw invalid("AND CHAIN needs a transaction");
+  const bool was_read_only = is_read_only_;
   was_begun_ = is_read_only_ = false;
   writes_ = 0;
   savepoints_.clear();
   if (session_.in_transaction())
     session_.execute({"", {commits ? TransactionControl::Commit : TransactionControl::Rollback}});
+  was_begun_ = chains;
+  is_read_only_ = chains && was_read_only;
   return Answer(commits ? "COMMIT" : "ROLLBACK", std::nullopt);
 }
 
 void Statements::set(const std::string& name, const Strings& values) {
   const std::string value = join(values, ", ");
-  if (name == "client_encoding" && !is_one_of(value, "UTF8 UTF-8 unicode SQL_ASCII auto"))
+  if (name == "client_encoding" && !reads_as_utf8(value))
     throw unsupported("the only encoding is UTF8");
   if ((name == "datestyle" && !upper(value).starts_with("ISO")) ||
       (name == "statement_timeout" && value != "0"))
     wire_.send_report("WARNING", "01000", name + " has no effect");
   if (is_one_of(name, "application_name extra_float_digits client_min_messages search_path"))
     settings_[name] = value;
-  if (name == kReadOnly) settings_[name] = is_one_of(value, "off false no 0") ? "off" : "on";
+  if (name == kReadOnly)
+    settings_[name] = is_one_of(value, "off false no 0 default") ? "off" : "on";
   if (!settings_.contains(name) || name == "timezone")
     session_.execute({"", {sql::SetSetting{{{name}}, value}}});
   for (const auto& schema : name == "search_path" ? values : Strings()) {
@@ -273,13 +324,11 @@ Answer Statements::copy(const Copy& copy) {
             std::nullopt};
   Answer answer("", session_.execute(parsed(copy.query)));
   const Fields fields = answer.fields.value_or(Fields());
-  wire_.send('H',
-             encoded(0, 1) + encoded(std::ssize(fields), 2) + std::string(2 * fields.size(), 0));
+  wire_.send('H', copy_layout(fields));
   if (copy.has_header)
     wire_.send('d', copy.line_of(
                         mapped(fields, [](const Field& field) { return duck::Cell(field.name); })));
-  const auto types =
-      mapped(fields, [](const Field& field) { return query::pg_type_of(field.type).oid; });
+  const auto types = oids_of(fields);
   int64_t count = 0;
   for (auto row = answer.next_row(); row; row = answer.next_row(), ++count) {
     for (size_t i = 0; i < types.size(); ++i) {
@@ -296,8 +345,7 @@ Answer Statements::run(const std::string& text) {
   sql::Cursor in({text, 0}, dialect());
   if (in.at_end() || in.sees(";")) return {};
   if (auto answer = control(in)) return std::move(*answer);
-  if (session_.is_aborted())
-    throw invalid("the transaction was aborted by an earlier error", "End it with ROLLBACK.");
+  require_not_aborted();
   if (in.accept("DEALLOCATE|DISCARD|UNLISTEN"))
     return {upper(in.previous().text) + (in.sees("ALL") ? " ALL" : ""), std::nullopt};
   if (auto answer = set(in)) return std::move(*answer);
@@ -329,6 +377,10 @@ std::optional<Fields> Statements::describe(const std::string& text) {
   if (!select) return std::nullopt;
   select->wants_columns_only = true;
   return Answer("", session_.execute(statement)).fields;
+}
+
+bool ends_transaction(const sql::Cursor& in) {
+  return in.sees("COMMIT|END|ROLLBACK|ABORT") && !returns_to_savepoint(in);
 }
 
 std::string with_parameters(const std::string& text, const Strings& constants,

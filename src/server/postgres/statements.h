@@ -51,6 +51,12 @@ class Statements {
   void report_settings();
 
  private:
+  struct Savepoint {
+    std::string name;
+    int64_t writes;
+  };
+
+  void require_not_aborted() const;
   session::Parsed parsed(const std::string& written) const;
   std::optional<Answer> savepoint(sql::Cursor& in);
   std::optional<Answer> control(sql::Cursor& in);
@@ -69,12 +75,15 @@ class Statements {
   bool is_read_only_ = false;
   /// The statements of this transaction that may have written, in all and at each savepoint.
   int64_t writes_ = 0;
-  std::map<std::string, int64_t> savepoints_;
+  std::vector<Savepoint> savepoints_;
   std::map<std::string, std::string> settings_;
   std::map<std::string, std::string> reported_;
 };
 
-/// The text with each $n replaced by its constant, or by NULL if there are too few.
+/// Whether a COMMIT or a ROLLBACK comes next, other than one to a savepoint.
+bool ends_transaction(const sql::Cursor& in);
+
+/// The text with each $n that has a constant replaced by it.
 std::string with_parameters(const std::string& text, const Strings& constants,
                             sql::Dialect dialect);
 /// Zero for a statement over a stage, where $1 is a column.

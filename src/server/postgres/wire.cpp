@@ -84,6 +84,10 @@ std::string_view sqlstate_of(const Error& error) {
                              {"Overflow", "", "22003"},
                              {"", "out of range", "22003"},
                              {"", "cannot run inside a transaction", "25001"},
+                             {"this transaction is READ ONLY", "", "25006"},
+                             {"", " needs a transaction", "25P01"},
+                             {"there is no savepoint", "", "3B001"},
+                             {"there is no portal", "", "34000"},
                              {"there is no prepared statement", "", "26000"}};
   for (const auto& [start, part, code] : kCodes) {
     if (error.kind() != ErrorKind::Denied && error.message().starts_with(start) &&
