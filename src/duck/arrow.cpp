@@ -33,8 +33,7 @@ void export_schema(Result& result, const Fields& fields, ArrowSchema& schema) {
 }
 
 bool export_batch(Result& result, ArrowArray& batch) {
-  const Owned<duckdb_data_chunk, duckdb_destroy_data_chunk> chunk(
-      duckdb_fetch_chunk(result.handle().get()));
+  const Chunk chunk(result.handle().fetch());
   if (!chunk.get()) return false;
   const ArrowOptions options(duckdb_result_get_arrow_options(result.handle().out()));
   require_converted(duckdb_data_chunk_to_arrow(options.get(), chunk.get(), &batch));

@@ -31,10 +31,8 @@ void raise_message(duckdb_function_info info, duckdb_data_chunk input, duckdb_ve
   for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); ++row) {
     if (const auto message = text_at(messages, row))
       return duckdb_scalar_function_set_error(info, std::string(*message).c_str());
+    set_null(output, row);
   }
-  duckdb_vector_ensure_validity_writable(output);
-  for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); ++row)
-    duckdb_validity_set_row_invalid(duckdb_vector_get_validity(output), row);
 }
 
 void register_function(duckdb_connection connection, const TableFunction& definition) {
@@ -83,7 +81,8 @@ std::string constant_argument(duckdb_bind_info info, idx_t index) {
 
 void register_functions(duckdb_database database) {
   Owned<duckdb_connection, duckdb_disconnect> connection;
-  duckdb_connect(database, connection.out());
+  if (duckdb_connect(database, connection.out()) == DuckDBError)
+    throw internal_error("could not connect to DuckDB");
   register_function(connection.get(),
                     {kTypeProbe, DUCKDB_TYPE_ANY, DUCKDB_TYPE_BOOLEAN, return_true, report_types});
   register_function(connection.get(),

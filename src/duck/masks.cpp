@@ -1,8 +1,6 @@
 #include "duck/masks.h"
 
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
-#include <openssl/sha.h>
 
 #include "base/digest.h"
 #include "base/text.h"
@@ -39,13 +37,12 @@ void mask(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector outp
           const char* variable, std::string (*masked)(const std::string&, std::string_view)) {
   const std::string secret = contract_variable(variable);
   const std::string check = secret_check(variable);
-  duckdb_vector_ensure_validity_writable(output);
   for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); ++row) {
     const auto value = duckdb_data_chunk_get_column_count(input) == 2
                            ? text_at(duckdb_data_chunk_get_vector(input, 0), row)
                            : std::nullopt;
     if (!value) {
-      duckdb_validity_set_row_invalid(duckdb_vector_get_validity(output), row);
+      set_null(output, row);
     } else if (text_at(duckdb_data_chunk_get_vector(input, 1), row) == check) {
       const std::string text = masked(secret, *value);
       duckdb_vector_assign_string_element_len(output, row, text.data(), text.size());
