@@ -19,11 +19,12 @@ warnings.filterwarnings("ignore", "Delete operation did not match")
 class Iceberg:
     def __init__(self, path: str) -> None:
         self.folder = Path(path).absolute()
+        self.hint = self.folder / "metadata/version-hint.text"
         self.table: Any = None
         if (self.folder / "catalog.db").exists():
             self.table = self.catalog().load_table(NAME) if self.catalog().table_exists(NAME) else None
             self.point_readers()
-        elif path.endswith(".metadata.json") or (self.folder / "metadata/version-hint.text").exists():
+        elif path.endswith(".metadata.json") or self.hint.exists():
             self.table = StaticTable.from_metadata(str(self.folder))
 
     def catalog(self) -> SqlCatalog:
@@ -33,22 +34,29 @@ class Iceberg:
 
     def point_readers(self) -> None:
         """Those that have no catalog go by this file."""
-        if self.table is not None:
-            draft = self.folder / "metadata/.version-hint"
-            draft.write_text(Path(self.table.metadata_location).name.removesuffix(".metadata.json"))
-            os.replace(draft, self.folder / "metadata/version-hint.text")
+        if self.table is None:
+            return
+        version = Path(self.table.metadata_location).name.removesuffix(".metadata.json")
+        if not self.hint.exists() or self.hint.read_text() != version:
+            draft = self.hint.with_name(".version-hint")
+            draft.write_text(version)
+            os.replace(draft, self.hint)
 
     def exists(self) -> bool:
         return self.table is not None
 
     def cursor(self) -> str:
-        return str(self.table.metadata_location)
+        """The metadata file's name would not do: a new table can reuse it, and upkeep changes it."""
+        metadata = self.table.metadata
+        return f"{metadata.table_uuid} {metadata.current_snapshot_id} {metadata.current_schema_id}"
 
     def rows(self) -> Any:
         return self.table.scan().to_arrow_batch_reader()
 
     def rows_after(self, cursor: str) -> Any:
-        return None
+        # A cursor that an earlier release saved names the metadata file.
+        is_unchanged = cursor == self.table.metadata_location
+        return self.table.scan("false").to_arrow_batch_reader() if is_unchanged else None
 
     def mark(self) -> str | None:
         mark, _, snapshot = self.table.properties.get(MARK, "").partition(" at ")
@@ -60,6 +68,9 @@ class Iceberg:
         if isinstance(self.table, StaticTable):
             raise Refusal(f"the Iceberg table at {self.folder} belongs to another catalog", "Name a new folder.")
         if self.table is not None:
+            # Iceberg's paths are absolute, so a copy's files would go into the original.
+            if not self.folder.samefile(home := self.table.location()):
+                raise Refusal(f"the Iceberg table at {self.folder} is a copy of {home}", "Name a new folder.")
             return self.table.transaction()
         self.folder.mkdir(parents=True, exist_ok=True)
         catalog = self.catalog()
@@ -81,17 +92,14 @@ class Iceberg:
         self.table = self.catalog().load_table(NAME)
         self.point_readers()
 
-    def append(self, rows: Any, partition_by: list[str], mark: str | None = None) -> None:
-        self.commit(self.begin(rows.schema_arrow, partition_by), rows.read(), mark)
-
-    def overwrite(self, rows: Any, partition_by: list[str], mark: str | None = None) -> None:
+    def write(self, rows: Any, partition_by: list[str], mark: str | None = None, *, appends: bool) -> None:
         transaction = self.begin(rows.schema_arrow, partition_by)
-        if self.table is not None:
+        if self.table is not None and not appends:
             transaction.delete("true")
-            self.drop_outdated_columns(transaction, rows.schema_arrow)
+            self.replace_columns(transaction, rows.schema_arrow)
         self.commit(transaction, rows.read(), mark)
 
-    def drop_outdated_columns(self, transaction: Any, wanted: Any) -> None:
+    def replace_columns(self, transaction: Any, wanted: Any) -> None:
         present = {field.name: str(field.field_type) for field in self.table.schema().fields}
         fresh = self.catalog()._convert_schema_if_needed(wanted)
         kept = {field.name: str(field.field_type) for field in fresh.fields if field.field_type.is_primitive}
@@ -99,6 +107,11 @@ class Iceberg:
             for name in present:
                 if present[name] != kept.get(name):
                     schema.delete_column((name,))
+        with transaction.update_schema() as schema:
+            schema.union_by_name(wanted)
+        with transaction.update_schema() as schema:
+            for name in reversed(wanted.names):
+                schema.move_first(name)
 
     def change(self, removed_ids: Any, added: Any, mark: str) -> None:
         transaction = self.begin(added.schema, [])

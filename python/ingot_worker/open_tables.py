@@ -21,8 +21,7 @@ class OpenTable(Protocol):
     def mark(self) -> str | None:
         """None if Ingot has never published here; empty if another has written since."""
 
-    def append(self, rows: Any, partition_by: list[str], mark: str | None = None) -> None: ...
-    def overwrite(self, rows: Any, partition_by: list[str], mark: str | None = None) -> None: ...
+    def write(self, rows: Any, partition_by: list[str], mark: str | None = None, *, appends: bool) -> None: ...
     def change(self, removed_ids: Any, added: Any, mark: str) -> None: ...
 
 
@@ -63,8 +62,7 @@ def read(request: Message) -> Message:
 
 
 def write(request: Message) -> Message:
-    table = table_of(request)
-    (table.append if request["appends"] else table.overwrite)(rows_in(request), request["partition_by"])
+    table_of(request).write(rows_in(request), request["partition_by"], appends=request["appends"])
     return {}
 
 
@@ -76,7 +74,7 @@ def publish(request: Message) -> Message:
     if mark == request["mark"]:
         return {"is_done": True}
     if request["since"] is None:
-        table.overwrite(rows_in(request), [], request["mark"])
+        table.write(rows_in(request), [], request["mark"], appends=False)
     elif mark == request["since"]:
         import pyarrow.compute
 

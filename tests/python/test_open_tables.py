@@ -6,6 +6,7 @@ from pathlib import Path
 import polars
 import pytest
 from deltalake import DeltaTable, write_deltalake
+from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
 
 CASES = Path(__file__).parents[3] / "shared/contracts/conformance"
@@ -171,3 +172,92 @@ def test_a_rewritten_source_is_not_appended_again(folder):
         write_deltalake("lake", polars.DataFrame({"n": [1]}).to_arrow(), mode="overwrite")
         folder.ingot("run", "-c", "t.yaml", "--materialize", code=code)
     assert rows_in("t.parquet", "parquet") == [(1,)]
+
+
+def append_to_lake(*values, **options):
+    rows = polars.DataFrame({"n": values, "day": "a b/%"}).to_arrow()
+    write_deltalake("lake", rows, mode="append", partition_by=["day"], **options)
+
+
+def rows_read(folder, kind="delta"):
+    folder.write("t.yaml", SOURCE.replace("delta", kind))
+    report = folder.ingot("run", "-c", "t.yaml", "--output-good", "good.csv", "--format", "json").stdout
+    return json.loads(report)["counts"]["good"]
+
+
+def write_iceberg(folder, path, text, code=0):
+    folder.write(
+        "c.yaml", f"version: 1\nmaterialization: {{strategy: overwrite, format: iceberg, target_path: {path}}}"
+    )
+    folder.write("in.csv", text)
+    return folder.ingot("run", "-c", "c.yaml", "-s", "in.csv", "--materialize", code=code)
+
+
+@pytest.mark.parametrize(("vacuums", "expected"), [(False, 2), (True, 3)])
+def test_compacted_rows_are_not_new(folder, vacuums, expected):
+    append_to_lake(1)
+    assert rows_read(folder) == 1
+    append_to_lake(2)
+    DeltaTable("lake").optimize.compact()
+    append_to_lake(3)
+    if vacuums:
+        DeltaTable("lake").vacuum(0, dry_run=False, enforce_retention_duration=False)
+    assert rows_read(folder) == expected
+    DeltaTable("lake").optimize.compact()
+    assert rows_read(folder) == 0
+
+
+@pytest.mark.parametrize("feature", [{"delta.enableDeletionVectors": "true"}, {"delta.columnMapping.mode": "name"}])
+def test_a_delta_source_may_have_reader_features(folder, feature):
+    append_to_lake(1, 2, configuration=feature)
+    assert rows_read(folder) == 2
+    append_to_lake(3)
+    assert rows_read(folder) == 3
+
+
+@pytest.mark.parametrize("info", [[], ['{"commitInfo": {}}']])
+def test_a_write_that_does_not_describe_itself_is_noticed(folder, info):
+    folder.sql("CREATE TABLE t PUBLISH_TO = 'out' PUBLISH_FORMAT = DELTA AS SELECT 1 AS n")
+    write_deltalake("out", DeltaTable("out").to_pyarrow_table(), mode="append")
+    commit = max(Path("out/_delta_log").glob("*.json"))
+    commit.write_text("\n".join(info + [line for line in commit.read_text().splitlines() if "commitInfo" not in line]))
+    folder.sql("INSERT INTO t VALUES (2)")
+    assert rows_in("out", "delta") == [(1,), (2,)]
+
+
+def test_a_published_column_may_have_any_name(folder):
+    folder.sql("""CREATE TABLE t PUBLISH_TO = 'out' PUBLISH_FORMAT = DELTA AS SELECT 1 AS "A.b`c" """)
+    folder.sql('UPDATE t SET "A.b`c" = 2')
+    assert DeltaTable("out").to_pyarrow_table()["A.b`c"].to_pylist() == [2]
+
+
+def test_a_retyped_iceberg_column_keeps_its_place(folder):
+    for text in ("a,b\n1,x\n", "a,b\ny,x\n"):
+        write_iceberg(folder, "t", text)
+    assert rows_in("t", "iceberg") == [("y", "x")]
+
+
+def test_a_copied_iceberg_table_does_not_write_into_the_original(folder):
+    write_iceberg(folder, "t", "n\n1\n")
+    shutil.copytree("t", "copy")
+    files = set(Path("t").rglob("*"))
+    assert "is a copy of" in write_iceberg(folder, "copy", "n\n2\n", code=1).stderr
+    assert set(Path("t").rglob("*")) == files
+
+
+def test_iceberg_upkeep_brings_no_rows_and_reading_writes_nothing(folder):
+    write_iceberg(folder, "lake", "n\n1\n")
+    hint = Path("lake/metadata/version-hint.text")
+    written = hint.stat().st_mtime_ns
+    assert (rows_read(folder, "iceberg"), hint.stat().st_mtime_ns) == (1, written)
+    table = SqlCatalog("ingot", uri="sqlite:///lake/catalog.db").load_table("ingot.rows")
+    table.transaction().set_properties(owner="sales").commit_transaction()
+    assert rows_read(folder, "iceberg") == 0
+
+
+def test_a_replaced_iceberg_source_is_read_again(folder):
+    folder.write("lake/metadata/version-hint.text", "1")
+    for path, text, expected in [("old", "n\n1\n", 1), ("new", "n\n1\n2\n", 2)]:
+        write_iceberg(folder, path, text)
+        shutil.copy(max(Path(path, "metadata").glob("*.json")), "lake/metadata/v1.metadata.json")
+        assert rows_read(folder, "iceberg") == expected
