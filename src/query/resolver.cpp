@@ -4,16 +4,11 @@
 
 #include "base/limits.h"
 #include "base/ranges.h"
-#include "engine/storage.h"
-#include "plan/to_query.h"
 #include "query/access.h"
-#include "query/system_views.h"
 #include "sql/build.h"
 #include "sql/dialects/postgres.h"
 #include "sql/dialects/translate.h"
 #include "sql/functions.h"
-#include "sql/parse.h"
-#include "sql/token_pass.h"
 
 namespace ingot::query {
 namespace {
@@ -22,27 +17,6 @@ using catalog::Kind;
 using sql::ExprKind;
 using sql::TableKind;
 using sql::TableRef;
-
-constexpr const char* kIsFrozen = "METADATA$IS_FROZEN";
-
-bool looks_like_file(const Strings& name) {
-  const std::string& last = name.back();
-  const std::string extension = last.substr(last.rfind('.') + 1);
-  return name.size() == 1 && contains(last, '.') &&
-         (contains(last, '/') || is_one_of(extension, "csv tsv parquet json jsonl ndjson gz zst"));
-}
-
-sql::ExprPtr with_paths_in(const std::string& folder, const sql::ExprPtr& call) {
-  sql::Exprs args = call->args;
-  if (folder.empty() || args.empty()) return call;
-  const auto placed = [&](const sql::ExprPtr& path) {
-    return path->kind == ExprKind::String ? sql::string(in_folder(folder, path->text)) : path;
-  };
-  args[0] = sql::is_call(*args[0], "list_value")
-                ? sql::with_args(args[0], mapped(args[0]->args, placed))
-                : placed(args[0]);
-  return sql::with_args(call, args);
-}
 
 void collect_qualified(const sql::TablePtr& node, Strings& names) {
   if (!node) return;
@@ -193,146 +167,6 @@ sql::TablePtr Resolver::table(const sql::TablePtr& node) {
   for (size_t i = first_hidden; i < hidden_from_star_.size(); ++i)
     hidden_from_star_[i][0] = result.alias;
   return sql::share(std::move(result));
-}
-
-TableRef Resolver::named(const sql::Name& name) {
-  if (environment_.self != 0 && same_name(name.text(), "SELF")) {
-    TableRef self =
-        stored(catalog().get(environment_.self), catalog().state(environment_.self).version);
-    self.alias = "self";
-    return self;
-  }
-  if (const sql::QueryPtr system = system_view(transaction_, name, environment_)) {
-    untracked("it reads " + name.text());
-    return finished_table(system, name.parts.back());
-  }
-  require_visible(catalog(), name, environment_);
-  if (looks_like_file(name.parts) && !catalog().find(name, Kind::Table, schema_for(name))) {
-    if (environment_.is_confined) throw denied("read files", name.offset);
-    untracked("it reads the file " + name.text());
-    return *sql::table({in_folder(environment_.folder, name.parts[0])});
-  }
-  const catalog::ObjectPtr object = catalog().get(name, Kind::Table, schema_for(name));
-  if (object->id == environment_.self)
-    throw invalid(name.text() + " must be called SELF in its own REFRESH USING", {}, name.offset);
-  if (object->kind == Kind::View) return view(*object, name.offset);
-  if (object->kind == Kind::Stream) return stream(*object, name.offset);
-  const bool awaits_schedule =
-      object->kind == Kind::DynamicTable &&
-      object->dynamic.initialization == catalog::Initialization::OnSchedule;
-  if (environment_.now && awaits_schedule && !catalog().progress(object->id).data_timestamp) {
-    throw invalid("dynamic table " + name.text() + " is not initialized",
-                  "Run REFRESH DYNAMIC TABLE " + name.text() + ".", name.offset);
-  }
-  prepared_.tables.insert(object->id);
-  return stored(*object, state_to_read(object->id).version);
-}
-
-catalog::TableState Resolver::state_to_read(ObjectId table) {
-  return environment_.pins.contains(table) ? environment_.pins.at(table) : catalog().state(table);
-}
-
-void Resolver::note_columns(const catalog::Object& table) {
-  const auto holds_json = [](const catalog::Column& column) {
-    return column.type.name().find("JSON") != std::string::npos;
-  };
-  reads_json_ = reads_json_ || std::ranges::any_of(table.columns, holds_json);
-}
-
-TableRef Resolver::stored(const catalog::Object& table, catalog::Version version) {
-  note_columns(table);
-  std::vector<catalog::Column> columns = table.visible_columns();
-  const std::vector<catalog::Column> stamps{{engine::stored::kWrittenIn, catalog::kRowVersion},
-                                            {engine::stored::kIdentity, catalog::kRowNumber}};
-  for (const auto& column : concatenated(table.columns, stamps)) {
-    if ((column.id > 0 && !column.is_hidden()) || !find_name(wanted_metadata_, column.name))
-      continue;
-    columns.push_back(column);
-    hidden_from_star_.push_back({table.name, column.name});
-  }
-  const engine::Reading reading(table.id, engine::ids_of(columns));
-  sql::Query rows = *plan::to_query(engine::rows_at(catalog(), reading, version));
-  if (rows.kind != sql::QueryKind::Select)
-    rows = *sql::select(plan::references(reading.columns), sql::subquery(sql::share(rows)));
-  sql::Exprs values = rows.items;
-  for (size_t i = 0; i < columns.size(); ++i)
-    rows.items[i] = sql::aliased(values[i], columns[i].name);
-  TableRef result{.kind = TableKind::Stored,
-                  .query = sql::share(rows),
-                  .alias = table.name,
-                  .table = table.id,
-                  .stored_columns = reading.stored_columns};
-  if (table.kind != Kind::DynamicTable || !find_name(wanted_metadata_, kIsFrozen)) return result;
-
-  hidden_from_star_.push_back({table.name, kIsFrozen});
-  const sql::ExprPtr frozen =
-      sql::parse_expr({table.dynamic.frozen_where.empty() ? "false" : table.dynamic.frozen_where},
-                      table.definition.dialect);
-  const sql::QueryPtr marked =
-      sql::select({sql::star(), sql::aliased(sql::same(frozen, sql::boolean(true)), kIsFrozen)},
-                  sql::share(result));
-  return finished_table(inside(table, kNoOffset).resolve_and_translate(marked), table.name);
-}
-
-TableRef Resolver::view(const catalog::Object& view, Offset use) {
-  Resolver inner = inside(view, use);
-  try {
-    sql::QueryPtr rows = inner.resolve_and_translate(
-        sql::parse_query({view.definition.text}, view.definition.dialect));
-    reads_json_ = reads_json_ || inner.reads_json_;
-    const Strings names =
-        mapped(view.dynamic.declared_columns, [](const Field& field) { return field.name; });
-    if (!names.empty()) rows = sql::select({sql::star()}, sql::subquery(rows, "_view", names));
-    return finished_table(sql::fenced(rows), view.name);
-  } catch (const Error& error) {
-    throw error.within("in view " + catalog().display_name(view.id)).at(use);
-  }
-}
-
-TableRef Resolver::function(const TableRef& node) {
-  const sql::Expr& call = *node.function;
-  if (environment_.is_confined) require_harmless_table(call, environment_, node.offset);
-  if (sql::is_call(call, sql::marker::kVersioned)) return versioned(call);
-  if (sql::is_call(call, "table_changes")) return table_changes(call);
-  if (sql::is_call(call, kBoundary) && call.args.size() == 1 &&
-      call.args[0]->kind == ExprKind::Name) {
-    return named({call.args[0]->path, call.args[0]->offset});
-  }
-  if (sql::is_call(call, "checkpoint force_checkpoint"))
-    throw invalid("a query cannot checkpoint", "Use the CHECKPOINT statement.", node.offset);
-  TableRef result = *Rewriter::table(sql::share(node));
-  if (lower(call.text).starts_with("read_") || sql::is_call(call, "glob parquet_scan sniff_csv"))
-    result.function = with_paths_in(environment_.folder, result.function);
-  if (!sql::is_call(call,
-                    "range generate_series unnest flatten json_each json_tree explode "
-                    "split_to_table generator"))
-    untracked("it reads " + call.text + "(), whose changes are not tracked");
-  reads_json_ = reads_json_ || call.text.find("json") != std::string::npos;
-  if (sql::QueryPtr history = history_function(transaction_, call, environment_))
-    return finished_table(std::move(history), call.text);
-  return result;
-}
-
-TableRef Resolver::with_pivot_values(TableRef node) {
-  sql::PivotSpec spec = *node.pivot;
-  for (auto& axis : spec.axes) {
-    if (axis.entries.size() != 1 || axis.entries[0].values[0]->text != sql::marker::kEveryValue)
-      continue;
-    prepared_.has_open_columns = true;
-    sql::Query values = *sql::select({sql::cast(axis.columns.at(0), Type("VARCHAR"))}, node.left,
-                                     sql::is_not_null(axis.columns[0]));
-    values.ctes = ctes_;
-    values.group_by = {axis.columns[0]};
-    values.order = {{axis.columns[0]}};
-    axis.entries = mapped(
-        transaction_.run(translated(sql::share(values))).all_rows(),
-        [](const duck::Row& row) { return sql::PivotEntry{{sql::string(row[0].value_or(""))}}; });
-    if (axis.entries.empty())
-      throw invalid("this PIVOT finds no values to make columns of", "List them with IN (...).",
-                    node.offset);
-  }
-  node.pivot = std::make_shared<const sql::PivotSpec>(std::move(spec));
-  return node;
 }
 
 }  // namespace ingot::query

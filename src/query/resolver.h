@@ -31,14 +31,14 @@ class Resolver final : public ScopedRewriter {
   Resolver inside(const catalog::Object& object, Offset use);
   ObjectId schema_for(const sql::Name& name, catalog::Kind like = catalog::Kind::Table) const;
   void untracked(const std::string& reason);
+  sql::ExprPtr without_schema(const sql::ExprPtr& node) const;
 
-  // resolver.cpp
+  // resolve_tables.cpp
   sql::TableRef named(const sql::Name& name);
   sql::TableRef function(const sql::TableRef& node);
   sql::TableRef stored(const catalog::Object& table, catalog::Version version);
   sql::TableRef view(const catalog::Object& view, Offset use);
   sql::TableRef with_pivot_values(sql::TableRef node);
-  sql::ExprPtr without_schema(const sql::ExprPtr& node) const;
   catalog::TableState state_to_read(ObjectId table);
   void note_columns(const catalog::Object& table);
 
