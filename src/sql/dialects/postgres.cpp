@@ -88,22 +88,6 @@ bool has_no_rows(const Query& query) {
          }));
 }
 
-/// Puts arguments in the places of #1 and #2, also inside subqueries.
-class Filler final : public Rewriter {
- public:
-  explicit Filler(Exprs arguments) : arguments_(std::move(arguments)) {}
-
-  ExprPtr expr(const ExprPtr& node) override {
-    if (node->kind == ExprKind::Position && node->id > std::ssize(arguments_))
-      throw invalid("this function needs more arguments");
-    return node->kind == ExprKind::Position ? aliased(arguments_[node->id - 1], "")
-                                            : Rewriter::expr(node);
-  }
-
- private:
-  Exprs arguments_;
-};
-
 class PostgresMeaning final : public Rewriter {
  public:
   QueryPtr query(const QueryPtr& node) override {
@@ -199,7 +183,8 @@ class PostgresMeaning final : public Rewriter {
   ExprPtr expanded(std::string_view body, const Exprs& arguments) {
     const Exprs places{share(Expr{.kind = ExprKind::Position, .id = 1}),
                        share(Expr{.kind = ExprKind::Position, .id = 2})};
-    return Filler(mapped(arguments, [&](const ExprPtr& argument) { return expr(argument); }))
+    return dialects::Filler(
+               mapped(arguments, [&](const ExprPtr& argument) { return expr(argument); }))
         .expr(expr(dialects::expand(body, places)));
   }
 

@@ -66,4 +66,10 @@ ExprPtr expand(std::string_view body, const Exprs& args) {
   });
 }
 
+ExprPtr Filler::expr(const ExprPtr& node) {
+  if (node->kind != ExprKind::Position) return Rewriter::expr(node);
+  if (node->id > std::ssize(args_)) throw invalid("this function needs more arguments");
+  return aliased(args_.at(node->id - 1), "");
+}
+
 }  // namespace ingot::sql::dialects

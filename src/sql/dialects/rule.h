@@ -5,6 +5,7 @@
 
 #include "sql/build.h"
 #include "sql/dialect.h"
+#include "sql/rewrite.h"
 
 /// The parts from which each dialect's table of translations is made.
 namespace ingot::sql::dialects {
@@ -77,5 +78,15 @@ std::span<const Rule> shared_rules();
 std::span<const Rule> coercion_rules();
 
 ExprPtr expand(std::string_view body, const Exprs& args);
+
+/// Puts arguments in the places of #1, #2, ..., also inside subqueries.
+class Filler final : public Rewriter {
+ public:
+  explicit Filler(Exprs args) : args_(std::move(args)) {}
+  ExprPtr expr(const ExprPtr& node) override;
+
+ private:
+  Exprs args_;
+};
 
 }  // namespace ingot::sql::dialects

@@ -70,6 +70,8 @@ constexpr Rule kSharedRules[] = {
     handled("to_date try_to_date to_time try_to_time to_timestamp try_to_timestamp to_timestamp_ntz "
             "try_to_timestamp_ntz to_timestamp_ltz try_to_timestamp_ltz to_timestamp_tz "
             "try_to_timestamp_tz", kAnyArity, parse_time),
+    {"dayname", 1, "strftime(#1::TIMESTAMP, '%a')"},
+    {"monthname", 1, "strftime(#1::TIMESTAMP, '%b')"},
     {"next_day", 2, "#1::DATE + (7 - (isodow(#1::DATE) + 7 - list_position(['mo', 'tu', 'we', 'th', 'fr', 'sa', 'su'], lower(trim(#2))[:2])) % 7)::INTEGER"},
     {"months_between", 2,
      "round(date_diff('month', #2::DATE, #1::DATE) + CASE WHEN day(#1::DATE) = day(#2::DATE) OR (#1::DATE = last_day(#1::DATE) AND #2::DATE = last_day(#2::DATE)) THEN 0 "

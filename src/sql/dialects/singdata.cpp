@@ -84,8 +84,6 @@ constexpr Rule kSingdataRules[] = {
     // Dates
     {"dayofweek", 1, "dayofweek(#1::TIMESTAMP) + 1"},
     {"weekday", 1, "isodow(#1::TIMESTAMP) - 1"},
-    {"dayname", 1, "strftime(#1::TIMESTAMP, '%a')"},
-    {"monthname", 1, "strftime(#1::TIMESTAMP, '%b')"},
     {"datediff", 2, "date_diff('day', #2::DATE, #1::DATE)"},
     {"date_add", 2, "#1::DATE + #2::INTEGER"},
     {"date_sub", 2, "#1::DATE - #2::INTEGER"},

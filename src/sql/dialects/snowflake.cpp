@@ -109,8 +109,6 @@ constexpr Rule kSnowflakeRules[] = {
     {"try_to_boolean", 1, "CASE lower(#1::VARCHAR) WHEN 'on' THEN true WHEN 'off' THEN false ELSE TRY_CAST(#1 AS BOOLEAN) END"},
 
     // Dates
-    {"dayname", 1, "strftime(#1::TIMESTAMP, '%a')"},
-    {"monthname", 1, "strftime(#1::TIMESTAMP, '%b')"},
     {"dayofweekiso", 1, "isodow(#1::TIMESTAMP)"},
     {"weekiso", 1, "week(#1::TIMESTAMP)"},
     {"yearofweek yearofweekiso", 1, "isoyear(#1::TIMESTAMP)"},

@@ -24,17 +24,6 @@ constexpr const char* kSplitToTable = R"(
 SELECT unnest(range(1, len(_parts) + 1)) AS index, unnest(_parts) AS value
 FROM (SELECT CASE WHEN #2 = '' THEN [#1] ELSE string_split(#1, #2) END AS _parts))";
 
-class Filler final : public Rewriter {
- public:
-  explicit Filler(Exprs args) : args_(std::move(args)) {}
-  ExprPtr expr(const ExprPtr& node) override {
-    return node->kind == ExprKind::Position ? args_.at(node->id - 1) : Rewriter::expr(node);
-  }
-
- private:
-  Exprs args_;
-};
-
 TablePtr filled(const TableRef& function, const char* body, Exprs args) {
   return subquery(Filler(std::move(args)).query(parse_query({body}, Dialect::DuckDB)),
                   function.alias, function.column_aliases);
