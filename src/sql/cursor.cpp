@@ -99,6 +99,12 @@ Name Cursor::name() {
   return result;
 }
 
+std::vector<Name> Cursor::names() {
+  std::vector<Name> result{name()};
+  while (accept(",")) result.push_back(name());
+  return result;
+}
+
 std::string Cursor::string() {
   if (peek().kind != TokenKind::String) throw expected("text in single quotes");
   return next().text;

@@ -43,6 +43,8 @@ class Cursor {
 
   std::string identifier();
   Name name();
+  /// a, b.c
+  std::vector<Name> names();
   std::string string();
   int64_t integer();
   /// A word, a quoted name, a string or a number.

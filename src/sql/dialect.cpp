@@ -21,4 +21,9 @@ Dialect dialect_named(std::string_view name) {
                 "The dialects are snowflake, singdata and duckdb.");
 }
 
+Fragment prefixed(const std::string& prefix, const Fragment& text) {
+  return {prefix + text.text,
+          text.offset == kNoOffset ? kNoOffset : text.offset - static_cast<Offset>(prefix.size())};
+}
+
 }  // namespace ingot::sql

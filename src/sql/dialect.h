@@ -20,4 +20,7 @@ struct Fragment {
   bool empty() const { return text.empty(); }
 };
 
+/// The same text with `prefix` before it, and its place in the statement kept.
+Fragment prefixed(const std::string& prefix, const Fragment& text);
+
 }  // namespace ingot::sql

@@ -37,10 +37,7 @@ ExprPtr parse_expr(const Fragment& text, Dialect dialect) {
 
 TablePtr parse_table(const Fragment& text, Dialect dialect) {
   // The token pass knows a table by the FROM before it.
-  const std::string from = "FROM ";
-  const Offset offset =
-      text.offset == kNoOffset ? kNoOffset : text.offset - static_cast<Offset>(from.size());
-  const QueryPtr query = parse_between("SELECT * ", {from + text.text, offset}, "", dialect);
+  const QueryPtr query = parse_between("SELECT * ", prefixed("FROM ", text), "", dialect);
   if (!has_only_items_and_from(*query)) {
     throw syntax_error("expected only tables and joins", text.offset);
   }

@@ -23,12 +23,6 @@ constexpr std::string_view kShowable[] = {"dynamic table refresh history",
                                           "stages",
                                           "file formats"};
 
-// The same text with `prefix` before it, and its place in the statement kept.
-Fragment prefixed(const std::string& prefix, const Fragment& text) {
-  return {prefix + text.text,
-          text.offset == kNoOffset ? kNoOffset : text.offset - static_cast<Offset>(prefix.size())};
-}
-
 }  // namespace
 
 StatementParser::Action StatementParser::refresh() {
@@ -46,9 +40,7 @@ StatementParser::Action StatementParser::refresh() {
   in_.expect("DYNAMIC TABLE");
   if (verifies) return Verify{in_.name()};
   Refresh result;
-  do {
-    result.tables.push_back(in_.name());
-  } while (in_.accept(","));
+  result.tables = in_.names();
   if (in_.sees("PARTITION"))
     throw unsupported("a table is refreshed whole",
                       "Leave out PARTITION: only what changed is computed.", in_.offset());

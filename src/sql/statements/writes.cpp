@@ -57,9 +57,7 @@ Insert StatementParser::insert_body(bool overwrite) {
   insert.by_name = in_.accept("BY NAME");
   in_.accept("BY POSITION");
   if (!in_.sees("( SELECT|WITH|VALUES|FROM|(") && in_.accept("(")) {
-    do {
-      insert.columns.push_back(in_.name());
-    } while (in_.accept(","));
+    insert.columns = in_.names();
     in_.expect(")");
   }
   if (!in_.accept("DEFAULT VALUES"))
@@ -138,9 +136,7 @@ MergeClause StatementParser::merge_clause() {
 void StatementParser::merge_insert(MergeClause& clause) {
   std::vector<Name> columns;
   if (in_.accept("(")) {
-    do {
-      columns.push_back(in_.name());
-    } while (in_.accept(","));
+    columns = in_.names();
     in_.expect(")");
   }
   if (columns.empty() && !in_.sees("VALUES")) return;
