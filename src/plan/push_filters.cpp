@@ -21,6 +21,13 @@ Exprs take_for(Exprs& conditions, const PlanPtr& input) {
               [&](const ExprPtr& condition) { return reads_only(condition, input->columns); });
 }
 
+// Those that read an outer query or the clock stay above `plan`.
+Exprs take_held(Exprs& conditions, const PlanPtr& plan) {
+  return take(conditions, [&](const ExprPtr& condition) {
+    return !reads_only(condition, plan->columns) || sql::mentions(condition, sql::is_clock);
+  });
+}
+
 // (a AND b) OR (a AND c) implies a, which may be the equality that a join needs.
 Exprs implied_conditions(const ExprPtr& condition) {
   if (!sql::is_infix(*condition, "OR")) return {};
@@ -43,9 +50,7 @@ class FilterPusher {
   PlanPtr push_into(const PlanPtr& plan, Exprs conditions) {
     if (const auto* filtered = plan->as<Filter>())
       return push(plan->input(), concatenated(filtered->conditions, conditions));
-    const Exprs held = take(conditions, [&](const ExprPtr& condition) {
-      return !reads_only(condition, plan->columns) || sql::mentions(condition, sql::is_clock);
-    });
+    const Exprs held = take_held(conditions, plan);
     if (!held.empty()) return filter(push(plan, conditions), held);
     if (plan->as<InnerJoin>()) return into_join(plan, conditions);
 
@@ -91,9 +96,7 @@ class FilterPusher {
     for (const auto& condition : Exprs(conditions))
       append(conditions, implied_conditions(condition));
     for (auto& input : inputs) input = push(input, take_for(conditions, input));
-    const Exprs held = take(conditions, [&](const ExprPtr& condition) {
-      return !reads_only(condition, plan->columns) || sql::mentions(condition, sql::is_clock);
-    });
+    const Exprs held = take_held(conditions, plan);
     return filter(inner_join(inputs, conditions), held);
   }
 

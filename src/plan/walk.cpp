@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "plan/build.h"
 #include "sql/build.h"
+#include "sql/functions.h"
 
 namespace ingot::plan {
 namespace {
@@ -41,9 +42,7 @@ bool reads_only(const ExprPtr& value, const Columns& columns) {
 
 bool is_constant(const ExprPtr& value) {
   return !sql::mentions(value, [](const sql::Expr& node) {
-    using Kind = sql::ExprKind;
-    return node.kind == Kind::Column || node.kind == Kind::Scalar || node.kind == Kind::Exists ||
-           node.kind == Kind::Any;
+    return node.kind == sql::ExprKind::Column || sql::is_subquery(node);
   });
 }
 

@@ -39,6 +39,9 @@ struct Scope {
   /// Select items, which stand in where no column has the name.
   std::vector<std::pair<std::string, ExprPtr>> aliases;
   Strings lambda_parameters;
+
+  /// The last of `aliases` with that name, or null.
+  ExprPtr aliased_item(const Strings& path) const;
 };
 
 const NamedColumn* find_column(const NamedColumns& columns, std::string_view table,

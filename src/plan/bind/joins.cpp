@@ -54,6 +54,10 @@ void merge_using_columns(const sql::TableRef& node, const Bound& left, const Bou
   }
 }
 
+bool is_lateral_to(const PlanPtr& side, const PlanPtr& other) {
+  return std::ranges::any_of(other->columns, [&](ColumnId id) { return side->outer.contains(id); });
+}
+
 PlanPtr where_exists(const PlanPtr& rows, const PlanPtr& matches, JoinKind kind) {
   const ColumnId found = new_column();
   const PlanPtr marked =
@@ -94,9 +98,7 @@ PlanPtr Binder::join_plans(const sql::TableRef& node, const PlanPtr& left, const
                            const Exprs& conditions) {
   const ExprPtr condition = sql::all_of(conditions);
   const auto left_join = [&](const PlanPtr& kept, const PlanPtr& other) {
-    const bool is_lateral =
-        std::ranges::any_of(kept->columns, [&](ColumnId id) { return other->outer.contains(id); });
-    if (!is_lateral && !sql::mentions(condition, sql::is_subquery))
+    if (!is_lateral_to(other, kept) && !sql::mentions(condition, sql::is_subquery))
       return side_join(JoinKind::Left, kept, other, conditions);
     return make(SideJoin{JoinKind::Left, Pairing::Lateral},
                 {kept, keep(where(other, condition), other->columns)});
@@ -117,10 +119,9 @@ PlanPtr Binder::join_plans(const sql::TableRef& node, const PlanPtr& left, const
                             where_exists(right, where(left, condition), JoinKind::Anti));
     case JoinKind::Inner: break;
   }
-  const bool is_lateral =
-      std::ranges::any_of(left->columns, [&](ColumnId id) { return right->outer.contains(id); });
-  return where(is_lateral ? make(SideJoin{JoinKind::Inner, Pairing::Lateral}, {left, right})
-                          : inner_join({left, right}, {}),
+  return where(is_lateral_to(right, left)
+                   ? make(SideJoin{JoinKind::Inner, Pairing::Lateral}, {left, right})
+                   : inner_join({left, right}, {}),
                condition);
 }
 

@@ -24,10 +24,7 @@ ExprPtr look_up(const Strings& path, const Scope& scope) {
   if (const auto* column = find_column(scope.columns, "", path[0])) {
     return with_fields(sql::column(column->id), path, 1);
   }
-  for (auto alias = scope.aliases.rbegin(); path.size() == 1 && alias != scope.aliases.rend();
-       ++alias) {
-    if (same_name(alias->first, path[0])) return alias->second;
-  }
+  if (ExprPtr item = scope.aliased_item(path)) return item;
   if (scope.outer) return look_up(path, *scope.outer);
   throw unsupported("the name " + join(path, ".") + " is not a column");
 }
@@ -39,6 +36,14 @@ ExprPtr at_position(int64_t position, const Scope& scope) {
 }
 
 }  // namespace
+
+ExprPtr Scope::aliased_item(const Strings& path) const {
+  if (path.size() != 1) return nullptr;
+  for (auto alias = aliases.rbegin(); alias != aliases.rend(); ++alias) {
+    if (same_name(alias->first, path[0])) return alias->second;
+  }
+  return nullptr;
+}
 
 const NamedColumn* find_column(const NamedColumns& columns, std::string_view table,
                                std::string_view name) {

@@ -125,11 +125,7 @@ class SelectBinder {
   }
 
   ExprPtr aliased_item(const ExprPtr& value) const {
-    if (value->kind != ExprKind::Name || value->path.size() > 1) return nullptr;
-    for (auto alias = scope_.aliases.rbegin(); alias != scope_.aliases.rend(); ++alias) {
-      if (same_name(alias->first, value->path[0])) return alias->second;
-    }
-    return nullptr;
+    return value->kind == ExprKind::Name ? scope_.aliased_item(value->path) : nullptr;
   }
 
   ExprPtr sort_key(const ExprPtr& key) {
