@@ -75,6 +75,16 @@ std::vector<ObjectPtr> Catalog::live(Kind kind) const {
   return found;
 }
 
+std::vector<ObjectPtr> Catalog::relations_in(ObjectId database) const {
+  std::vector<ObjectPtr> found;
+  for (const Kind kind : {Kind::Table, Kind::DynamicTable, Kind::View}) {
+    for (const auto& object : live(kind)) {
+      if (schema_of(object->id).parent == database) found.push_back(object);
+    }
+  }
+  return found;
+}
+
 ObjectPtr Catalog::child(ObjectId parent, std::string_view name, Kind like) const {
   // DuckDB calls the default schema main.
   if (like == Kind::Schema && same_name(name, "main")) name = kPublic;

@@ -40,6 +40,8 @@ class Catalog {
   bool is_live(ObjectId id) const;
   /// In the order of creation.
   std::vector<ObjectPtr> live(Kind kind) const;
+  /// The live tables, then dynamic tables, then views.
+  std::vector<ObjectPtr> relations_in(ObjectId database) const;
   /// Tables, views and streams in one parent share their names; other kinds have their own.
   ObjectPtr child(ObjectId parent, std::string_view name, Kind like = Kind::Table) const;
 

@@ -24,6 +24,11 @@ std::vector<Column> Object::written_columns() const {
   return concatenated(visible_columns(), filtered(columns, std::mem_fn(&Column::is_file_place)));
 }
 
+Fields Object::visible_fields() const {
+  return mapped(visible_columns(),
+                [](const Column& column) { return Field{column.name, column.type}; });
+}
+
 const Column* Object::find_column(std::string_view column) const {
   const auto found = std::ranges::find_if(
       columns, [&](const Column& candidate) { return same_name(candidate.name, column); });

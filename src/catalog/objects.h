@@ -161,6 +161,7 @@ struct Object {
   std::vector<Column> visible_columns() const;
   /// Those, and the ones that say which file a row came from.
   std::vector<Column> written_columns() const;
+  Fields visible_fields() const;
   const Column* find_column(std::string_view column) const;
   /// Throws if there is none.
   const Column& column(const sql::Name& column) const;

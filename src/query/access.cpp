@@ -1,14 +1,17 @@
 #include "query/access.h"
 
-#include "sql/build.h"
-
 #include "base/ranges.h"
 #include "query/dependencies.h"
+#include "sql/build.h"
 
 namespace ingot::query {
 namespace {
 
 using catalog::Kind;
+
+bool is_internal_to_contract(const catalog::Object& object) {
+  return !object.dynamic.contract.empty() && object.name.starts_with('_');
+}
 
 bool is_visible(const catalog::Catalog& catalog, ObjectId schema, const Environment& environment) {
   return !environment.visible_schemas ||
@@ -59,8 +62,7 @@ void require_visible(const catalog::Catalog& catalog, const sql::Name& name,
   if (!environment.visible_schemas) return;
   const catalog::ObjectPtr object = catalog.find(name, Kind::Table, environment.schema);
   if (!object || !is_visible(catalog, object->parent, environment) ||
-      object->kind == Kind::Stream ||
-      (!object->dynamic.contract.empty() && object->name.starts_with('_')))
+      object->kind == Kind::Stream || is_internal_to_contract(*object))
     throw invalid("table " + name.text() + " does not exist",
                   "This login reads the schemas " + join(*environment.visible_schemas, ", ") + ".",
                   name.offset);
@@ -73,8 +75,7 @@ catalog::Catalog visible_part(const catalog::Catalog& catalog, const Environment
     if (object->kind == Kind::Database || !catalog.is_live(id)) continue;
     catalog::Object hidden = *object;
     hidden.dropped = Time();
-    const bool is_internal = !object->dynamic.contract.empty() && object->name.starts_with('_');
-    if (is_internal ||
+    if (is_internal_to_contract(*object) ||
         !is_visible(catalog, object->kind == Kind::Schema ? id : object->parent, environment))
       part.apply({id, hidden});
   }

@@ -8,7 +8,6 @@ namespace {
 
 using catalog::Catalog;
 using catalog::Kind;
-using catalog::ObjectPtr;
 using sql::boolean;
 using sql::integer;
 using sql::null;
@@ -58,13 +57,6 @@ constexpr std::pair<std::string_view, PgOid> kTypeOids[] = {
 
 sql::ExprPtr oid_of(ObjectId id) { return integer(kFirstUserOid + id); }
 
-std::vector<ObjectPtr> relations(const Catalog& catalog, ObjectId database) {
-  return filtered(
-      concatenated(concatenated(catalog.live(Kind::Table), catalog.live(Kind::DynamicTable)),
-                   catalog.live(Kind::View)),
-      [&](const ObjectPtr& object) { return catalog.schema_of(object->id).parent == database; });
-}
-
 RowsBuilder pg_namespace(const Catalog& catalog, ObjectId database) {
   RowsBuilder rows("oid:BIGINT nspname nspowner:BIGINT nspacl");
   rows.add({integer(kCatalogSchema), string("pg_catalog"), integer(kOwner), null()});
@@ -83,7 +75,7 @@ RowsBuilder pg_class(const Catalog& catalog, ObjectId database) {
       "reltype:BIGINT relpages:INTEGER "
       "relhasindex:BOOLEAN relhasrules:BOOLEAN relhastriggers:BOOLEAN relrowsecurity:BOOLEAN "
       "relforcerowsecurity:BOOLEAN relispartition:BOOLEAN relhassubclass:BOOLEAN");
-  for (const auto& table : relations(catalog, database)) {
+  for (const auto& table : catalog.relations_in(database)) {
     const sql::Exprs own{oid_of(table->id),
                          string(table->name),
                          oid_of(table->parent),
@@ -106,7 +98,7 @@ RowsBuilder pg_attribute(const Catalog& catalog, ObjectId database) {
       "attrelid:BIGINT attname attnum:SMALLINT atttypid:BIGINT attlen:SMALLINT atttypmod:INTEGER "
       "attnotnull:BOOLEAN atthasdef:BOOLEAN attisdropped:BOOLEAN attcollation:BIGINT attidentity "
       "attgenerated attstorage attcompression attstattarget:INTEGER attndims:INTEGER");
-  for (const auto& table : relations(catalog, database)) {
+  for (const auto& table : catalog.relations_in(database)) {
     int64_t number = 0;
     for (const auto& column : table->visible_columns()) {
       const PgType& type = pg_type_of(column.type);
@@ -138,7 +130,7 @@ RowsBuilder pg_type(const Catalog& /*catalog*/, ObjectId /*database*/) {
 RowsBuilder pg_description(const Catalog& catalog, ObjectId database) {
   RowsBuilder rows("objoid:BIGINT classoid:BIGINT objsubid:INTEGER description");
   for (const auto& object :
-       concatenated(relations(catalog, database), catalog.live(Kind::Schema))) {
+       concatenated(catalog.relations_in(database), catalog.live(Kind::Schema))) {
     const Strings comments =
         concatenated({object->comment},
                      mapped(object->visible_columns(), std::mem_fn(&catalog::Column::comment)));
@@ -223,7 +215,7 @@ sql::QueryPtr pg_catalog_view(const Catalog& catalog, const sql::Name& name, Obj
                   "information_schema and sys describe the warehouse.", name.offset);
   RowsBuilder rows(wanted == "pg_tables" ? "schemaname tablename tableowner"
                                          : "schemaname viewname viewowner");
-  for (const auto& table : relations(catalog, database)) {
+  for (const auto& table : catalog.relations_in(database)) {
     if (table->has_rows() == (wanted == "pg_tables"))
       rows.add({string(catalog.schema_of(table->id).name), string(table->name), string("ingot")});
   }

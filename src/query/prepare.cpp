@@ -1,6 +1,5 @@
 #include "query/prepare.h"
 
-#include "base/ranges.h"
 #include "engine/storage.h"
 #include "query/resolver.h"
 #include "sql/build.h"
@@ -82,10 +81,7 @@ sql::ExprPtr stored_condition(Transaction& transaction, const catalog::Object& t
     throw invalid("this condition may use only the table's columns and the clock", {},
                   condition.offset);
   }
-  const Fields fields = mapped(table.visible_columns(), [](const catalog::Column& column) {
-    return Field{column.name, column.type};
-  });
-  sql::TableRef source = *sql::subquery(sql::constant_rows(fields, {}), table.name);
+  sql::TableRef source = *sql::subquery(sql::constant_rows(table.visible_fields(), {}), table.name);
   source.translated = true;
   const sql::QueryPtr query =
       prepare(transaction, sql::select({sql::integer(1)}, sql::share(source), parsed), environment)

@@ -23,15 +23,6 @@ sql::Exprs path_of(const Catalog& catalog, const Object& object) {
 
 sql::ExprPtr yes_or_no(bool value) { return string(value ? "YES" : "NO"); }
 
-std::vector<catalog::ObjectPtr> relations_in(const Catalog& catalog, ObjectId database) {
-  const auto all =
-      concatenated(concatenated(catalog.live(Kind::Table), catalog.live(Kind::DynamicTable)),
-                   catalog.live(Kind::View));
-  return filtered(all, [&](const catalog::ObjectPtr& object) {
-    return catalog.schema_of(object->id).parent == database;
-  });
-}
-
 sql::QueryPtr refresh_history(const Catalog& /*catalog*/, ObjectId /*database*/) {
   static const sql::QueryPtr query = sql::parse_query(
       {"SELECT refresh_id, schema_name, name, state, refresh_action, reason, refresh_trigger, "
@@ -155,7 +146,7 @@ sql::QueryPtr tables(const Catalog& catalog, ObjectId database) {
   RowsBuilder rows(
       "table_catalog table_schema table_name table_type is_dynamic is_transient row_count:BIGINT "
       "retention_time:BIGINT created:TIMESTAMP comment");
-  for (const auto& table : relations_in(catalog, database)) {
+  for (const auto& table : catalog.relations_in(database)) {
     rows.add(
         concatenated(path_of(catalog, *table),
                      {string(table->has_rows() ? "BASE TABLE" : "VIEW"),
@@ -169,7 +160,7 @@ sql::QueryPtr tables(const Catalog& catalog, ObjectId database) {
 
 sql::QueryPtr views(const Catalog& catalog, ObjectId database) {
   RowsBuilder rows("table_catalog table_schema table_name view_definition comment");
-  for (const auto& view : relations_in(catalog, database)) {
+  for (const auto& view : catalog.relations_in(database)) {
     if (view->kind == Kind::View)
       rows.add(concatenated(path_of(catalog, *view),
                             {string(view->definition.text), text_or_null(view->comment)}));
@@ -183,7 +174,7 @@ sql::QueryPtr columns(const Catalog& catalog, ObjectId database) {
       "is_nullable data_type "
       "character_maximum_length:BIGINT numeric_precision:BIGINT numeric_scale:BIGINT is_identity "
       "comment");
-  for (const auto& table : relations_in(catalog, database)) {
+  for (const auto& table : catalog.relations_in(database)) {
     int64_t position = 0;
     for (const auto& column : table->visible_columns()) {
       const auto digits = column.type.digits();
