@@ -165,6 +165,7 @@ ExprPtr round_to_scale(Site& site) {
 }
 
 ExprPtr to_number(Site& site) {
+  if (site.arity() == 0) return nullptr;
   Digits digits{kMostDigits, 0};
   ExprPtr value = site.arg(0);
   size_t next = 1;

@@ -124,6 +124,7 @@ ExprPtr like_any(Site& site) {
 }
 
 ExprPtr hash_sha2(Site& site) {
+  if (site.arity() == 0) return nullptr;
   if (constant_number(site, 1, 256) != 256) throw site.refusal("is supported with 256 bits only");
   const ExprPtr digest = call("sha256", {as_text(site.arg(0))});
   return is_call(site.original(), "sha2_binary") ? call("unhex", {digest}) : digest;
