@@ -2,7 +2,6 @@
 
 #include "base/ranges.h"
 #include "sql/build.h"
-#include "sql/cursor.h"
 #include "sql/dialects/rule.h"
 #include "sql/functions.h"
 #include "sql/rewrite.h"
@@ -88,22 +87,6 @@ bool has_no_rows(const Query& query) {
            return mentions(item, is_aggregate);
          }));
 }
-
-/// Puts arguments in the places of #1 and #2, also inside subqueries.
-class Filler final : public Rewriter {
- public:
-  explicit Filler(Exprs arguments) : arguments_(std::move(arguments)) {}
-
-  ExprPtr expr(const ExprPtr& node) override {
-    if (node->kind == ExprKind::Position && node->id > std::ssize(arguments_))
-      throw invalid("this function needs more arguments");
-    return node->kind == ExprKind::Position ? aliased(arguments_[node->id - 1], "")
-                                            : Rewriter::expr(node);
-  }
-
- private:
-  Exprs arguments_;
-};
 
 class PostgresMeaning final : public Rewriter {
  public:
@@ -200,7 +183,8 @@ class PostgresMeaning final : public Rewriter {
   ExprPtr expanded(std::string_view body, const Exprs& arguments) {
     const Exprs places{share(Expr{.kind = ExprKind::Position, .id = 1}),
                        share(Expr{.kind = ExprKind::Position, .id = 2})};
-    return Filler(mapped(arguments, [&](const ExprPtr& argument) { return expr(argument); }))
+    return dialects::Filler(
+               mapped(arguments, [&](const ExprPtr& argument) { return expr(argument); }))
         .expr(expr(dialects::expand(body, places)));
   }
 
@@ -222,51 +206,5 @@ class PostgresMeaning final : public Rewriter {
 }  // namespace
 
 QueryPtr with_postgres_meaning(const QueryPtr& query) { return PostgresMeaning().query(query); }
-
-std::string without_postgres_noise(const std::string& text) {
-  std::string result;
-  size_t copied = 0;
-  Cursor in({text}, Dialect::DuckDB);
-  const auto replace = [&](size_t tokens, std::string by) {
-    const size_t begin = in.peek().begin;
-    in.rewind(in.position() + tokens);
-    by.resize(std::max(by.size(), in.previous().end - begin), ' ');
-    result += text.substr(copied, begin - copied) + by;
-    copied = in.previous().end;
-  };
-  while (!in.at_end()) {
-    const bool is_type = in.previous().is(":: AS");
-    if (in.sees("OPERATOR ( pg_catalog .")) {
-      size_t end = 4;
-      while (in.peek(end).kind == TokenKind::Symbol && !in.peek(end).is(")")) ++end;
-      replace(end + 1, text.substr(in.peek(4).begin, in.peek(end).begin - in.peek(4).begin));
-    } else if (in.sees("COLLATE")) {
-      replace(in.peek(2).is(".") ? 4 : 2, "");
-    } else if (in.sees("pg_catalog .")) {
-      replace(2, "");
-    } else if (is_type && in.sees("NUMERIC|DECIMAL") && !in.peek(1).is("(") &&
-               (in.previous().is("::") || in.peek(1).is(")"))) {
-      replace(1, "_numeric");
-    } else if (is_type && in.sees("FLOAT") && !in.peek(1).is("(")) {
-      replace(1, "DOUBLE");
-    } else {
-      in.next();
-    }
-  }
-  return result + text.substr(copied);
-}
-
-bool mentions_pg_catalog(const std::string& text) {
-  const Tokens tokens = tokenize(text, Dialect::DuckDB);
-  for (size_t i = 1; i + 1 < tokens.size(); ++i) {
-    const bool is_used = tokens[i + 1].is("(") || tokens[i - 1].is("FROM JOIN");
-    if (tokens[i].is("pg_catalog") ||
-        (tokens[i].kind == TokenKind::Word && is_used &&
-         (lower(tokens[i].text).starts_with("pg_") ||
-          tokens[i].is("version current_schemas to_regclass to_regtype"))))
-      return true;
-  }
-  return false;
-}
 
 }  // namespace ingot::sql
