@@ -1,18 +1,13 @@
 #include "contract/materializing.h"
 
 #include "base/ranges.h"
-#include "contract/history.h"
-#include "contract/outputs.h"
-#include "contract/row_rules.h"
+#include "contract/keyed_write.h"
 
 namespace ingot::contract {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace carried;
 using Keep = FileTarget::Keep;
-using sql::aliased;
-using sql::name;
 
 FileFormat format_of(const Value& written, const fs::path& path) {
   const std::string extension =
@@ -34,217 +29,6 @@ fs::path local_path(const std::string& written, const Value& place) {
                       "Name a file or a folder. For tables, use ingot run on a project.");
   return fs::path(written).lexically_normal();
 }
-
-/// One merge or scd2 into files.
-class KeyedWrite {
- public:
-  KeyedWrite(engine::Transaction& transaction, const Contract& contract, const FileTarget& target,
-             const Batch& batch)
-      : transaction_(transaction),
-        contract_(contract),
-        target_(target),
-        batch_(batch),
-        fields_(describe(batch.observations)),
-        state_{target.path.parent_path() /
-               ("." + target.path.filename().string() + ".observations")} {}
-
-  // The observations are published first. If the run dies then, the next derives the target anyway.
-  void run(Publication& publication) const {
-    const QueryPtr existing = target_.existing_rows(transaction_);
-    QueryPtr earlier = !existing ? nullptr
-                       : keeps_state() && fs::exists(state_.path)
-                           ? state_.existing_rows(transaction_)
-                           : observed_in(existing);
-    QueryPtr all =
-        earlier ? union_by_name(typed_as_batch(earlier), batch_.observations) : batch_.observations;
-    if (earlier && contract_["materialization"]["deletion"])
-      all = union_by_name(all, missing_keys(typed_as_batch(earlier)));
-    const Observations observations = stored(all);
-    const bool is_merge = contract_.strategy == Strategy::Merge;
-    if (keeps_state())
-      state_.write(
-          transaction_, publication,
-          is_merge ? deciding_observations(contract_, observations) : without_repeats(observations),
-          Keep::Nothing);
-    sql::Query rows = *sql::select({sql::star()},
-                                   sql::subquery(is_merge ? merged(contract_, observations)
-                                                          : scd2_history(contract_, observations)));
-    for (const auto& column :
-         concatenated(key_columns(contract_),
-                      is_merge ? Exprs() : Exprs{name(history_columns(contract_)[4])}))
-      rows.order.push_back({column});
-    target_.write(transaction_, publication, sql::share(std::move(rows)), Keep::Nothing);
-  }
-
- private:
-  Fields describe(const QueryPtr& query) const { return transaction_.connection().describe(query); }
-
-  Observations stored(const QueryPtr& rows) const {
-    return {sql::table(transaction_.store(rows).name), describe(rows)};
-  }
-
-  // A plain merge needs nothing but its target.
-  bool keeps_state() const {
-    const auto has = [&](const char* column) {
-      return std::ranges::count(fields_, column, &Field::name) > 0;
-    };
-    return contract_.strategy == Strategy::Scd2 || has(kTime) || has(kSequence) || has(kDeletes) ||
-           contract_["materialization"]["deletion"] || target_.is_spreadsheet_safe;
-  }
-
-  // A value that no longer fits its declared type is an error. A type that was only inferred from
-  // the batch says nothing about earlier rows.
-  QueryPtr typed_as_batch(const QueryPtr& rows) const {
-    return sql::select(
-        mapped(describe(rows),
-               [&](const Field& field) {
-                 const auto wanted = std::ranges::find_if(fields_, [&](const Field& other) {
-                   return same_name(other.name, field.name);
-                 });
-                 const bool is_cast = wanted != fields_.end() && field.type.is_text() &&
-                                      !wanted->type.is_text() &&
-                                      (contract_.field(field.name) ||
-                                       field.name.starts_with(kPrefix) || wanted->type.is_nested());
-                 const ExprPtr value = is_cast && wanted->type.is_nested()
-                                           ? sql::cast(name(field.name), Type("JSON"))
-                                           : name(field.name);
-                 return aliased(is_cast ? sql::cast(value, wanted->type) : value, field.name);
-               }),
-        sql::subquery(rows));
-  }
-
-  /// What a target without observations shows of them.
-  QueryPtr observed_in(const QueryPtr& rows) const {
-    const Fields fields = describe(rows);
-    const auto find = [&](const std::string& column) {
-      return std::ranges::find_if(
-          fields, [&](const Field& field) { return same_name(field.name, column); });
-    };
-    const Strings history = history_columns(contract_);
-    const Strings generated = concatenated(concatenated(history, soft_delete_columns(contract_)),
-                                           {surrogate_key_of(contract_)});
-    Exprs items = names_of(
-        filtered(fields, [&](const Field& field) { return !find_name(generated, field.name); }));
-    const auto time = history.empty() ? find(time_field(contract_).text()) : find(history[1]);
-    if (!history.empty() && time == fields.end())
-      throw invalid(
-          target_.path.string() + " has no column " + history[1] + ", so it is no history",
-          "Name another target.");
-    for (const auto& wanted : fields_) {
-      if (time != fields.end() && (wanted.name == kTime || wanted.name == kSeen))
-        items.push_back(
-            aliased(sql::try_cast(wanted.type.is_number() ? name(time->name)
-                                                          : as_time(name(time->name), time->type),
-                                  wanted.type),
-                    wanted.name));
-    }
-    const Strings flags = soft_delete_columns(contract_);
-    if (history.empty() && !flags.empty() && find(flags[0]) != fields.end())
-      items.push_back(
-          aliased(formula("coalesce(TRY_CAST(#1 AS BOOLEAN), #1 IS NOT NULL)", {name(flags[0])}),
-                  kDeletes));
-    const QueryPtr observed = sql::select(items, sql::subquery(rows), is_real_member(fields));
-    return history.empty() ? observed : union_by_name(observed, deletions_in(rows, *time));
-  }
-
-  ExprPtr is_real_member(const Fields& fields) const {
-    const Value* member = unknown_member_of(contract_);
-    if (!member) return nullptr;
-    const bool has_key = std::ranges::count(fields, surrogate_key_of(contract_), &Field::name) > 0;
-    const ExprPtr text = sql::cast(
-        name(has_key ? surrogate_key_of(contract_) : contract_.primary_key[0]), Type("VARCHAR"));
-    return sql::negation(sql::in_list(
-        text, {sql::string((*member)["surrogate_key_value"].text("-1")), sql::string("Unknown")}));
-  }
-
-  /// A closed version that no other follows at once.
-  QueryPtr deletions_in(const QueryPtr& rows, const Field& start) const {
-    const Strings history = history_columns(contract_);
-    const Field clock = std::ranges::count(fields_, kTime, &Field::name) > 0
-                            ? *std::ranges::find(fields_, kTime, &Field::name)
-                            : Field{kSeen, Type("TIMESTAMP")};
-    sql::Query query = *sql::select(
-        concatenated(
-            key_columns(contract_),
-            {aliased(sql::cast(as_time(name(history[2]), start.type), clock.type), clock.name),
-             aliased(sql::boolean(true), kDeletes)}),
-        sql::subquery(rows));
-    query.qualify = formula("NOT CAST(#1 AS BOOLEAN) AND #2 IS DISTINCT FROM #3",
-                            {name(history[3]), name(history[2]),
-                             sql::over(sql::call("lead", {name(start.name)}),
-                                       {key_columns(contract_), {{name(start.name)}}})});
-    return sql::share(std::move(query));
-  }
-
-  QueryPtr without_repeats(const Observations& observations) const {
-    sql::Query query = *sql::select({sql::star()}, observations.rows);
-    if (!observations.carried(kTime)) return sql::share(std::move(query));
-    const Strings incidental =
-        concatenated(lineage_columns(contract_), {kArrival, kFile, kLine, kSeen});
-    const sql::WindowSpec window{
-        names_of(filtered(observations.fields,
-                          [&](const Field& field) { return !find_name(incidental, field.name); })),
-        {{name(kArrival)}}};
-    query.qualify = sql::equal(sql::over(sql::call("row_number"), window), sql::integer(1));
-    return sql::share(std::move(query));
-  }
-
-  /// Deletes for the keys that a snapshot no longer has.
-  QueryPtr missing_keys(const QueryPtr& earlier) const {
-    const Value& deletion = contract_["materialization"]["deletion"];
-    deletion["strategy"].choice("snapshot_reconcile");
-    const Observations before =
-        stored(union_by_name(earlier, sql::select({sql::star()}, sql::subquery(batch_.observations),
-                                                  sql::boolean(false))));
-    sql::Query latest = *sql::select({sql::star()}, before.rows);
-    latest.qualify = sql::equal(
-        sql::over(sql::call("row_number"),
-                  {key_columns(contract_), concatenated(change_order(before), latest_first())}),
-        sql::integer(1));
-    const auto has_match = [](const Strings& columns, const QueryPtr& rows) {
-      const Exprs equal = mapped(columns, [](const std::string& column) {
-        return sql::same(name("_live", column), name("_new", column));
-      });
-      return sql::share(sql::Expr{
-          .kind = sql::ExprKind::Exists,
-          .query =
-              sql::select({sql::integer(1)}, sql::subquery(rows, "_new"), sql::all_of(equal))});
-    };
-    const sql::TablePtr live = sql::subquery(sql::share(latest), "_live");
-    const ExprPtr is_live = sql::all_of(
-        {before.carried(kDeletes) ? sql::negation(holds(name(kDeletes))) : sql::boolean(true),
-         deletion["scope"] ? has_match(deletion["scope"].texts(), batch_.rows)
-                           : sql::boolean(true)});
-    const ExprPtr is_missing =
-        sql::all_of({is_live, sql::negation(has_match(contract_.primary_key, batch_.keys))});
-    const auto count = [&](const ExprPtr& condition) {
-      return transaction_.run(sql::select({sql::call("count_star")}, live, condition)).count();
-    };
-    const int64_t missing = count(is_missing);
-    if (const int64_t all = count(is_live);
-        static_cast<double>(missing) >
-        (deletion["max_delete_ratio"] ? deletion["max_delete_ratio"].number() : 0.2) *
-            static_cast<double>(all))
-      throw Error(ErrorKind::Gate,
-                  "the snapshot lacks " + std::to_string(missing) + " of " + counted(all, "key") +
-                      ", which is more than max_delete_ratio allows",
-                  "The target is as it was. Check that the snapshot is whole, or raise the ratio.");
-    Exprs items = concatenated(key_columns(contract_),
-                               {aliased(sql::boolean(true), kDeletes),
-                                aliased(sql::integer(to_micros(transaction_.time())), kArrival),
-                                aliased(sql::timestamp(transaction_.time()), kSeen)});
-    for (const char* column : {kTime, kSequence})
-      append(items, before.carried(column) ? Exprs{name(column)} : Exprs());
-    return sql::select(items, live, is_missing);
-  }
-
-  engine::Transaction& transaction_;
-  const Contract& contract_;
-  const FileTarget& target_;
-  const Batch& batch_;
-  Fields fields_;
-  FileTarget state_;
-};
 
 }  // namespace
 
@@ -290,7 +74,7 @@ void materialize(engine::Transaction& transaction, Publication& publication,
                          did_you_mean(column.text(), columns));
   }
   publication.lock(target.path);
-  if (contract.is_keyed()) return KeyedWrite(transaction, contract, target, batch).run(publication);
+  if (contract.is_keyed()) return write_keyed(transaction, publication, contract, target, batch);
   const std::string policy = contract["materialization"]["reprocess_policy"].choice(
       "overwrite_partition overwrite_partition_safe window");
   const bool replaces_partitions =
