@@ -7,7 +7,6 @@
 #include "project/contracts.h"
 #include "refresh/evolution.h"
 #include "refresh/node.h"
-#include "session/pipes.h"
 #include "sql/parse.h"
 
 namespace ingot::project {
@@ -23,51 +22,6 @@ bool is_query_table(const catalog::Object& object) {
 }
 
 }  // namespace
-
-StepSession::StepSession(session::Instance& instance, const session::SessionOptions& options,
-                         Reporter reporter)
-    : reporter_(std::move(reporter)),
-      session_(instance, {.dialect = options.dialect,
-                          .listener = [this](const sql::Remark& remark) { say(remark); },
-                          .is_rehearsal = options.is_rehearsal,
-                          .only_defines = true}) {}
-
-void StepSession::say(const sql::Remark& remark) const {
-  const bool has_place = step_ && remark.level == sql::Remark::Level::Warning &&
-                         (remark.offset != kNoOffset || !remark.code.empty());
-  if (reporter_)
-    reporter_(remark, has_place ? std::optional(step_->place(remark.offset)) : std::nullopt);
-}
-
-void StepSession::within(const Step& step, const std::function<void()>& work) {
-  const Step* outer = std::exchange(step_, &step);
-  const std::shared_ptr<void> leave(nullptr, [&](void* /*nothing*/) { step_ = outer; });
-  try {
-    step.enter(session_, session_.transaction() ? session_.transaction()->catalog()
-                                                : *session_.instance().warehouse.catalog());
-    work();
-  } catch (const Faults&) {
-    throw;
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::Cancelled) throw;
-    throw Faults({placed(error, step.place(error.offset()))});
-  }
-}
-
-ingest::Job StepSession::job_of(const Step& step, const catalog::Catalog& catalog) {
-  const session::State& state = session_.state();
-  // A COPY in a project is a pipe without a name of its own.
-  const catalog::Object unnamed{.name = "COPY"};
-  const ObjectPtr pipe = step.role == Role::Load ? nullptr : subject_of(step, catalog);
-  session_.connection().use_time_zone(state.time_zone);
-  return session::heard(
-      {session_.connection(),
-       catalog,
-       step.copy().value_or(sql::CopyInto()),
-       {.dialect = step.parsed.dialect, .schema = state.schema, .folder = state.folder},
-       pipe ? pipe.get() : &unnamed},
-      [this](const sql::Remark& remark) { say(remark); });
-}
 
 Applier::Applier(StepSession& session, const Steps& steps, std::set<std::string> rebuilds,
                  std::set<std::string> seeded)
@@ -150,11 +104,15 @@ void Applier::note(size_t index, const std::string& action, const std::string& d
        detail});
 }
 
+Consent Applier::take_consent(const Step& step) {
+  return rebuilds_.erase(key_of(step.subject, step.kind)) > 0 ? Consent::Discard
+                                                              : Consent::KeepRows;
+}
+
 void Applier::apply_definition(size_t index) {
   const Step& step = steps_[index];
   const ObjectPtr before = subject_of(step, transaction().catalog());
-  const Consent consent =
-      rebuilds_.erase(key_of(step.subject, step.kind)) > 0 ? Consent::Discard : Consent::KeepRows;
+  const Consent consent = take_consent(step);
   if (!before || before->signature != signature_of(step.parsed.text, step) ||
       consent == Consent::Discard)
     prepare_sources(index);
@@ -181,8 +139,7 @@ void Applier::apply_definition(size_t index) {
 void Applier::apply_contract(size_t index) {
   const Step& step = steps_[index];
   prepare_sources(index);
-  const Consent consent =
-      rebuilds_.erase(key_of(step.subject, step.kind)) > 0 ? Consent::Discard : Consent::KeepRows;
+  const Consent consent = take_consent(step);
   const bool is_new = !subject_of(step, transaction().catalog());
   const std::vector<catalog::ObjectId> changed = define_contract(session_.session(), step, consent);
   if (changed.empty()) return;

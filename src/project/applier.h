@@ -1,29 +1,10 @@
 #pragma once
 
-#include "ingest/job.h"
 #include "project/definitions.h"
+#include "project/step_session.h"
 #include "project/summary.h"
 
 namespace ingot::project {
-
-/// A session that runs a project's steps, and tells where its remarks belong.
-class StepSession {
- public:
-  StepSession(session::Instance& instance, const session::SessionOptions& options,
-              Reporter reporter);
-
-  session::Session& session() { return session_; }
-  /// Runs `work` in the step's setting. An error in it is thrown as Faults.
-  void within(const Step& step, const std::function<void()>& work);
-  void say(const sql::Remark& remark) const;
-  /// For a step that loads files, within that step.
-  ingest::Job job_of(const Step& step, const catalog::Catalog& catalog);
-
- private:
-  Reporter reporter_;
-  const Step* step_ = nullptr;
-  session::Session session_;
-};
 
 /// Brings the definitions in line with the project, in one transaction.
 class Applier {
@@ -50,6 +31,8 @@ class Applier {
  private:
   void apply(size_t index);
   bool awaits_hook(size_t index);
+  /// Each name in --rebuild counts once.
+  Consent take_consent(const Step& step);
   void apply_definition(size_t index);
   void apply_contract(size_t index);
   void apply_once(size_t index);
