@@ -17,12 +17,12 @@ ExprPtr placeholder(const Contract& contract, const Value& member, const std::st
     return sql::string(member["surrogate_key_value"].text("-1"));
   if (const Value& given = member["default_values"][column]) return sql::string(given.text());
   const Strings history = history_columns(contract);
-  if (const auto role = find_name(history, column); role && *role > 2)
-    return *role == 3   ? sql::boolean(true)
-           : *role == 4 ? sql::integer(0)
-                        : sql::string("unknown_member");
+  if (const auto role = find_name(history, column); role && *role > kEffectiveTo)
+    return *role == kCurrentFlag     ? sql::boolean(true)
+           : *role == kVersionNumber ? sql::integer(0)
+                                     : sql::string("unknown_member");
   if (find_name(history, column))
-    return sql::text_or_null(column == history[1] ? "1900-01-01" : "9999-12-31");
+    return sql::text_or_null(column == history[kEffectiveFrom] ? "1900-01-01" : "9999-12-31");
   if (find_name(lineage_columns(contract), column) ||
       find_name(soft_delete_columns(contract), column))
     return sql::null();
@@ -84,7 +84,7 @@ ExprPtr surrogate_key(const Value& settings, const Exprs& parts) {
 
 std::string surrogate_key_of(const Contract& contract) {
   return contract.strategy == Strategy::Scd2
-             ? history_columns(contract)[0]
+             ? history_columns(contract)[kSurrogateKey]
              : contract["materialization"]["scd1"]["surrogate_key"].text();
 }
 

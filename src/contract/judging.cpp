@@ -176,8 +176,9 @@ class Judge {
     if (!contract_.is_keyed()) return;
     Assignments values;
     const Value& time = time_field(contract_);
-    const Field* column = flow_.find(
-        time || contract_.strategy != Strategy::Scd2 ? time.text() : history_columns(contract_)[1]);
+    const Field* column = flow_.find(time || contract_.strategy != Strategy::Scd2
+                                         ? time.text()
+                                         : history_columns(contract_)[kEffectiveFrom]);
     if (column && !flow_.find_carried(kTime))
       values.emplace_back(kTime, column->type.is_number() && contract_.strategy == Strategy::Merge
                                      ? value_of(*column)
@@ -198,7 +199,7 @@ class Judge {
       if (*field && !flow_.find_carried(name)) flow_.column(*field);
     }
     const std::string time = time_field(contract_).text(
-        history_columns(contract_).empty() ? "" : history_columns(contract_)[1]);
+        history_columns(contract_).empty() ? "" : history_columns(contract_)[kEffectiveFrom]);
     if (flow_.find_carried(kTime))
       flow_.check({{{time + "_is_change_time",
                      "Rule failed: " + time + "_is_change_time (\"" + time + "\" is a time)",

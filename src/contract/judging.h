@@ -44,7 +44,17 @@ Judged judge(const Contract& contract, const Input& input, const Describe& descr
 /// An incremental overwrite has the rows of the latest load alone.
 bool shows_latest_load(const Contract& contract);
 
-/// The columns that scd2 fills itself: key, start, end, flag, version and reason.
+/// Positions in `history_columns`.
+enum HistoryColumn : size_t {
+  kSurrogateKey,
+  kEffectiveFrom,
+  kEffectiveTo,
+  kCurrentFlag,
+  kVersionNumber,
+  kChangeReason
+};
+
+/// The columns that scd2 fills itself; none for another strategy.
 Strings history_columns(const Contract& contract);
 
 }  // namespace ingot::contract

@@ -50,7 +50,7 @@ class KeyedWrite {
                                                           : scd2_history(contract_, observations)));
     for (const auto& column :
          concatenated(key_columns(contract_),
-                      is_merge ? Exprs() : Exprs{name(history_columns(contract_)[4])}))
+                      is_merge ? Exprs() : Exprs{name(history_columns(contract_)[kVersionNumber])}))
       rows.order.push_back({column});
     target_.write(transaction_, publication, sql::share(std::move(rows)), Keep::Nothing);
   }
@@ -104,11 +104,12 @@ class KeyedWrite {
                                            {surrogate_key_of(contract_)});
     Exprs items = names_of(
         filtered(fields, [&](const Field& field) { return !find_name(generated, field.name); }));
-    const auto time = history.empty() ? find(time_field(contract_).text()) : find(history[1]);
+    const auto time =
+        history.empty() ? find(time_field(contract_).text()) : find(history[kEffectiveFrom]);
     if (!history.empty() && time == fields.end())
-      throw invalid(
-          target_.path.string() + " has no column " + history[1] + ", so it is no history",
-          "Name another target.");
+      throw invalid(target_.path.string() + " has no column " + history[kEffectiveFrom] +
+                        ", so it is no history",
+                    "Name another target.");
     for (const auto& wanted : fields_) {
       if (time != fields.end() && (wanted.name == kTime || wanted.name == kSeen))
         items.push_back(
@@ -145,11 +146,12 @@ class KeyedWrite {
     sql::Query query = *sql::select(
         concatenated(
             key_columns(contract_),
-            {aliased(sql::cast(as_time(name(history[2]), start.type), clock.type), clock.name),
+            {aliased(sql::cast(as_time(name(history[kEffectiveTo]), start.type), clock.type),
+                     clock.name),
              aliased(sql::boolean(true), kDeletes)}),
         sql::subquery(rows));
     query.qualify = formula("NOT CAST(#1 AS BOOLEAN) AND #2 IS DISTINCT FROM #3",
-                            {name(history[3]), name(history[2]),
+                            {name(history[kCurrentFlag]), name(history[kEffectiveTo]),
                              sql::over(sql::call("lead", {name(start.name)}),
                                        {key_columns(contract_), {{name(start.name)}}})});
     return sql::share(std::move(query));

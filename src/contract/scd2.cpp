@@ -25,7 +25,7 @@ class HistoryBuilder {
         observations_(observations),
         names_(history_columns(contract)),
         by_time_{key_columns(contract), {{name(kAt)}}} {
-    const ModelField* declared = contract.field(names_[1]);
+    const ModelField* declared = contract.field(names_[kEffectiveFrom]);
     const auto time = std::ranges::find(observations.fields, kTime, &Field::name);
     time_type_ = declared && (declared->type.is_date() || declared->type.is_timestamp())
                      ? declared->type
@@ -165,13 +165,13 @@ class HistoryBuilder {
     Exprs items = mapped(
         columns_, [](const Field& column) { return aliased(name(column.name), column.name); });
     for (size_t i = 0; i < generated.size(); ++i)
-      items.insert(i < 4 ? items.begin() + static_cast<ptrdiff_t>(i) : items.end(),
+      items.insert(i < kVersionNumber ? items.begin() + static_cast<ptrdiff_t>(i) : items.end(),
                    aliased(generated[i], names_[i]));
     const Type shown = is_text_ ? Type("VARCHAR") : time_type_;
-    return finished(contract_,
-                    concatenated(items, soft_delete_items(contract_, name(kIsEnded), name(kUntil))),
-                    sql::subquery(rows), sql::negation(name(kEnds)),
-                    concatenated(columns_, {{names_[1], shown}, {names_[2], shown}}));
+    return finished(
+        contract_, concatenated(items, soft_delete_items(contract_, name(kIsEnded), name(kUntil))),
+        sql::subquery(rows), sql::negation(name(kEnds)),
+        concatenated(columns_, {{names_[kEffectiveFrom], shown}, {names_[kEffectiveTo], shown}}));
   }
 
   const Contract& contract_;
