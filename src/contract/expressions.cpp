@@ -114,6 +114,15 @@ ExprPtr holds(const ExprPtr& condition) {
                    {tries ? sql::call("try", {condition}) : condition, sql::boolean(false)});
 }
 
+ExprPtr comes_first(const sql::WindowSpec& window) {
+  return sql::equal(sql::over(sql::call("row_number"), window), sql::integer(1));
+}
+
+ExprPtr has_row(const sql::TablePtr& rows, const ExprPtr& where) {
+  return sql::share(sql::Expr{.kind = sql::ExprKind::Exists,
+                              .query = sql::select({sql::integer(1)}, rows, where)});
+}
+
 std::string strptime_format(const std::string& pattern) {
   constexpr std::pair<std::string_view, const char*> kParts[] = {
       {"yyyy", "%Y"}, {"YYYY", "%Y"}, {"yy", "%y"},  {"MMMM", "%B"}, {"MMM", "%b"}, {"MM", "%m"},

@@ -25,6 +25,10 @@ ExprPtr as_time(const ExprPtr& value, const Type& type);
 /// NULL is false, and so is a condition that fails, where that can be caught.
 ExprPtr holds(const ExprPtr& condition);
 
+/// Whether the row is the first of its partition.
+ExprPtr comes_first(const sql::WindowSpec& window);
+ExprPtr has_row(const sql::TablePtr& rows, const ExprPtr& where);
+
 /// From Java's yyyyMMdd.
 std::string strptime_format(const std::string& pattern);
 

@@ -31,10 +31,6 @@ ExprPtr placeholder(const Contract& contract, const Value& member, const std::st
                             : sql::null();
 }
 
-ExprPtr deletes(const Observations& observations) {
-  return observations.carried(kDeletes) ? holds(name(kDeletes)) : sql::boolean(false);
-}
-
 }  // namespace
 
 Fields Observations::columns() const {
@@ -43,6 +39,10 @@ Fields Observations::columns() const {
 
 ExprPtr Observations::carried(const char* column) const {
   return std::ranges::count(fields, column, &Field::name) > 0 ? name(column) : nullptr;
+}
+
+ExprPtr Observations::deletes() const {
+  return carried(kDeletes) ? holds(name(kDeletes)) : sql::boolean(false);
 }
 
 Exprs order_items(const Fields& change_columns) {
@@ -70,6 +70,10 @@ sql::Ordering change_order(const Observations& observations) {
   return mapped(terms, [](const ExprPtr& term) {
     return sql::OrderTerm{term, sql::Direction::Descending, sql::Nulls::Last};
   });
+}
+
+sql::WindowSpec latest_of_key(const Contract& contract, const Observations& observations) {
+  return {key_columns(contract), concatenated(change_order(observations), latest_first())};
 }
 
 ExprPtr surrogate_key(const Value& settings, const Exprs& parts) {
@@ -144,12 +148,11 @@ QueryPtr finished(const Contract& contract, Exprs items, const sql::TablePtr& ro
 
 QueryPtr deciding_observations(const Contract& contract, const Observations& observations) {
   sql::Query query = *sql::select({sql::star()}, observations.rows);
-  sql::WindowSpec window{key_columns(contract),
-                         concatenated(change_order(observations), latest_first())};
+  sql::WindowSpec window = latest_of_key(contract, observations);
   if (observations.carried(kSeen))
     window.order.push_back({name(kSeen), sql::Direction::Descending, sql::Nulls::Last});
-  if (observations.carried(kDeletes)) window.partition.push_back(deletes(observations));
-  query.qualify = sql::equal(sql::over(sql::call("row_number"), window), sql::integer(1));
+  if (observations.carried(kDeletes)) window.partition.push_back(observations.deletes());
+  query.qualify = comes_first(window);
   return sql::share(std::move(query));
 }
 
@@ -160,20 +163,17 @@ QueryPtr merged(const Contract& contract, const Observations& observations) {
   ExprPtr is_deleted = sql::boolean(false);
   ExprPtr deleted_at = sql::cast(sql::null(), Type("TIMESTAMP"));
   if (observations.carried(kDeletes)) {
-    const sql::WindowSpec latest{key_columns(contract),
-                                 concatenated(change_order(observations), latest_first())};
+    const sql::WindowSpec latest = latest_of_key(contract, observations);
     const ExprPtr when = time != observations.fields.end() ? as_time(name(kTime), time->type)
                          : observations.carried(kSeen)     ? name(kSeen)
                                                            : deleted_at;
     sql::Query query = *sql::select(
         {sql::star(),
-         aliased(sql::over(sql::call("first_value", {deletes(observations)}), latest),
+         aliased(sql::over(sql::call("first_value", {observations.deletes()}), latest),
                  "_ingot_is_gone"),
          aliased(sql::over(sql::call("first_value", {when}), latest), "_ingot_gone_at")},
         sql::subquery(rows));
-    query.qualify = sql::equal(
-        sql::over(sql::call("row_number"), {key_columns(contract), {{deletes(observations)}}}),
-        sql::integer(1));
+    query.qualify = comes_first({key_columns(contract), {{observations.deletes()}}});
     std::tie(rows, is_deleted, deleted_at) =
         std::tuple(sql::share(std::move(query)), name("_ingot_is_gone"), name("_ingot_gone_at"));
   }

@@ -14,6 +14,8 @@ struct Observations {
   Fields columns() const;
   /// Null if it is not there.
   ExprPtr carried(const char* column) const;
+  /// Whether the row says that its key is deleted.
+  ExprPtr deletes() const;
 };
 
 /// The items that make observations of judged rows, without kSeen.
@@ -39,6 +41,8 @@ const Value* unknown_member_of(const Contract& contract);
 /// Shared by merge and scd2.
 Exprs key_columns(const Contract& contract);
 sql::Ordering change_order(const Observations& observations);
+/// Each key's observations, the latest first.
+sql::WindowSpec latest_of_key(const Contract& contract, const Observations& observations);
 ExprPtr surrogate_key(const Value& settings, const Exprs& parts);
 /// Their items where `is_deleted` holds.
 Exprs soft_delete_items(const Contract& contract, const ExprPtr& is_deleted, const ExprPtr& time);

@@ -166,7 +166,7 @@ class KeyedWrite {
         names_of(filtered(observations.fields,
                           [&](const Field& field) { return !find_name(incidental, field.name); })),
         {{name(kArrival)}}};
-    query.qualify = sql::equal(sql::over(sql::call("row_number"), window), sql::integer(1));
+    query.qualify = comes_first(window);
     return sql::share(std::move(query));
   }
 
@@ -178,18 +178,12 @@ class KeyedWrite {
         stored(union_by_name(earlier, sql::select({sql::star()}, sql::subquery(batch_.observations),
                                                   sql::boolean(false))));
     sql::Query latest = *sql::select({sql::star()}, before.rows);
-    latest.qualify = sql::equal(
-        sql::over(sql::call("row_number"),
-                  {key_columns(contract_), concatenated(change_order(before), latest_first())}),
-        sql::integer(1));
+    latest.qualify = comes_first(latest_of_key(contract_, before));
     const auto has_match = [](const Strings& columns, const QueryPtr& rows) {
       const Exprs equal = mapped(columns, [](const std::string& column) {
         return sql::same(name("_live", column), name("_new", column));
       });
-      return sql::share(sql::Expr{
-          .kind = sql::ExprKind::Exists,
-          .query =
-              sql::select({sql::integer(1)}, sql::subquery(rows, "_new"), sql::all_of(equal))});
+      return has_row(sql::subquery(rows, "_new"), sql::all_of(equal));
     };
     const sql::TablePtr live = sql::subquery(sql::share(latest), "_live");
     const ExprPtr is_live = sql::all_of(

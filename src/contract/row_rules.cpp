@@ -157,9 +157,7 @@ RowRule reference_rule(const Value& item, const Value& spec) {
               {field.text()}, item, [=](const Flow& flow) {
                 const sql::TablePtr table = reference_in(reference, "_reference");
                 const auto [own, other] = matched_keys(flow, field, table, key);
-                return sql::share(sql::Expr{
-                    .kind = sql::ExprKind::Exists,
-                    .query = sql::select({sql::integer(1)}, table, sql::equal(own, other))});
+                return has_row(table, sql::equal(own, other));
               });
 }
 
@@ -180,10 +178,7 @@ RowRule lifecycle_rule(const Value& item, const Value& spec) {
                      sql::name("_reference", spec["start_field"].text("start_date")),
                      sql::name("_reference", spec["end_field"].text("end_date")),
                      sql::string(spec["end_default"].text("9999-12-31"))});
-                return sql::share(sql::Expr{
-                    .kind = sql::ExprKind::Exists,
-                    .query = sql::select({sql::integer(1)}, table,
-                                         sql::all_of({sql::equal(own, other), is_within}))});
+                return has_row(table, sql::all_of({sql::equal(own, other), is_within}));
               });
 }
 

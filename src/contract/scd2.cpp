@@ -75,8 +75,7 @@ class HistoryBuilder {
   // With a change time, a tie goes by the sequence and then by the values, never by arrival.
   // By the clock, a row counts only if no later row was seen by then.
   QueryPtr one_for_each_time() const {
-    const ExprPtr ends = aliased(
-        observations_.carried(kDeletes) ? holds(name(kDeletes)) : sql::boolean(false), kEnds);
+    const ExprPtr ends = aliased(observations_.deletes(), kEnds);
     const ExprPtr at =
         aliased(sql::cast(name(observations_.carried(kTime) ? kTime : kSeen), time_type_), kAt);
     const sql::TablePtr rows =
@@ -99,8 +98,7 @@ class HistoryBuilder {
     for (const auto& value : names_of(own_columns()))
       window.order.push_back({value, sql::Direction::Descending, sql::Nulls::Last});
     append(window.order, {{name(kArrival)}, {name(kFile)}, {name(kLine)}});
-    return layer(rows, {}, nullptr,
-                 sql::equal(sql::over(sql::call("row_number"), window), sql::integer(1)));
+    return layer(rows, {}, nullptr, comes_first(window));
   }
 
   // The reason is empty for an observation that changes nothing.
