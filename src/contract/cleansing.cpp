@@ -18,8 +18,7 @@ ExprPtr text_in(const Field& column) { return as_text(value_of(column), column.t
 
 bool is_required(const Contract& contract, const Field& column) {
   const ModelField* field = declared_as(contract, column.name);
-  return field && field->spec["required"].flag(false) &&
-         contract["quality"]["enforce_required"].flag(true);
+  return field && contract.enforces_required(*field);
 }
 
 void require_keys(Flow& flow, const Fields& keys) {
@@ -29,7 +28,7 @@ void require_keys(Flow& flow, const Fields& keys) {
       join(mapped(keys, std::mem_fn(&Field::name)), "__") + "_required_for_dedup";
   const std::string text = join(
       mapped(keys, [](const Field& key) { return '"' + key.name + "\" IS NOT NULL"; }), " AND ");
-  flow.check({{{name, "Rule failed: " + name + " (" + text + ")", "completeness"},
+  flow.check({{{name, rule_failed(name, text), "completeness"},
                sql::all_of(mapped(names_of(keys), sql::is_not_null))}});
 }
 
@@ -111,10 +110,8 @@ void cast_columns(Flow& flow, const Value& spec) {
       throw member.error(
           "there is no type " + member.text(),
           "Write string, int, long, double, decimal(p,s), boolean, date or timestamp.");
-    return ModelField{
-        flow.column({.kind = Value::Kind::Scalar, .scalar = member.key, .offset = member.offset})
-            .name,
-        lower(member.text()), type};
+    return ModelField{flow.column(Value::word(member.key, member.offset)).name,
+                      lower(member.text()), type};
   }));
 }
 

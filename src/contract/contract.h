@@ -40,6 +40,9 @@ class Contract {
   Contract for_judged_rows(const Strings& delete_values) const;
   /// Merge and scd2.
   bool is_keyed() const { return strategy == Strategy::Merge || strategy == Strategy::Scd2; }
+  bool enforces_required(const ModelField& declared) const {
+    return declared.spec["required"].flag(false) && root_["quality"]["enforce_required"].flag(true);
+  }
   const Value& scd2() const { return root_["materialization"]["scd2"]; }
 
   std::string file;

@@ -106,8 +106,8 @@ void look_up(Flow& flow, const Value& spec) {
                        sql::equal(keys.own(), key)));
   const std::string name = field + "_lookup";
   flow.check({{{name,
-                "Rule failed: " + name + " (" + spec["reference"].text() +
-                    " has several values of " + value.name + " for this " + keys.on.name + ")",
+                rule_failed(name, spec["reference"].text() + " has several values of " +
+                                      value.name + " for this " + keys.on.name),
                 "consistency"},
                sql::name("_ingot_is_sure")}});
 }
@@ -117,9 +117,9 @@ void join_reference(Flow& flow, const Value& spec) {
   const std::string type = spec["type"].choice("left inner right full");
   flow.reject();
   const bool carries = type == "left" || type == "inner";
-  Exprs items =
-      mapped(concatenated(flow.columns(), carries ? flow.carried_columns() : Fields()),
-             [](const Field& field) { return sql::aliased(value_of(field), field.name); });
+  Exprs items = mapped(carries ? flow.all_columns() : flow.columns(), [](const Field& field) {
+    return sql::aliased(value_of(field), field.name);
+  });
   for (const auto& name : spec.need("fields").list()) {
     const Field field = reference_column(flow, spec, name);
     const std::string output = spec["prefix"].text() + name.text();
@@ -134,8 +134,7 @@ void join_reference(Flow& flow, const Value& spec) {
                      {flow.deletes(),
                       holds(sql::in_query(keys.own(), sql::select({keys.other()}, reference)))})),
                  Fate::Filtered);
-  const sql::TablePtr good =
-      sql::subquery(flow.good_rows(concatenated(flow.columns(), flow.carried_columns())), kSource);
+  const sql::TablePtr good = flow.good_source();
   flow.reshape(
       sql::select(items, sql::joined(carries           ? sql::JoinKind::Left
                                      : type == "right" ? sql::JoinKind::Right

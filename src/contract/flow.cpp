@@ -33,6 +33,10 @@ ExprPtr fate_number(Fate fate) { return sql::integer(static_cast<int>(fate)); }
 
 ExprPtr has_fate(Fate fate) { return sql::equal(sql::name(kFate), fate_number(fate)); }
 
+std::string rule_failed(const std::string& rule, const std::string& test) {
+  return "Rule failed: " + rule + " (" + test + ")";
+}
+
 ExprPtr has_failed(size_t check) {
   return sql::call("contains", {sql::name(kFailed), string(mark_of(check))});
 }
@@ -42,6 +46,8 @@ sql::Ordering latest_first() {
     return sql::OrderTerm{sql::name(column), sql::Direction::Descending, sql::Nulls::Last};
   });
 }
+
+Fields Flow::all_columns() const { return concatenated(columns_, carried_); }
 
 const Field* Flow::find(const std::string& name) const {
   auto found = std::ranges::find_if(
@@ -76,6 +82,8 @@ sql::TablePtr Flow::rows() const { return sql::table({steps_.back().name}, kSour
 QueryPtr Flow::good_rows(const Fields& fields) const {
   return sql::select(names_of(fields), rows(), has_fate(Fate::Good));
 }
+
+sql::TablePtr Flow::good_source() const { return sql::subquery(good_rows(all_columns()), kSource); }
 
 QueryPtr Flow::over_source(const QueryPtr& query, const QueryPtr& source) const {
   const auto references = query::references_in(query);
@@ -136,7 +144,7 @@ ExprPtr Flow::among_good_rows(const ExprPtr& value) const {
 
 void Flow::set(const Assignments& values, const sql::TablePtr& from) {
   if (values.empty()) return;
-  Exprs items = mapped(concatenated(columns_, carried_),
+  Exprs items = mapped(all_columns(),
                        [](const Field& field) { return aliased(value_of(field), field.name); });
   for (const auto& [name, value] : values) {
     const auto present = std::ranges::find_if(

@@ -49,6 +49,9 @@ struct Check {
   std::string severity = "error";
 };
 
+/// The message of a failed rule. `test` is its condition, or what is wrong.
+std::string rule_failed(const std::string& rule, const std::string& test);
+
 /// Whether the row has failed the check with this index.
 ExprPtr has_failed(size_t check);
 
@@ -64,6 +67,7 @@ class Flow {
 
   const Fields& columns() const { return columns_; }
   const Fields& carried_columns() const { return carried_; }
+  Fields all_columns() const;
   /// Whatever its case and spaces. Null if there is none.
   const Field* find(const std::string& name) const;
   Field column(const Value& name) const;
@@ -74,6 +78,8 @@ class Flow {
   sql::TablePtr rows() const;
   /// The rows that are still good, with the user's columns and perhaps the carried ones.
   QueryPtr good_rows(const Fields& fields) const;
+  /// Those with all their columns, as `source`.
+  sql::TablePtr good_source() const;
   /// The contract's SQL calls its rows `source`, or by the dataset's name.
   QueryPtr over_source(const QueryPtr& query, const QueryPtr& source) const;
   QueryPtr whole(const QueryPtr& last) const;

@@ -98,8 +98,7 @@ class Judge {
 
   Exprs typed_keys() const {
     return mapped(contract_.primary_key, [&](const std::string& key) {
-      return flow_.typed(flow_.column(
-          {.kind = Value::Kind::Scalar, .scalar = key, .offset = contract_["primary_key"].offset}));
+      return flow_.typed(flow_.column(Value::word(key, contract_["primary_key"].offset)));
     });
   }
 
@@ -201,10 +200,10 @@ class Judge {
     const std::string time = time_field(contract_).text(
         history_columns(contract_).empty() ? "" : history_columns(contract_)[kEffectiveFrom]);
     if (flow_.find_carried(kTime))
-      flow_.check({{{time + "_is_change_time",
-                     "Rule failed: " + time + "_is_change_time (\"" + time + "\" is a time)",
-                     "completeness"},
-                    sql::is_not_null(sql::name(kTime))}});
+      flow_.check(
+          {{{time + "_is_change_time",
+             rule_failed(time + "_is_change_time", '"' + time + "\" is a time"), "completeness"},
+            sql::is_not_null(sql::name(kTime))}});
     const bool has_order = flow_.find_carried(kTime) || flow_.find_carried(kSequence) ||
                            contract_["source"]["cdc_op_field"] ||
                            contract_["materialization"]["merge_dedup_guard"].flag(false) ||
@@ -217,8 +216,9 @@ class Judge {
     const std::string name = join(contract_.primary_key, "_") + "_unique_in_batch";
     flow_.check(
         {{{name,
-           "Rule failed: " + name +
-               " (the batch has differing rows for this key, and nothing says which is the latest)",
+           rule_failed(
+               name,
+               "the batch has differing rows for this key, and nothing says which is the latest"),
            "uniqueness"},
           sql::equal(sql::over(sql::call("min", {content}), batch),
                      sql::over(sql::call("max", {content}), batch))}});

@@ -99,17 +99,12 @@ class TypedOrder final : public sql::Rewriter {
   const Flow& flow_;
 };
 
-sql::TablePtr all_good_rows(const Flow& flow) {
-  return sql::subquery(flow.good_rows(concatenated(flow.columns(), flow.carried_columns())),
-                       kSource);
-}
-
 Exprs named_columns(const Flow& flow, const Value& names) {
   return mapped(names.list(), [&](const Value& name) { return value_of(flow.column(name)); });
 }
 
 void group(Flow& flow, const Exprs& keys, const Exprs& aggregates) {
-  sql::Query query = *sql::select(concatenated(keys, aggregates), all_good_rows(flow));
+  sql::Query query = *sql::select(concatenated(keys, aggregates), flow.good_source());
   query.group_by = keys;
   flow.reshape(sql::share(std::move(query)));
 }
@@ -137,9 +132,7 @@ void run_sql(Flow& flow, const Value& spec) {
   if (!flow.checks.empty()) flow.reject();
   const QueryPtr carrying = Carrier(flow).carry(query);
   const QueryPtr with_carried =
-      carrying ? flow.over_source(
-                     carrying, flow.good_rows(concatenated(flow.columns(), flow.carried_columns())))
-               : nullptr;
+      carrying ? flow.over_source(carrying, flow.good_rows(flow.all_columns())) : nullptr;
   const bool carries =
       with_carried && flow.binds(sql::select({sql::star()}, sql::subquery(with_carried))) &&
       flow.describe(with_carried).size() == own.size() + flow.carried_columns().size();
@@ -162,7 +155,7 @@ void explode(Flow& flow, const Value& spec) {
       items, [&](const ExprPtr& item) { return same_name(item->path[0], output); });
   (replaced == items.end() ? items.emplace_back() : *replaced) = element;
   flow.reshape(
-      sql::select(concatenated(items, names_of(flow.carried_columns())), all_good_rows(flow)));
+      sql::select(concatenated(items, names_of(flow.carried_columns())), flow.good_source()));
 }
 
 void pivot(Flow& flow, const Value& spec) {
@@ -214,7 +207,7 @@ void unpivot(Flow& flow, const Value& spec) {
       {aliased(sql::call("unnest", {sql::call("list_value", keys)}), spec["key_field"].text("key")),
        aliased(sql::call("unnest", {sql::call("list_value", values)}), value)});
   const QueryPtr rows =
-      sql::select(concatenated(items, names_of(flow.carried_columns())), all_good_rows(flow));
+      sql::select(concatenated(items, names_of(flow.carried_columns())), flow.good_source());
   flow.reshape(sql::select(
       {sql::star()}, sql::subquery(rows),
       spec["include_nulls"].flag(false) ? nullptr : sql::is_not_null(sql::name(value))));

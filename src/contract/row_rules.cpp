@@ -15,17 +15,13 @@ constexpr std::string_view kCategories[] = {
     "accuracy accurate",     "timeliness timely"};
 constexpr std::string_view kLabels = "name category description severity phase";
 
-Value word(const std::string& text, Offset offset) {
-  return {.kind = Value::Kind::Scalar, .scalar = text, .offset = offset};
-}
-
 std::string quoted(const Value& field) { return '"' + field.text() + '"'; }
 
 std::string shown(const Value& value) { return sql::to_sql(value.literal()); }
 
 RowRule rule(Check check, const std::string& text, Strings columns, const Value& item,
              Condition condition) {
-  check.message = "Rule failed: " + check.name + " (" + text + ")";
+  check.message = rule_failed(check.name, text);
   const std::optional<Phase> phase =
       item["phase"]
           ? std::optional(item["phase"].choice("pre post") == "pre" ? Phase::Pre : Phase::Post)
@@ -87,7 +83,7 @@ Rules accepted_values_rules(const Value& item, const Value& spec) {
   });
   if (!spec["field column values"] && !others.empty())
     return mapped(others, [&](const Value& member) {
-      return accepted_values_rule(item, spec, word(member.key, member.offset), member);
+      return accepted_values_rule(item, spec, Value::word(member.key, member.offset), member);
     });
   if (!others.empty())
     throw others[0].error(
@@ -202,8 +198,7 @@ Rules rules_in(const Value& item) {
 Rules field_rules(const Contract& contract, const ModelField& field) {
   const Value& name = field.spec["name"];
   Rules rules;
-  if (field.spec["required"].flag(false) && contract["quality"]["enforce_required"].flag(true))
-    rules.push_back(not_null_rule({}, {}, name, "_required"));
+  if (contract.enforces_required(field)) rules.push_back(not_null_rule({}, {}, name, "_required"));
   if (Value values = field.spec["accepted_values"]) {
     values.items = concatenated(values.list(), {Value()});
     values.kind = Value::Kind::List;
@@ -244,7 +239,7 @@ void require_keys(const Contract& contract, Rules& rules) {
     if (found == rules.end())
       found = rules.insert(
           rules.end(),
-          not_null_rule({}, {}, word(key, contract["primary_key"].offset), "_required"));
+          not_null_rule({}, {}, Value::word(key, contract["primary_key"].offset), "_required"));
     found->binds_deletes = true;
   }
 }

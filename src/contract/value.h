@@ -21,6 +21,11 @@ struct Value {
   std::string key;
   Offset offset = kNoOffset;
 
+  /// Text that stands for something at that place.
+  static Value word(const std::string& text, Offset offset) {
+    return {.kind = Kind::Scalar, .scalar = text, .offset = offset};
+  }
+
   explicit operator bool() const { return kind != Kind::Null; }
   bool is_map() const { return kind == Kind::Map; }
   /// The first of the blank-separated keys that is there.
