@@ -51,6 +51,7 @@ void look_up(Flow& flow, const Value& spec);
 void join_reference(Flow& flow, const Value& spec);
 void bucket(Flow& flow, const Value& spec);
 void date_difference(Flow& flow, const Value& spec);
+void explode_dates(Flow& flow, const Value& spec);
 /// The value of `fallback` where `condition` holds. Both become text if they share no other type.
 ExprPtr or_else(const ExprPtr& condition, const Value& fallback, const ExprPtr& value,
                 const Type& type);
@@ -60,7 +61,6 @@ ExprPtr as_key(const ExprPtr& value, const Type& type, const Type& other);
 // reshaping.cpp
 void run_sql(Flow& flow, const Value& spec);
 void explode(Flow& flow, const Value& spec);
-void explode_dates(Flow& flow, const Value& spec);
 void pivot(Flow& flow, const Value& spec);
 void unpivot(Flow& flow, const Value& spec);
 void roll_up(Flow& flow, const Value& spec);

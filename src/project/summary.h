@@ -6,7 +6,7 @@ namespace ingot::project {
 
 /// One row of what a run did.
 struct Deed {
-  /// apply, load or refresh.
+  /// apply, load, refresh or check.
   std::string step;
   std::string name;
   std::string action;

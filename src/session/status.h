@@ -16,8 +16,8 @@ Status status_of(Instance& instance, Session& session);
 
 struct Problem {
   catalog::ObjectId object = 0;
-  /// failed, upstream_failed, cancelled, suspended, never_refreshed, stale, rejected_file or
-  /// silent.
+  /// failed, upstream_failed, cancelled, suspended, never_refreshed, stale, rejected_file,
+  /// silent or unpublished.
   std::string kind;
   std::string message;
 };
