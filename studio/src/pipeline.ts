@@ -28,14 +28,15 @@ function columnsOf(tables: Table[]): Map<number, number> {
   const byId = new Map(tables.map((table) => [table.id, table]));
   const columns = new Map<number, number>();
   const place = (table: Table, first: number): number => {
-    const after = table.sources.flatMap((id) => byId.get(id) ?? []).map((source) => place(source, first) + 1);
-    if (!columns.has(table.id)) columns.set(table.id, Math.max(first, ...after));
+    if (!columns.has(table.id)) {
+      const after = table.sources.flatMap((id) => byId.get(id) ?? []).map((source) => place(source, first) + 1);
+      columns.set(table.id, Math.max(first, ...after));
+    }
     return columns.get(table.id) ?? first;
   };
-  const known = (table: Table, first: number): number => columns.get(table.id) ?? place(table, first);
   for (const layer of LAYERS) {
     const first = Math.max(-1, ...columns.values()) + 1;
-    for (const table of tables.filter((candidate) => candidate.layer === layer)) known(table, first);
+    for (const table of tables.filter((candidate) => candidate.layer === layer)) place(table, first);
   }
   return columns;
 }
