@@ -126,7 +126,8 @@ void join_reference(Flow& flow, const Value& spec) {
     const ExprPtr value = sql::name(kReference, field.name);
     std::erase_if(items, [&](const ExprPtr& item) { return same_name(item->alias, output); });
     items.push_back(sql::aliased(
-        or_else(sql::is_null(value), spec["defaults"][name.text()], value, field.type), output));
+        or_else(sql::is_null(value), spec["defaults"].member(name.text()), value, field.type),
+        output));
   }
   const sql::TablePtr reference = reference_in(spec["reference"], kReference);
   if (type == "inner")

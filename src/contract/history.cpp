@@ -15,7 +15,8 @@ ExprPtr placeholder(const Contract& contract, const Value& member, const std::st
                     const Type& type) {
   if (column == surrogate_key_of(contract))
     return sql::string(member["surrogate_key_value"].text("-1"));
-  if (const Value& given = member["default_values"][column]) return sql::string(given.text());
+  if (const Value& given = member["default_values"].member(column))
+    return sql::string(given.text());
   const Strings history = history_columns(contract);
   if (const auto role = find_name(history, column); role && *role > kEffectiveTo)
     return *role == kCurrentFlag     ? sql::boolean(true)

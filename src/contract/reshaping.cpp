@@ -166,7 +166,7 @@ void pivot(Flow& flow, const Value& spec) {
   Exprs aggregates;
   for (const auto& name : spec.need("value_col value_cols").list()) {
     for (const auto& value : spec.need("values pivot_values").list()) {
-      const std::string alias = spec["value_aliases"][value.text()].text(value.text());
+      const std::string alias = spec["value_aliases"].member(value.text()).text(value.text());
       const std::string output = replace_all(
           replace_all(
               replace_all(spec["name_template"].text("{value_col}" + spec["separator"].text("_") +
@@ -174,9 +174,9 @@ void pivot(Flow& flow, const Value& spec) {
                           "{value_col}", name.text()),
               "{pivot_value}", value.text()),
           "{pivot_alias}", alias);
+      const Value& own = spec["aggs"].member(name.text());
       const ExprPtr result = sql::with_filter(
-          pivoted(spec["aggs"][name.text()] ? spec["aggs"][name.text()] : spec["agg"],
-                  flow.typed(flow.column(name))),
+          pivoted(own ? own : spec["agg"], flow.typed(flow.column(name))),
           sql::equal(value_of(by), sql::try_cast(sql::string(value.text()), by.type)));
       aggregates.push_back(
           aliased(spec["fill_value"] ? sql::call("coalesce", {result, spec["fill_value"].literal()})
@@ -196,7 +196,7 @@ void unpivot(Flow& flow, const Value& spec) {
            !(column.type.is_number() && columns[0].type.is_number());
   });
   const Exprs keys = mapped(columns, [&](const Field& column) {
-    return sql::string(spec["value_aliases"][column.name].text(column.name));
+    return sql::string(spec["value_aliases"].member(column.name).text(column.name));
   });
   const Exprs values = mapped(columns, [&](const Field& column) {
     return is_mixed ? as_text(value_of(column), column.type) : value_of(column);

@@ -24,6 +24,11 @@ bool is_number(const std::string& text) {
   return text.size() < 64 && std::regex_match(text, number);
 }
 
+const Value& missing_value() {
+  static const Value missing;
+  return missing;
+}
+
 std::string subject(const Value& value) { return value.key.empty() ? "this" : value.key; }
 
 void add_member(Value& map, Value member) {
@@ -108,13 +113,16 @@ Value converted(const YAML::Node& node, Spent& spent, size_t depth) {
 
 }  // namespace
 
+const Value& Value::member(std::string_view name) const {
+  const auto found = std::ranges::find(items, name, &Value::key);
+  return is_map() && found != items.end() && *found ? *found : missing_value();
+}
+
 const Value& Value::operator[](std::string_view keys) const {
-  static const Value missing;
-  for (const auto& name : kind == Kind::Map ? split(keys, ' ') : Strings()) {
-    const auto found = std::ranges::find(items, name, &Value::key);
-    if (found != items.end() && *found) return *found;
+  for (const auto& name : is_map() ? split(keys, ' ') : Strings()) {
+    if (const Value& found = member(name)) return found;
   }
-  return missing;
+  return missing_value();
 }
 
 const Value& Value::need(std::string_view keys) const {

@@ -32,6 +32,8 @@ struct Value {
   const Value& operator[](std::string_view keys) const;
   /// The same, and an error if none is.
   const Value& need(std::string_view keys) const;
+  /// Under a key of the user's own, which may have blanks.
+  const Value& member(std::string_view name) const;
 
   /// These throw for a value of another kind.
   std::string text(const std::string& otherwise = "") const;
