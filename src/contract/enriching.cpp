@@ -106,8 +106,8 @@ void look_up(Flow& flow, const Value& spec) {
                        sql::equal(keys.own(), key)));
   const std::string name = field + "_lookup";
   flow.check({{{name,
-                "Rule failed: " + name + " (" + spec["reference"].text() +
-                    " has several values of " + value.name + " for this " + keys.on.name + ")",
+                rule_failed(name, spec["reference"].text() + " has several values of " +
+                                      value.name + " for this " + keys.on.name),
                 "consistency"},
                sql::name("_ingot_is_sure")}});
 }
@@ -117,16 +117,17 @@ void join_reference(Flow& flow, const Value& spec) {
   const std::string type = spec["type"].choice("left inner right full");
   flow.reject();
   const bool carries = type == "left" || type == "inner";
-  Exprs items =
-      mapped(concatenated(flow.columns(), carries ? flow.carried_columns() : Fields()),
-             [](const Field& field) { return sql::aliased(value_of(field), field.name); });
+  Exprs items = mapped(carries ? flow.all_columns() : flow.columns(), [](const Field& field) {
+    return sql::aliased(value_of(field), field.name);
+  });
   for (const auto& name : spec.need("fields").list()) {
     const Field field = reference_column(flow, spec, name);
     const std::string output = spec["prefix"].text() + name.text();
     const ExprPtr value = sql::name(kReference, field.name);
     std::erase_if(items, [&](const ExprPtr& item) { return same_name(item->alias, output); });
     items.push_back(sql::aliased(
-        or_else(sql::is_null(value), spec["defaults"][name.text()], value, field.type), output));
+        or_else(sql::is_null(value), spec["defaults"].member(name.text()), value, field.type),
+        output));
   }
   const sql::TablePtr reference = reference_in(spec["reference"], kReference);
   if (type == "inner")
@@ -134,8 +135,7 @@ void join_reference(Flow& flow, const Value& spec) {
                      {flow.deletes(),
                       holds(sql::in_query(keys.own(), sql::select({keys.other()}, reference)))})),
                  Fate::Filtered);
-  const sql::TablePtr good =
-      sql::subquery(flow.good_rows(concatenated(flow.columns(), flow.carried_columns())), kSource);
+  const sql::TablePtr good = flow.good_source();
   flow.reshape(
       sql::select(items, sql::joined(carries           ? sql::JoinKind::Left
                                      : type == "right" ? sql::JoinKind::Right

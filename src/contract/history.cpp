@@ -15,24 +15,21 @@ ExprPtr placeholder(const Contract& contract, const Value& member, const std::st
                     const Type& type) {
   if (column == surrogate_key_of(contract))
     return sql::string(member["surrogate_key_value"].text("-1"));
-  if (const Value& given = member["default_values"][column]) return sql::string(given.text());
+  if (const Value& given = member["default_values"].member(column))
+    return sql::string(given.text());
   const Strings history = history_columns(contract);
-  if (const auto role = find_name(history, column); role && *role > 2)
-    return *role == 3   ? sql::boolean(true)
-           : *role == 4 ? sql::integer(0)
-                        : sql::string("unknown_member");
+  if (const auto role = find_name(history, column); role && *role > kEffectiveTo)
+    return *role == kCurrentFlag     ? sql::boolean(true)
+           : *role == kVersionNumber ? sql::integer(0)
+                                     : sql::string("unknown_member");
   if (find_name(history, column))
-    return sql::text_or_null(column == history[1] ? "1900-01-01" : "9999-12-31");
+    return sql::text_or_null(column == history[kEffectiveFrom] ? "1900-01-01" : "9999-12-31");
   if (find_name(lineage_columns(contract), column) ||
       find_name(soft_delete_columns(contract), column))
     return sql::null();
   return type.is_text()     ? sql::string("Unknown")
          : type.is_number() ? sql::integer(-1)
                             : sql::null();
-}
-
-ExprPtr deletes(const Observations& observations) {
-  return observations.carried(kDeletes) ? holds(name(kDeletes)) : sql::boolean(false);
 }
 
 }  // namespace
@@ -43,6 +40,10 @@ Fields Observations::columns() const {
 
 ExprPtr Observations::carried(const char* column) const {
   return std::ranges::count(fields, column, &Field::name) > 0 ? name(column) : nullptr;
+}
+
+ExprPtr Observations::deletes() const {
+  return carried(kDeletes) ? holds(name(kDeletes)) : sql::boolean(false);
 }
 
 Exprs order_items(const Fields& change_columns) {
@@ -72,6 +73,10 @@ sql::Ordering change_order(const Observations& observations) {
   });
 }
 
+sql::WindowSpec latest_of_key(const Contract& contract, const Observations& observations) {
+  return {key_columns(contract), concatenated(change_order(observations), latest_first())};
+}
+
 ExprPtr surrogate_key(const Value& settings, const Exprs& parts) {
   const ExprPtr digest =
       sql::call("sha256", {sql::call("concat_ws", concatenated({sql::string("|")}, parts))});
@@ -84,7 +89,7 @@ ExprPtr surrogate_key(const Value& settings, const Exprs& parts) {
 
 std::string surrogate_key_of(const Contract& contract) {
   return contract.strategy == Strategy::Scd2
-             ? history_columns(contract)[0]
+             ? history_columns(contract)[kSurrogateKey]
              : contract["materialization"]["scd1"]["surrogate_key"].text();
 }
 
@@ -144,12 +149,11 @@ QueryPtr finished(const Contract& contract, Exprs items, const sql::TablePtr& ro
 
 QueryPtr deciding_observations(const Contract& contract, const Observations& observations) {
   sql::Query query = *sql::select({sql::star()}, observations.rows);
-  sql::WindowSpec window{key_columns(contract),
-                         concatenated(change_order(observations), latest_first())};
+  sql::WindowSpec window = latest_of_key(contract, observations);
   if (observations.carried(kSeen))
     window.order.push_back({name(kSeen), sql::Direction::Descending, sql::Nulls::Last});
-  if (observations.carried(kDeletes)) window.partition.push_back(deletes(observations));
-  query.qualify = sql::equal(sql::over(sql::call("row_number"), window), sql::integer(1));
+  if (observations.carried(kDeletes)) window.partition.push_back(observations.deletes());
+  query.qualify = comes_first(window);
   return sql::share(std::move(query));
 }
 
@@ -160,20 +164,17 @@ QueryPtr merged(const Contract& contract, const Observations& observations) {
   ExprPtr is_deleted = sql::boolean(false);
   ExprPtr deleted_at = sql::cast(sql::null(), Type("TIMESTAMP"));
   if (observations.carried(kDeletes)) {
-    const sql::WindowSpec latest{key_columns(contract),
-                                 concatenated(change_order(observations), latest_first())};
+    const sql::WindowSpec latest = latest_of_key(contract, observations);
     const ExprPtr when = time != observations.fields.end() ? as_time(name(kTime), time->type)
                          : observations.carried(kSeen)     ? name(kSeen)
                                                            : deleted_at;
     sql::Query query = *sql::select(
         {sql::star(),
-         aliased(sql::over(sql::call("first_value", {deletes(observations)}), latest),
+         aliased(sql::over(sql::call("first_value", {observations.deletes()}), latest),
                  "_ingot_is_gone"),
          aliased(sql::over(sql::call("first_value", {when}), latest), "_ingot_gone_at")},
         sql::subquery(rows));
-    query.qualify = sql::equal(
-        sql::over(sql::call("row_number"), {key_columns(contract), {{deletes(observations)}}}),
-        sql::integer(1));
+    query.qualify = comes_first({key_columns(contract), {{observations.deletes()}}});
     std::tie(rows, is_deleted, deleted_at) =
         std::tuple(sql::share(std::move(query)), name("_ingot_is_gone"), name("_ingot_gone_at"));
   }

@@ -99,17 +99,12 @@ class TypedOrder final : public sql::Rewriter {
   const Flow& flow_;
 };
 
-sql::TablePtr all_good_rows(const Flow& flow) {
-  return sql::subquery(flow.good_rows(concatenated(flow.columns(), flow.carried_columns())),
-                       kSource);
-}
-
 Exprs named_columns(const Flow& flow, const Value& names) {
   return mapped(names.list(), [&](const Value& name) { return value_of(flow.column(name)); });
 }
 
 void group(Flow& flow, const Exprs& keys, const Exprs& aggregates) {
-  sql::Query query = *sql::select(concatenated(keys, aggregates), all_good_rows(flow));
+  sql::Query query = *sql::select(concatenated(keys, aggregates), flow.good_source());
   query.group_by = keys;
   flow.reshape(sql::share(std::move(query)));
 }
@@ -137,9 +132,7 @@ void run_sql(Flow& flow, const Value& spec) {
   if (!flow.checks.empty()) flow.reject();
   const QueryPtr carrying = Carrier(flow).carry(query);
   const QueryPtr with_carried =
-      carrying ? flow.over_source(
-                     carrying, flow.good_rows(concatenated(flow.columns(), flow.carried_columns())))
-               : nullptr;
+      carrying ? flow.over_source(carrying, flow.good_rows(flow.all_columns())) : nullptr;
   const bool carries =
       with_carried && flow.binds(sql::select({sql::star()}, sql::subquery(with_carried))) &&
       flow.describe(with_carried).size() == own.size() + flow.carried_columns().size();
@@ -162,7 +155,7 @@ void explode(Flow& flow, const Value& spec) {
       items, [&](const ExprPtr& item) { return same_name(item->path[0], output); });
   (replaced == items.end() ? items.emplace_back() : *replaced) = element;
   flow.reshape(
-      sql::select(concatenated(items, names_of(flow.carried_columns())), all_good_rows(flow)));
+      sql::select(concatenated(items, names_of(flow.carried_columns())), flow.good_source()));
 }
 
 void pivot(Flow& flow, const Value& spec) {
@@ -173,7 +166,7 @@ void pivot(Flow& flow, const Value& spec) {
   Exprs aggregates;
   for (const auto& name : spec.need("value_col value_cols").list()) {
     for (const auto& value : spec.need("values pivot_values").list()) {
-      const std::string alias = spec["value_aliases"][value.text()].text(value.text());
+      const std::string alias = spec["value_aliases"].member(value.text()).text(value.text());
       const std::string output = replace_all(
           replace_all(
               replace_all(spec["name_template"].text("{value_col}" + spec["separator"].text("_") +
@@ -181,9 +174,9 @@ void pivot(Flow& flow, const Value& spec) {
                           "{value_col}", name.text()),
               "{pivot_value}", value.text()),
           "{pivot_alias}", alias);
+      const Value& own = spec["aggs"].member(name.text());
       const ExprPtr result = sql::with_filter(
-          pivoted(spec["aggs"][name.text()] ? spec["aggs"][name.text()] : spec["agg"],
-                  flow.typed(flow.column(name))),
+          pivoted(own ? own : spec["agg"], flow.typed(flow.column(name))),
           sql::equal(value_of(by), sql::try_cast(sql::string(value.text()), by.type)));
       aggregates.push_back(
           aliased(spec["fill_value"] ? sql::call("coalesce", {result, spec["fill_value"].literal()})
@@ -203,7 +196,7 @@ void unpivot(Flow& flow, const Value& spec) {
            !(column.type.is_number() && columns[0].type.is_number());
   });
   const Exprs keys = mapped(columns, [&](const Field& column) {
-    return sql::string(spec["value_aliases"][column.name].text(column.name));
+    return sql::string(spec["value_aliases"].member(column.name).text(column.name));
   });
   const Exprs values = mapped(columns, [&](const Field& column) {
     return is_mixed ? as_text(value_of(column), column.type) : value_of(column);
@@ -214,7 +207,7 @@ void unpivot(Flow& flow, const Value& spec) {
       {aliased(sql::call("unnest", {sql::call("list_value", keys)}), spec["key_field"].text("key")),
        aliased(sql::call("unnest", {sql::call("list_value", values)}), value)});
   const QueryPtr rows =
-      sql::select(concatenated(items, names_of(flow.carried_columns())), all_good_rows(flow));
+      sql::select(concatenated(items, names_of(flow.carried_columns())), flow.good_source());
   flow.reshape(sql::select(
       {sql::star()}, sql::subquery(rows),
       spec["include_nulls"].flag(false) ? nullptr : sql::is_not_null(sql::name(value))));

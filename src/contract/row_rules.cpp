@@ -15,17 +15,13 @@ constexpr std::string_view kCategories[] = {
     "accuracy accurate",     "timeliness timely"};
 constexpr std::string_view kLabels = "name category description severity phase";
 
-Value word(const std::string& text, Offset offset) {
-  return {.kind = Value::Kind::Scalar, .scalar = text, .offset = offset};
-}
-
 std::string quoted(const Value& field) { return '"' + field.text() + '"'; }
 
 std::string shown(const Value& value) { return sql::to_sql(value.literal()); }
 
 RowRule rule(Check check, const std::string& text, Strings columns, const Value& item,
              Condition condition) {
-  check.message = "Rule failed: " + check.name + " (" + text + ")";
+  check.message = rule_failed(check.name, text);
   const std::optional<Phase> phase =
       item["phase"]
           ? std::optional(item["phase"].choice("pre post") == "pre" ? Phase::Pre : Phase::Post)
@@ -87,7 +83,7 @@ Rules accepted_values_rules(const Value& item, const Value& spec) {
   });
   if (!spec["field column values"] && !others.empty())
     return mapped(others, [&](const Value& member) {
-      return accepted_values_rule(item, spec, word(member.key, member.offset), member);
+      return accepted_values_rule(item, spec, Value::word(member.key, member.offset), member);
     });
   if (!others.empty())
     throw others[0].error(
@@ -157,9 +153,7 @@ RowRule reference_rule(const Value& item, const Value& spec) {
               {field.text()}, item, [=](const Flow& flow) {
                 const sql::TablePtr table = reference_in(reference, "_reference");
                 const auto [own, other] = matched_keys(flow, field, table, key);
-                return sql::share(sql::Expr{
-                    .kind = sql::ExprKind::Exists,
-                    .query = sql::select({sql::integer(1)}, table, sql::equal(own, other))});
+                return has_row(table, sql::equal(own, other));
               });
 }
 
@@ -180,10 +174,7 @@ RowRule lifecycle_rule(const Value& item, const Value& spec) {
                      sql::name("_reference", spec["start_field"].text("start_date")),
                      sql::name("_reference", spec["end_field"].text("end_date")),
                      sql::string(spec["end_default"].text("9999-12-31"))});
-                return sql::share(sql::Expr{
-                    .kind = sql::ExprKind::Exists,
-                    .query = sql::select({sql::integer(1)}, table,
-                                         sql::all_of({sql::equal(own, other), is_within}))});
+                return has_row(table, sql::all_of({sql::equal(own, other), is_within}));
               });
 }
 
@@ -207,8 +198,7 @@ Rules rules_in(const Value& item) {
 Rules field_rules(const Contract& contract, const ModelField& field) {
   const Value& name = field.spec["name"];
   Rules rules;
-  if (field.spec["required"].flag(false) && contract["quality"]["enforce_required"].flag(true))
-    rules.push_back(not_null_rule({}, {}, name, "_required"));
+  if (contract.enforces_required(field)) rules.push_back(not_null_rule({}, {}, name, "_required"));
   if (Value values = field.spec["accepted_values"]) {
     values.items = concatenated(values.list(), {Value()});
     values.kind = Value::Kind::List;
@@ -249,7 +239,7 @@ void require_keys(const Contract& contract, Rules& rules) {
     if (found == rules.end())
       found = rules.insert(
           rules.end(),
-          not_null_rule({}, {}, word(key, contract["primary_key"].offset), "_required"));
+          not_null_rule({}, {}, Value::word(key, contract["primary_key"].offset), "_required"));
     found->binds_deletes = true;
   }
 }

@@ -21,12 +21,19 @@ struct Value {
   std::string key;
   Offset offset = kNoOffset;
 
+  /// Text that stands for something at that place.
+  static Value word(const std::string& text, Offset offset) {
+    return {.kind = Kind::Scalar, .scalar = text, .offset = offset};
+  }
+
   explicit operator bool() const { return kind != Kind::Null; }
   bool is_map() const { return kind == Kind::Map; }
   /// The first of the blank-separated keys that is there.
   const Value& operator[](std::string_view keys) const;
   /// The same, and an error if none is.
   const Value& need(std::string_view keys) const;
+  /// Under a key of the user's own, which may have blanks.
+  const Value& member(std::string_view name) const;
 
   /// These throw for a value of another kind.
   std::string text(const std::string& otherwise = "") const;
