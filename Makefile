@@ -24,8 +24,7 @@ test-packages: all
 	@scripts/setup test
 	@scripts/test-packages
 
-test-spark: configure
-	@scripts/setup test
+test-spark: packages
 	@scripts/setup spark
 	@cmake --build $(BUILD) --target ingot ingot_property
 	@scripts/test-spark

@@ -5,7 +5,6 @@ namespace {
 
 constexpr int kFacts = 5'000'000;
 constexpr int kRounds = 5;
-constexpr int kRecomputes = 3;
 constexpr double kTarget = 5;
 
 struct Family {
@@ -83,17 +82,17 @@ bool operators(const std::string& only) {
     const std::string query(family.query);
     pair.ingot.execute("CREATE DYNAMIC TABLE result REFRESH_MODE = INCREMENTAL AS " + query);
     pair.checkpoint();
+    // The two take turns, so that a slow minute of the machine slows both.
     std::vector<double> refreshes;
+    std::vector<double> recomputes;
     while (refreshes.size() < kRounds) {
       change(pair, round++);
       const TimedRefresh timed = time_refresh(pair, "REFRESH DYNAMIC TABLE result");
       if (!timed.actions.contains("INCREMENTAL"))
         throw invalid(std::string(family.name) + " was not refreshed incrementally");
       refreshes.push_back(timed.milliseconds);
-    }
-    std::vector<double> recomputes;
-    while (recomputes.size() < kRecomputes)
       recomputes.push_back(time_plain(pair, "CREATE OR REPLACE TABLE result AS " + query));
+    }
     pair.verify();
     all_met = print_result(std::string(family.name), median(recomputes), median(refreshes),
                            family.name.ends_with("(no keys)") ? 0 : kTarget) &&

@@ -40,6 +40,20 @@ TEST_P(KeyedChanges, MendingAnOldFileRevertsNoOtherKey) {
   EXPECT_EQ(sql("FROM silver.t_quarantine"), Strings());
 }
 
+TEST_P(KeyedChanges, TheCountsFollowRowsIntoTheQuarantineAndOut) {
+  const auto counts = [&] {
+    return sql(
+        "SELECT rows_read, rows_quarantined FROM sys.quality_history WHERE kind = 'reconciliation' "
+        "ORDER BY refresh_id DESC LIMIT 1");
+  };
+  land("a.csv", "1,x\n2,y\n3,3\n");
+  EXPECT_EQ(counts(), Strings{"3,2"});
+  land("b.csv", "4,z\n5,5\n");
+  EXPECT_EQ(counts(), Strings{"5,3"});
+  land("a.csv", "1,1\n2,2\n3,3\n");
+  EXPECT_EQ(counts(), Strings{"5,1"});
+}
+
 TEST_P(KeyedChanges, ACorrectionFileReleasesTheQuarantine) {
   land("a.csv", "1,x\n2,y\n");
   land("b.csv", "1,5\n");

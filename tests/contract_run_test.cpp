@@ -61,6 +61,10 @@ TEST_F(ContractRun, Enriches) {
       after("{pivot: {id_vars: [id], pivot_col: k, value_col: v, values: [a, b], fill_value: 0}}",
             "id,k,v\n1,a,5\n1,a,6\n"),
       "id,v_a,v_b;1,5,0");
+  EXPECT_EQ(after("{pivot: {id_vars: [id], pivot_col: k, value_col: v, values: [New York, Paris], "
+                  "value_aliases: {New York: ny, Paris: pa}}}",
+                  "id,k,v\n1,New York,5\n1,Paris,7\n"),
+            "id,v_ny,v_pa;1,5,7");
   EXPECT_EQ(after("{unpivot: {id_vars: [id], value_vars: [a, b]}}", "id,a,b\n1,5,\n2,,6\n"),
             "id,key,value;1,a,5;2,b,6");
   EXPECT_EQ(

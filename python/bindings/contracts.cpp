@@ -73,7 +73,7 @@ void bind_contracts(py::module_& module) {
       .def_readwrite("target_path", &Request::target_path)
       .def_readwrite("reprocessing", &Request::reprocessing)
       .def_readwrite("hands_over", &Request::hands_over)
-.def_readwrite("wants_folders", &Request::wants_folders);
+      .def_readwrite("wants_folders", &Request::wants_folders);
   py::class_<Report>(module, "Report")
       .def_readonly("json", &Report::json)
       .def_readonly("notices", &Report::notices)
@@ -87,7 +87,7 @@ void bind_contracts(py::module_& module) {
       .def("forget_files",
            [](const Contract& self) {
              in_scratch_warehouse(self, {}, [&](engine::Connection& connection) {
- contract::RunLog(self, connection).forget_files();
+               contract::RunLog(self, connection).forget_files();
                return Report();
              });
            })

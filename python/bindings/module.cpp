@@ -1,10 +1,10 @@
-#include <future>
 #include <pybind11/stl.h>
+#include <future>
 
 #include "bindings/bindings.h"
+#include "engine/spark/cluster.h"
 #include "session/variables.h"
 #include "worker/worker.h"
-#include "engine/spark/cluster.h"
 
 namespace ingot::python {
 
@@ -54,7 +54,8 @@ PYBIND11_MODULE(_core, module) {
   pybind11::register_local_exception_translator(ingot::python::raise_as_python_error);
   module.def("set_default_python", &ingot::worker::set_default_python);
   module.def("set_default_program", &ingot::engine::spark::set_default_program);
-  pybind11::class_<ingot::python::LiveSpark>(module, "LiveSpark").def(pybind11::init<std::string, ingot::engine::spark::Settings>());
+  pybind11::class_<ingot::python::LiveSpark>(module, "LiveSpark")
+      .def(pybind11::init<std::string, ingot::engine::spark::Settings>());
   module.def("string_literal", &ingot::session::string_literal);
   ingot::python::bind_sessions(module);
   ingot::python::bind_contracts(module);

@@ -60,12 +60,14 @@ class PythonSession {
  public:
   PythonSession(const std::string& path, const std::optional<std::string>& dialect, int threads,
                 const std::string& memory_limit, const std::string& engine,
-                const std::map<std::string, std::string>& spark_settings, const LiveSpark& live_spark)
+                const std::map<std::string, std::string>& spark_settings,
+                const LiveSpark& live_spark)
       : instance_(instance_for({.path = path,
                                 .threads = threads,
                                 .memory_limit = memory_limit,
                                 .engine = engine::engine_named(engine),
-                                .spark_settings = spark_settings, .live_spark = live_spark})),
+                                .spark_settings = spark_settings,
+                                .live_spark = live_spark})),
         session_(*instance_,
                  {.dialect = dialect ? std::optional(sql::dialect_named(*dialect)) : std::nullopt,
                   .listener = [this](const sql::Remark& remark) { remarks_.push_back(remark); },
@@ -125,7 +127,8 @@ class PythonSession {
 void bind_sessions(py::module_& module) {
   py::class_<PythonSession>(module, "Session")
       .def(py::init<const std::string&, const std::optional<std::string>&, int, const std::string&,
-                    const std::string&, const std::map<std::string, std::string>&, const LiveSpark&>())
+                    const std::string&, const std::map<std::string, std::string>&,
+                    const LiveSpark&>())
       .def("execute", &PythonSession::execute)
       .def("take_remarks", &PythonSession::take_remarks)
       .def("split_at_parameters", &PythonSession::split_at_parameters)

@@ -28,7 +28,12 @@ def is_spark(value: object) -> bool:
 
 
 def is_frame(value: object) -> bool:
-    return is_spark(value) or hasattr(value, "__arrow_c_stream__") or hasattr(value, "iloc") or hasattr(value, "collect_schema")
+    return (
+        is_spark(value)
+        or hasattr(value, "__arrow_c_stream__")
+        or hasattr(value, "iloc")
+        or hasattr(value, "collect_schema")
+    )
 
 
 def from_pandas(frame: Any) -> Any:

@@ -11,11 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ingot import frames
-from ingot.errors import NotSupportedError
 from ingot_worker import Refusal, spark_session
 from ingot_worker.serving import answering, line_of
 from ingot_worker.spark import Runner
+
+from ingot import frames
+from ingot.errors import NotSupportedError
 
 FOLDER = "spark.ingot.folder"
 OWN_SETTINGS = (FOLDER, "spark.ingot.program", "spark.ingot.fewRows", "spark.ingot.fewBytes")

@@ -31,8 +31,8 @@ class Runner:
     def __init__(self, new_session: Callable[[Message], Any]) -> None:
         self.new_session = new_session
         self.session: Any = None
-        #: For each table: a version with the same rows as its latest, and that latest.
-        self.heads: dict[str, tuple[int, int]] = {}
+        #: Each table's latest version, if this has written it.
+        self.heads: dict[str, int] = {}
 
     def do(self, request: Message) -> Message:
         if self.session is None:
@@ -53,7 +53,9 @@ class Runner:
     def register(self, name: str, view: Message) -> None:
         columns = view["columns"]
         if "files" in view:
-            rows = self.session.read.schema(", ".join(map(" ".join, columns)) or "none INT").parquet(literal_path(view["files"]))
+            rows = self.session.read.schema(", ".join(map(" ".join, columns)) or "none INT").parquet(
+                literal_path(view["files"])
+            )
         else:
             rows = self.session.read.format("delta").option("versionAsOf", view["version"]).load(view["table"])
             # A column reaches the table with its first values.
@@ -83,18 +85,21 @@ class Runner:
 
     def rewind(self, table: str, version: int) -> int:
         """Undoes the commits that the catalog never took up. Returns the latest version."""
-        equal, latest = self.heads.pop(table, (None, -1))
+        if self.heads.pop(table, None) == version:
+            return version
         if version < 0:
             shutil.rmtree(table, ignore_errors=True)
             return -1
-        if equal != version and (latest := self.last_commit(table).version) != version:
+        last = self.last_commit(table)
+        restored = last.operationParameters.get("version") if last.operation == "RESTORE" else None
+        if last.version != version and restored != str(version):
             self.maintain(f"RESTORE TABLE {named(table)} TO VERSION AS OF {version}")
-            latest = self.last_commit(table).version
-        return int(latest)
+            last = self.last_commit(table)
+        return int(last.version)
 
     def outcome(self, request: Message, before: int, metric: str) -> Message:
         commit = self.last_commit(request["table"])
-        self.heads[request["table"]] = (commit.version, commit.version)
+        self.heads[request["table"]] = commit.version
         return {
             "version": commit.version,
             "rows": int(commit.operationMetrics[metric]) if commit.version > before else 0,

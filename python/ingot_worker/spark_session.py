@@ -30,6 +30,16 @@ REQUIRED = {
     ),
     "spark.sql.analyzer.maxIterations": "2000",
     "spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols": "-1",
+    # A table may gain a TIMESTAMP column later.
+    "spark.databricks.delta.properties.defaults.feature.timestampNtz": "supported",
+    # The version that the catalog names must stay readable, however long it is the one that counts.
+    "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration": "false",
+    "spark.databricks.delta.vacuum.logging.enabled": "false",
+    # A write's counts are read from the last commit.
+    "spark.databricks.delta.history.metricsEnabled": "true",
+    "spark.databricks.delta.autoCompact.enabled": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+    "spark.sql.files.ignoreCorruptFiles": "false",
 }
 
 

@@ -102,13 +102,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Object, id, kind, parent, name, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableState, version, inserted, deleted, time,
                                                 operation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Horizon, version, checked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, source, version, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Published, mark, state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Costs, full_ms_per_input_row,
                                                 incremental_ms_per_changed_row, streak)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timestamp, fingerprint,
                                                 full_reason, carried, stage_rows, costs,
                                                 last_attempt, last_duration_ms, scheduled_failures,
-                                                suspension, suspended_on, gate, cursor, published)
+                                                suspension, suspended_on, gate, tally, cursor,
+                                                published)
 
 Encoded encode(const Edit& edit) {
   using Json = nlohmann::json;

@@ -210,6 +210,18 @@ struct Published {
   TableState state;
 };
 
+/// A gate's CTE of this name counts the rows of one table: its last item, by the others, which are
+/// text.
+inline constexpr const char* kTally = "_ingot_tally";
+
+/// What that last gave.
+struct Tally {
+  /// Stands for the table and its plan.
+  std::string source;
+  Version version = 0;
+  std::map<Strings, int64_t> counts;
+};
+
 /// How far a dynamic table or a stream has come.
 struct Progress {
   Frontier frontier;
@@ -231,6 +243,7 @@ struct Progress {
   std::optional<Time> suspended_on;
   /// A hash of the gate that the rows last passed.
   std::string gate;
+  Tally tally;
   /// How far a task has read its source.
   std::string cursor;
   Published published;

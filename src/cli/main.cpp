@@ -3,10 +3,12 @@
 #include <iostream>
 
 #include <csignal>
+#include <future>
 #include "base/ranges.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/messages.h"
+#include "duck/database.h"
 #include "engine/spark/cluster.h"
 
 namespace ingot::cli {
@@ -285,6 +287,8 @@ int run(int argc, char** argv) {
     return kWrongUsage;
   }
   if (completion->parsed()) return print_completion(app, shell);
+  // DuckDB's parser takes as long to start as the warehouse does to open.
+  const auto parser = std::async(std::launch::async, duck::serialize_query, "SELECT 1");
   const Strictness strictness = strict ? Strictness::Strict : Strictness::Lenient;
   if (sql->parsed()) return sql_command(flags.settings(), in_order_given(*sql, files, texts));
   if (!contract.file.empty())

@@ -97,9 +97,11 @@ class Attempt {
     Publication publication;
     const QueryPtr bad = prepared(quarantined_rows(contract_, judged_, rows_));
     if (!request_.bad_path.empty())
-      write_output(publication, bad, request_.bad_path, request_.is_spreadsheet_safe.value_or(true));
+      write_output(publication, bad, request_.bad_path,
+                   request_.is_spreadsheet_safe.value_or(true));
     if (!report_.stop && !request_.good_path.empty())
-      write_output(publication, batch().rows, request_.good_path, request_.is_spreadsheet_safe.value_or(false));
+      write_output(publication, batch().rows, request_.good_path,
+                   request_.is_spreadsheet_safe.value_or(false));
     if (request_.materializes) write_targets(publication, bad);
     publication.publish();
   }
@@ -123,7 +125,8 @@ class Attempt {
       input.narrow = [this](Flow& flow) { keep_reprocessed(flow, request_.reprocessing); };
     if (!contract_["external_logic"]) judged_ = judge(contract_, input, describer());
     // The source can be read only once, and its rows must then be counted before they are reshaped.
-    if (contract_["external_logic"] || judged_.is_reshaped || !request_.raw_path.empty() || executors()) {
+    if (contract_["external_logic"] || judged_.is_reshaped || !request_.raw_path.empty() ||
+        executors()) {
       const plan::Relation stored = transaction_.store(source);
       if (executors()) executors()->spread(stored.name.back());
       read_ = sql::integer(stored.rows);
@@ -146,7 +149,8 @@ class Attempt {
                            field.name);
         });
     const QueryPtr raw = sql::select(names_of(own), rows);
-    request_.wants_folders ? executors()->write_folder(raw, request_.raw_path) : exchange::write_parquet(transaction_, raw, request_.raw_path);
+    request_.wants_folders ? executors()->write_folder(raw, request_.raw_path)
+                           : exchange::write_parquet(transaction_, raw, request_.raw_path);
   }
 
   sql::TablePtr run_hook(const QueryPtr& rows) {
@@ -204,12 +208,14 @@ class Attempt {
         sql::select(names_of(columns), sql::table(transaction_.store(rows.query).name)));
   }
 
-  void write_output(Publication& publication, const QueryPtr& rows, const std::filesystem::path& path, bool is_safe) {
+  void write_output(Publication& publication, const QueryPtr& rows,
+                    const std::filesystem::path& path, bool is_safe) {
     if (request_.wants_folders) return executors()->write_folder(rows, path);
     const bool is_parquet = request_.output_format.empty()
                                 ? same_name(path.extension().string(), ".parquet")
                                 : request_.output_format == "parquet";
-    FileTarget{path, is_parquet ? FileFormat::Parquet : FileFormat::Csv, {}, is_safe}.write(transaction_, publication, rows, Keep::Nothing);
+    FileTarget{path, is_parquet ? FileFormat::Parquet : FileFormat::Csv, {}, is_safe}.write(
+        transaction_, publication, rows, Keep::Nothing);
   }
 
   Batch batch() {
@@ -278,9 +284,13 @@ std::unique_ptr<Attempt> judged_attempt(const Contract& contract, const Request&
   };
   if (intake.files.empty()) return nullptr;
   // A hook must not run twice.
-  const ingest::Pace pace = contract["external_logic"] ? ingest::Pace::Careful : ingest::fastest_pace(intake.files, intake.job, connection.warehouse());
+  const ingest::Pace pace =
+      contract["external_logic"]
+          ? ingest::Pace::Careful
+          : ingest::fastest_pace(intake.files, intake.job, connection.warehouse());
   try {
-    if (pace == ingest::Pace::Hasty) connection.run(sql::command::Set{"preserve_insertion_order", "false"});
+    if (pace == ingest::Pace::Hasty)
+      connection.run(sql::command::Set{"preserve_insertion_order", "false"});
     return attempt(pace);
   } catch (const Error& error) {
     ingest::Job job = intake.job;

@@ -17,21 +17,32 @@ ExprPtr rows_where(const ExprPtr& condition) {
                  {sql::with_filter(sql::call("sum", {name("_rows")}), condition)});
 }
 
-// What a reshaping step drops counts as filtered, and what it adds is counted apart.
-QueryPtr counts_query(const Judged& judged, const sql::TablePtr& rows, const ExprPtr& read) {
-  // Most rows are good and have failed nothing, and need only be counted.
+// Most rows are good and have failed nothing, and need only be counted.
+QueryPtr tally_query(const Judged& judged, const sql::TablePtr& rows) {
   const bool has_warnings = std::ranges::any_of(
       judged.checks, [](const Check& check) { return check.severity != "error"; });
   const ExprPtr is_noted = sql::any_of(
       {sql::negation(has_fate(Fate::Good)),
        has_warnings ? sql::infix(name(kFailed), "<>", string("")) : sql::boolean(false)});
+  const Exprs keys{name(kFate), name(kFailed), sql::is_not_null(name(kText))};
+  const auto key = [&](size_t index, const char* alias) {
+    return aliased(sql::cast(keys[index], Type("VARCHAR")), alias);
+  };
+  sql::Query tally = *sql::select({key(0, "_fate"), key(1, "_failed"), key(2, "_malformed"),
+                                   aliased(sql::call("count_star"), "_rows")},
+                                  rows, is_noted);
+  tally.group_by = keys;
+  return sql::share(std::move(tally));
+}
+
+// What a reshaping step drops counts as filtered, and what it adds is counted apart.
+QueryPtr counts_query(const Judged& judged, const sql::TablePtr& rows, const ExprPtr& read) {
   const ExprPtr all = sql::share(sql::Expr{.kind = sql::ExprKind::Scalar,
                                            .query = sql::select({sql::call("count_star")}, rows)});
-  sql::Query tally = *sql::select(
-      {name(kFate), name(kFailed), aliased(sql::is_not_null(name(kText)), "_is_malformed"),
-       aliased(sql::call("count_star"), "_rows")},
-      rows, is_noted);
-  tally.group_by = {name(kFate), name(kFailed), sql::is_not_null(name(kText))};
+  const QueryPtr tally = sql::select(
+      {aliased(sql::cast(name("_fate"), Type("INTEGER")), kFate), aliased(name("_failed"), kFailed),
+       aliased(sql::equal(name("_malformed"), string("true")), "_is_malformed"), name("_rows")},
+      sql::table({catalog::kTally}));
   Exprs failures{rows_where(name("_is_malformed"))};
   for (size_t i = 0; i < judged.checks.size(); ++i)
     failures.push_back(rows_where(sql::all_of({has_failed(i), judged.checks[i].severity == "error"
@@ -45,7 +56,7 @@ QueryPtr counts_query(const Judged& judged, const sql::TablePtr& rows, const Exp
        aliased(rows_where(has_fate(Fate::Filtered)), "_marked"),
        aliased(rows_where(has_fate(Fate::Deduplicated)), "_deduplicated"),
        aliased(sql::call("list_value", failures), "_failures")},
-      sql::subquery(sql::share(tally)));
+      sql::subquery(tally));
   const ExprPtr difference =
       judged.is_reshaped ? sql::infix(name("_total"), "-", name("_read")) : sql::integer(0);
   return sql::select(
@@ -138,6 +149,7 @@ QueryPtr quality_query(const Contract& contract, const Judged& judged, const sql
       return describe(sql::share(with_links(query)));
     }));
   sql::Query query = with_links(sql::union_all(parts));
+  query.ctes.push_back({.name = catalog::kTally, .query = tally_query(judged, rows)});
   query.ctes.push_back({.name = "_counts",
                         .query = counts_query(judged, rows, read),
                         .materialization = sql::Materialization::Always});

@@ -245,7 +245,7 @@ class TableMaker {
 
   ExprPtr is_current() const {
     const Strings flags = soft_delete_columns(contract_);
-    return contract_.strategy == Strategy::Scd2     ? name(history_columns(contract_)[3])
+    return contract_.strategy == Strategy::Scd2     ? name(history_columns(contract_)[kCurrentFlag])
            : contract_.is_keyed() && !flags.empty() ? sql::is_null(name(flags[0]))
                                                     : nullptr;
   }

@@ -22,6 +22,18 @@ class EmbeddedEngine final : public RowEngine {
   Connection& connection_;
 };
 
+/// Hands `use` the command's text, and gives an error its place in the user's statement.
+template <typename Use>
+auto as_text(Activity& activity, const sql::Command& command, const Use& use) {
+  activity.throw_if_cancelled();
+  const sql::MappedText text = sql::print(command);
+  try {
+    return use(text.text());
+  } catch (const Error& error) {
+    throw text.locate(error);
+  }
+}
+
 std::unique_ptr<RowEngine> engine_for(Connection& connection) {
   if (spark::Cluster* cluster = connection.warehouse().cluster())
     return std::make_unique<spark::SparkEngine>(connection, *cluster);
@@ -43,33 +55,18 @@ Connection::Connection(Warehouse& warehouse, Activity& activity)
 Connection::~Connection() { activity_.detach(connection_); }
 
 duck::Result Connection::run_here(const sql::Command& command) {
-  activity_.throw_if_cancelled();
-  const sql::MappedText text = sql::print(command);
-  try {
-    return connection_.run(text.text());
-  } catch (const Error& error) {
-    throw text.locate(error);
-  }
+  return as_text(activity_, command,
+                 [&](const std::string& text) { return connection_.run(text); });
 }
 
 duck::Result Connection::stream(const sql::QueryPtr& query) {
-  activity_.throw_if_cancelled();
-  const sql::MappedText text = sql::print(rows_->gathered(query));
-  try {
-    return connection_.stream(text.text());
-  } catch (const Error& error) {
-    throw text.locate(error);
-  }
+  return as_text(activity_, rows_->gathered(query),
+                 [&](const std::string& text) { return connection_.stream(text); });
 }
 
 std::optional<duck::Held> Connection::hold(const sql::QueryPtr& query, size_t most_rows) {
-  activity_.throw_if_cancelled();
-  const sql::MappedText text = sql::print(query);
-  try {
-    return connection_.hold(text.text(), most_rows);
-  } catch (const Error& error) {
-    throw text.locate(error);
-  }
+  return as_text(activity_, query,
+                 [&](const std::string& text) { return connection_.hold(text, most_rows); });
 }
 
 Fields Connection::describe(const sql::QueryPtr& query) {

@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "duck/sieve.h"
+#include "engine/probes.h"
 #include "plan/build.h"
 #include "sql/build.h"
 
@@ -14,31 +15,22 @@ struct Mesh {
   size_t column;
   Type type;
   Strings values;
-
-  // Text is slow to scan.
-  size_t worth() const { return values.size() / (type.is_text() ? 4 : 1); }
 };
 
 std::vector<Mesh> meshes_for(const duck::Held& removals) {
-  constexpr size_t kMostColumns = 8;
-  std::vector<Mesh> meshes;
-  for (size_t i = 0; i + 1 < removals.width() && meshes.size() < kMostColumns; ++i) {
+  std::map<size_t, Strings> values;
+  std::vector<Probe> candidates;
+  for (size_t i = 0; i + 1 < removals.width() && candidates.size() < kMostProbeCandidates; ++i) {
     if (!duck::can_sieve(removals.type(i))) continue;
     std::set<duck::Cell> cells;
     for (size_t row = 0; row < removals.rows(); ++row) cells.insert(removals.text(row, i));
     if (cells.contains(std::nullopt)) continue;
-    meshes.push_back({i, removals.type(i),
-                      mapped(cells, [](const duck::Cell& cell) { return cell.value_or(""); })});
+    values[i] = mapped(cells, [](const duck::Cell& cell) { return cell.value_or(""); });
+    candidates.push_back({i, removals.type(i), false, std::ssize(cells)});
   }
-  if (meshes.empty()) return meshes;
-  // The first column often follows the order of storage. The most varied other one joins it.
-  std::stable_sort(meshes.begin() + 1, meshes.end(),
-                   [](const Mesh& a, const Mesh& b) { return a.worth() > b.worth(); });
-  const bool first_suffices = meshes[0].values.size() > 20 &&
-                              meshes[0].values.size() * 2 > removals.rows() &&
-                              (meshes.size() == 1 || meshes[1].worth() < meshes[0].worth() * 3 / 4);
-  meshes.resize(std::min<size_t>(meshes.size(), first_suffices ? 1 : 2));
-  return meshes;
+  return mapped(
+      best_probes(candidates, static_cast<int64_t>(removals.rows())),
+      [&](const Probe& probe) { return Mesh{probe.index, probe.type, values[probe.index]}; });
 }
 
 // Null if they would be the whole of a table that is too large to hold.

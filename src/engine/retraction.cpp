@@ -13,9 +13,6 @@ namespace {
 using plan::PlanPtr;
 using sql::ExprPtr;
 
-constexpr size_t kMostProbes = 2;
-constexpr size_t kMostCandidateColumns = 8;
-
 ExprPtr over_removals(const char* function, const ExprPtr& value) {
   return sql::with_filter(sql::call(function, {value}), delta::weight_is("<"));
 }
@@ -35,7 +32,7 @@ Retraction::Retraction(Transaction& transaction, Reading reading, PlanPtr change
                         transaction.warehouse().options().large_row_count;
   std::vector<size_t> candidates;
   for (size_t i = 0;
-       is_large && i < reading_.columns.size() && candidates.size() < kMostCandidateColumns; ++i) {
+       is_large && i < reading_.columns.size() && candidates.size() < kMostProbeCandidates; ++i) {
     const Type& type = types_.at(reading_.columns[i]);
     if (type.is_nested() || type.has_lookalikes()) continue;
     candidates.push_back(i);
@@ -50,23 +47,10 @@ Retraction::Retraction(Transaction& transaction, Reading reading, PlanPtr change
   has_additions_ = duck::as_integer(summary[1]) > 0;
 
   for (size_t i = 0; i < candidates.size(); ++i) {
-    probes_.push_back(
-        {candidates[i], summary[3 + 2 * i] != summary[2], duck::as_integer(summary[4 + 2 * i])});
+    probes_.push_back({candidates[i], types_.at(reading_.columns[candidates[i]]),
+                       summary[3 + 2 * i] != summary[2], duck::as_integer(summary[4 + 2 * i])});
   }
-  if (!probes_.empty()) keep_best_probes(duck::as_integer(summary[2]));
-}
-
-// The first column often follows the order of storage. Unless it tells the rows apart by itself,
-// the most varied other column joins it; text is slow to scan, and counts for less.
-void Retraction::keep_best_probes(int64_t distinct_rows) {
-  const auto worth = [&](const Probe& probe) {
-    return probe.variety / (types_.at(reading_.columns[probe.index]).is_text() ? 4 : 1);
-  };
-  const bool first_suffices =
-      !probes_[0].has_nulls && probes_[0].variety * 2 >= distinct_rows && distinct_rows > 20;
-  std::stable_sort(probes_.begin() + 1, probes_.end(),
-                   [&](const Probe& a, const Probe& b) { return worth(a) > worth(b); });
-  probes_.resize(std::min(probes_.size(), first_suffices ? 1 : kMostProbes));
+  probes_ = best_probes(probes_, duck::as_integer(summary[2]));
 }
 
 // `columns` hold the values of the probes.
@@ -87,7 +71,7 @@ PlanPtr Retraction::near_removals(const Reading& reading, const plan::Columns& c
 PlanPtr Retraction::candidates(const Reading& addressed) const {
   PlanPtr rows = live_rows(transaction_.catalog(), addressed);
   if (probes_.empty()) return rows;
-  if (probes_.size() == 1 && duck::can_sieve(types_.at(reading_.columns[probes_[0].index])))
+  if (probes_.size() == 1 && duck::can_sieve(probes_[0].type))
     return near_removals(addressed, {addressed.columns[probes_[0].index]});
   const Reading narrow(
       reading_.table,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/probes.h"
 #include "engine/storage.h"
 
 namespace ingot::engine {
@@ -17,13 +18,6 @@ class Retraction {
   sql::QueryPtr addresses() const;
 
  private:
-  struct Probe {
-    size_t index = 0;
-    bool has_nulls = false;
-    int64_t variety = 0;
-  };
-
-  void keep_best_probes(int64_t distinct_rows);
   plan::PlanPtr near_removals(const Reading& reading, const plan::Columns& columns) const;
   plan::PlanPtr candidates(const Reading& addressed) const;
 

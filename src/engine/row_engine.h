@@ -1,8 +1,8 @@
 #pragma once
 
 #include "duck/result.h"
-#include "sql/command.h"
 #include "engine/executors.h"
+#include "sql/command.h"
 
 namespace ingot::engine {
 

@@ -107,6 +107,7 @@ void Warehouse::open(duck::Connection& connection) {
   last_id_ = contents.last_id;
   last_refresh_id_ = contents.last_refresh_id;
   uncompacted_commits = contents.last_sequence % 1000;
+  opened_ = age();
 }
 
 void Warehouse::rewrite_file(Activity& activity) {
@@ -125,7 +126,30 @@ void Warehouse::rewrite_file(Activity& activity) {
   throw Error(ErrorKind::Conflict, "another transaction stays open", "End it.");
 }
 
-Warehouse::~Warehouse() = default;
+Warehouse::Age Warehouse::age() const {
+  constexpr int64_t kCommitsPerEra = 64;
+  Age result{last_sequence_ / kCommitsPerEra};
+  for (const auto& [id, object] : catalog_->objects())
+    result.rows_written += catalog_->state(id).inserted + catalog_->state(id).deleted;
+  return result;
+}
+
+// Most of a small checkpoint goes to merging the last row groups of each table and to building
+// symbol tables for their text. Commands that wrote little leave that to one in each era.
+Warehouse::~Warehouse() {
+  constexpr int64_t kFewRows = 100'000;
+  const Age now = age();
+  if (!file_lock_ || now.era != opened_.era ||
+      std::abs(now.rows_written - opened_.rows_written) > kFewRows)
+    return;
+  try {
+    duck::Connection(database_).run(
+        "SET max_vacuum_tasks = 0; SET disabled_compression_methods = 'fsst'");
+  } catch (const Error&) {
+    // Only a database that has failed refuses, and it makes no checkpoint.
+    return;
+  }
+}
 
 void Warehouse::choose_engine(duck::Connection& connection,
                               const catalog::Journal::Contents& contents) {
@@ -146,7 +170,8 @@ void Warehouse::choose_engine(duck::Connection& connection,
   spark::Settings settings = options_.spark_settings;
   settings.insert(options_.live_spark.settings.begin(), options_.live_spark.settings.end());
   if (!is_on_spark) spark::Cluster::adopt(connection, settings);
-  cluster_ = std::make_unique<spark::Cluster>(connection, options_.path, settings, options_.live_spark.address);
+  cluster_ = std::make_unique<spark::Cluster>(connection, options_.path, settings,
+                                              options_.live_spark.address);
 }
 
 Time Warehouse::now() {

@@ -84,6 +84,12 @@ class Warehouse {
   friend class Connection;
   friend class Transaction;
 
+  struct Age {
+    int64_t era = 0;
+    int64_t rows_written = 0;
+  };
+
+  Age age() const;
   void open(duck::Connection& connection);
 
   void choose_engine(duck::Connection& connection, const catalog::Journal::Contents& contents);
@@ -101,6 +107,7 @@ class Warehouse {
   mutable std::mutex commit_turn_;
   std::shared_ptr<const catalog::Catalog> catalog_;
   int64_t last_sequence_ = 0;
+  Age opened_;
   std::atomic<int> open_transactions_ = 0;
   /// No further transaction may start.
   std::atomic<bool> is_draining_ = false;

@@ -33,7 +33,9 @@ class Draft {
     try {
       detach();
     } catch (const Error&) {
-      is_attached_ = false;
+      // DETACH writes the draft, which fails on a full disk.
+      discard();
+      return;
     }
     discard();
   }

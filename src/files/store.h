@@ -51,7 +51,8 @@ struct Address {
   Provider provider = Provider::Amazon;
 
   std::unique_ptr<Store> open(std::function<bool()> is_cancelled) const {
-    return folder.empty() ? s3_store(bucket, endpoint, provider, std::move(is_cancelled)) : local_store(folder);
+    return folder.empty() ? s3_store(bucket, endpoint, provider, std::move(is_cancelled))
+                          : local_store(folder);
   }
 };
 

@@ -75,7 +75,6 @@ bool Loader::is_wanted(Load& load, const std::map<std::string, std::string>& bat
 }
 
 std::deque<OpenFile> Loader::open_all(const std::vector<files::Listed>& batch, Pace pace) {
-  
   const catalog::Object* table = target_.table();
   const auto& declared = job_.copy.files.source.columns;
   Strings expected =
@@ -84,7 +83,8 @@ std::deque<OpenFile> Loader::open_all(const std::vector<files::Listed>& batch, P
                    mapped(declared, std::mem_fn(&sql::ColumnDefinition::name)));
   append(expected, mapped(job_.options().text_columns, std::mem_fn(&Field::name)));
   const auto pending = filtered(batch, [&](const files::Listed& file) {
-    return contains(reloading_, job_.location.name_of(file)) || job_.is_pending(file, ledger_, attempt());
+    return contains(reloading_, job_.location.name_of(file)) ||
+           job_.is_pending(file, ledger_, attempt());
   });
   Opener opener(transaction_, job_, pending, pace, format());
   std::map<std::string, std::string> contents;
@@ -232,6 +232,7 @@ void Loader::keep_bad_rows(const Round& round) {
 void Loader::load(const std::vector<files::Listed>& batch, Pace pace, Depth depth) {
   std::deque<OpenFile> opened = open_all(batch, pace);
   const OpenFiles wanted = awaiting(opened);
+  if (depth == Depth::Columns && !may_reshape(transaction_, job_, target_.table(), wanted)) return;
   const std::vector<Round> rounds = stage_acceptable(pace == Pace::Hasty ? OpenFiles() : wanted);
   if (!rounds.empty()) write(rounds.back(), depth);
   if (pace == Pace::Hasty && !wanted.empty()) write_in_haste(*wanted[0], depth);

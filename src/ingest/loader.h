@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ingest/target.h"
 #include "ingest/pace.h"
+#include "ingest/target.h"
 
 namespace ingot::ingest {
 

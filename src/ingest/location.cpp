@@ -88,7 +88,8 @@ Location::Location(engine::Connection& connection, const catalog::Catalog& catal
                           (owner ? std::to_string(owner->id) : "user") + "/"
                     : as_folder(options_.url),
        is_internal_ || !owner ? "" : owner->definition.folder, connection.activity());
-  if (!address_.folder.empty()) label_ = !owner ? "~/" : (is_named ? "" : "%") + lower(owner->name) + "/";
+  if (!address_.folder.empty())
+    label_ = !owner ? "~/" : (is_named ? "" : "%") + lower(owner->name) + "/";
   narrow(source.path);
 }
 
@@ -101,9 +102,10 @@ void Location::open(const std::string& url, const std::string& folder, engine::A
     if (path.substr(0, slash).find_first_of(":@?#") != std::string::npos)
       throw invalid("a bucket's name cannot hold credentials or a port",
                     "Name the server with ENDPOINT or AWS_ENDPOINT_URL.");
-    address_ = {"", path.substr(0, slash), options_.endpoint, kind.starts_with("s3") ? files::Provider::Amazon : files::Provider::Other};
+    address_ = {"", path.substr(0, slash), options_.endpoint,
+                kind.starts_with("s3") ? files::Provider::Amazon : files::Provider::Other};
     store_ = address_.open([&activity] { return activity.is_cancelled(); });
-label_ = "s3://" + path.substr(0, slash) + "/";
+    label_ = "s3://" + path.substr(0, slash) + "/";
     prefix_ = path.substr(std::min(slash + 1, path.size()));
     return;
   }
@@ -128,7 +130,8 @@ void Location::narrow(std::string path) {
   if (contains(split(prefix_, '/'), ".."))
     throw invalid("the path " + prefix_ + " leaves its volume", "Write it without '..'.");
   const bool exists = !address_.folder.empty() && fs::exists(fs::path(address_.folder) / prefix_);
-  if (!address_.folder.empty() && fs::is_directory(fs::path(address_.folder) / prefix_)) prefix_ = as_folder(prefix_);
+  if (!address_.folder.empty() && fs::is_directory(fs::path(address_.folder) / prefix_))
+    prefix_ = as_folder(prefix_);
   const size_t wildcard = exists ? std::string::npos : prefix_.find_first_of("*?[");
   if (wildcard == std::string::npos) return;
   const size_t split = prefix_.rfind('/', wildcard) + 1;
@@ -167,8 +170,8 @@ std::vector<files::Listed> Location::list() const {
 }
 
 bool Location::is_missing() const {
-  return !address_.folder.empty() && !is_internal_ && !fs::exists(fs::path(address_.folder) / prefix_) &&
-         store_->list(prefix_).empty();
+  return !address_.folder.empty() && !is_internal_ &&
+         !fs::exists(fs::path(address_.folder) / prefix_) && store_->list(prefix_).empty();
 }
 
 std::string Location::folder() const {

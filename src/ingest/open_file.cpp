@@ -89,8 +89,7 @@ OpenFile fetch(files::Store& store, const files::Listed& listed, const std::stri
   // The same bytes in another partition are other rows.
   for (const auto& column : folder_columns(listed.name))
     file.load.hash += "/" + column.name + "=" + column.constant.value_or("");
-  if (const std::string path = store.local_path(listed);
-      !path.empty() && file.bytes == stored)
+  if (const std::string path = store.local_path(listed); !path.empty() && file.bytes == stored)
     file.parquet = std::make_shared<const std::string>(path);
   return file;
 }

@@ -49,7 +49,9 @@ struct OpenFile {
   /// How many columns the file itself has.
   size_t width() const;
   bool has_names() const { return has_header || has_documents(); }
-  bool has_documents() const { return type == files::FileType::Parquet || type == files::FileType::Json; }
+  bool has_documents() const {
+    return type == files::FileType::Parquet || type == files::FileType::Json;
+  }
   /// It has not even a header.
   bool is_empty() const { return width() == 0 && !has_rows; }
   /// By the exact name, and else by one that differs only in case and spaces.

@@ -14,7 +14,7 @@ Opener::Opener(Transaction& transaction, const Job& job, std::vector<files::List
       side_(transaction.warehouse(), transaction.connection().activity()) {}
 
 Opening Opener::opening_of(const files::Listed& file) const {
-  return {job_.location.address(), file, job_.location.name_of(file), format_, expected_,
+  return {job_.location.address(),       file, job_.location.name_of(file), format_, expected_,
           job_.options().keeps_bad_lines};
 }
 

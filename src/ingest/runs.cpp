@@ -85,10 +85,10 @@ Loads load_batches(Transaction& transaction, const Job& job, const std::vector<F
       transaction.connection().activity().report("Loading " + job.copy.table.text(), i,
                                                  batches.size());
     try {
-      loader.load(
-          batches[i],
-          fastest == Pace::Careful ? fastest : fastest_pace(batches[i], job, transaction.warehouse()),
-          Depth::Rows);
+      loader.load(batches[i],
+                  fastest == Pace::Careful ? fastest
+                                           : fastest_pace(batches[i], job, transaction.warehouse()),
+                  Depth::Rows);
     } catch (const BadBatch& error) {
       if (batches.size() == 1 && !job.pipe.empty()) throw;
       throw error.within("reading " + (batches[i].size() == 1 ? job.location.name_of(batches[i][0])
@@ -107,7 +107,8 @@ Loads commit_batches(engine::Connection& connection, const Job& job,
     return loads;
   };
   Pace fastest = Pace::Careful;
-  for (const auto& batch : batches) fastest = std::max(fastest, fastest_pace(batch, job, connection.warehouse()));
+  for (const auto& batch : batches)
+    fastest = std::max(fastest, fastest_pace(batch, job, connection.warehouse()));
   try {
     if (fastest != Pace::Careful) {
       const AnyOrder any_order(connection);
@@ -214,7 +215,9 @@ Loads copy_within(Transaction& transaction, const Job& job) {
   const Files listed = listed_for_copy(job);
   const Files pending =
       pending_among(listed, job, Loader(transaction, job).ledger(), transaction.catalog());
-  return load_batches(transaction, job, batches_of(complete_files(pending, job), transaction.warehouse()), Pace::Careful);
+  return load_batches(transaction, job,
+                      batches_of(complete_files(pending, job), transaction.warehouse()),
+                      Pace::Careful);
 }
 
 Loads copy(engine::Connection& connection, const Job& job) {
@@ -259,14 +262,18 @@ int64_t shape_table(Transaction& transaction, const Job& job) {
   const Files pending =
       pending_among(job.location.list(), job, loader.ledger(), transaction.catalog());
   engine::Warehouse& warehouse = transaction.warehouse();
-  for (const auto& batch : batches_of(job.location.store().settled(pending, job.quiet_period), warehouse)) {
-    const Pace pace = warehouse.cluster() || batch[0].size >= kBytesAlone ? fastest_pace(batch, job, warehouse) : Pace::Careful;
+  for (const auto& batch :
+       batches_of(job.location.store().settled(pending, job.quiet_period), warehouse)) {
+    const Pace pace = warehouse.cluster() || batch[0].size >= kBytesAlone
+                          ? fastest_pace(batch, job, warehouse)
+                          : Pace::Careful;
     try {
       loader.load(batch, pace, Depth::Columns);
     } catch (const BadBatch& error) {
       throw error.within("reading " + job.location.name());
     } catch (const Error& error) {
-      if (error.kind() != (pace == Pace::Scattered ? ErrorKind::Unsupported : ErrorKind::Data)) throw;
+      if (error.kind() != (pace == Pace::Scattered ? ErrorKind::Unsupported : ErrorKind::Data))
+        throw;
       loader.load(batch, Pace::Careful, Depth::Columns);
     }
   }

@@ -252,7 +252,7 @@ Fields Selection::run_by_row() {
 }
 
 plan::Relation Selection::store_as(const Columns& columns,
-                                 const std::vector<std::optional<size_t>>& positions) {
+                                   const std::vector<std::optional<size_t>>& positions) {
   sql::Exprs items = place_items();
   sql::Exprs nulls = place_items();
   Strings labels;

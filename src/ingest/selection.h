@@ -18,7 +18,8 @@ class Selection {
   /// its rows as a file feed has them, converted to `columns`. `positions` are those of their
   /// values.
   Fields run_by_row();
-  plan::Relation store_as(const Columns& columns, const std::vector<std::optional<size_t>>& positions);
+  plan::Relation store_as(const Columns& columns,
+                          const std::vector<std::optional<size_t>>& positions);
 
  private:
   Columns source_columns(const OpenFiles& files) const;

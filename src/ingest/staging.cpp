@@ -79,7 +79,8 @@ Staged stage_files(Transaction& transaction, const Job& job, const catalog::Obje
   }
   for (const auto& [columns, matched] : runs) {
     FileWork work(transaction, job.options(), matched, columns);
-    staged.parts.push_back({sql::table(work.finish(with_constraints(work.rows(), columns)).name), names_of(columns)});
+    staged.parts.push_back(
+        {sql::table(work.finish(with_constraints(work.rows(), columns)).name), names_of(columns)});
   }
   return staged;
 }
@@ -117,7 +118,8 @@ Staged stage_selection(Transaction& transaction, const Job& job, const catalog::
   std::vector<std::optional<size_t>> positions;
   for (const auto& column : targets)
     positions.push_back(is_by_name ? result.find(column.name) : std::optional(positions.size()));
-  staged.parts.push_back({sql::table(selection.store_as(targets, positions).name), names_of(targets)});
+  staged.parts.push_back(
+      {sql::table(selection.store_as(targets, positions).name), names_of(targets)});
   return staged;
 }
 
@@ -127,13 +129,15 @@ void count_rows(Transaction& transaction, const StagedRows& part,
   const sql::ExprPtr is_bad = sql::negation(is_good_row());
   // Behind a rank of fixed width, the least message is that of the first line.
   constexpr int64_t kRanks = 1'000'000'000'000'000;
-  const sql::ExprPtr rank = sql::infix(sql::call("coalesce", {name(files::kLine), sql::integer(0)}), "+", sql::integer(kRanks));
-  const sql::ExprPtr message = sql::call("concat", {rank, sql::string("line "), name(files::kLine), sql::string(": "), name(files::kProblem)});
-  sql::Query query = *sql::select(
-      {name(files::kFile), sql::with_filter(sql::call("count_star"), is_good_row()),
-       sql::with_filter(sql::call("count_star"), is_bad),
-       sql::call("min", {sql::case_when({is_bad, message, sql::null()})})},
-      part.rows);
+  const sql::ExprPtr rank = sql::infix(sql::call("coalesce", {name(files::kLine), sql::integer(0)}),
+                                       "+", sql::integer(kRanks));
+  const sql::ExprPtr message = sql::call("concat", {rank, sql::string("line "), name(files::kLine),
+                                                    sql::string(": "), name(files::kProblem)});
+  sql::Query query =
+      *sql::select({name(files::kFile), sql::with_filter(sql::call("count_star"), is_good_row()),
+                    sql::with_filter(sql::call("count_star"), is_bad),
+                    sql::call("min", {sql::case_when({is_bad, message, sql::null()})})},
+                   part.rows);
   query.group_by = {name(files::kFile)};
   for (const auto& row : transaction.run(sql::share(query)).all_rows()) {
     Load& load = *loads.at(row[0].value_or(""));
@@ -173,6 +177,12 @@ Staged stage(Transaction& transaction, const Job& job, const catalog::Object* ta
                                                 : stage_selection(transaction, job, table, files);
   for (const auto& part : staged.parts) count_rows(transaction, part, loads);
   return staged;
+}
+
+bool may_reshape(Transaction& transaction, const Job& job, const catalog::Object* table,
+                 const OpenFiles& files) {
+  return !table || !table->find_column(catalog::kLoadVersion) || !job.copy.files.select.empty() ||
+         !same_columns(columns_for(transaction, job, table, files), table->visible_columns());
 }
 
 Staged stage_in_haste(Transaction& transaction, const Job& job, const catalog::Object* table,

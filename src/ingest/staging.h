@@ -26,6 +26,10 @@ struct Staged {
 Staged stage(Transaction& transaction, const Job& job, const catalog::Object* table,
              const OpenFiles& files);
 
+/// Whether loading the files might change the table's columns, which only staging them then tells.
+bool may_reshape(Transaction& transaction, const Job& job, const catalog::Object* table,
+                 const OpenFiles& files);
+
 /// For one large file and no SELECT. The rows are read, through `reader`, as they are written.
 Staged stage_in_haste(Transaction& transaction, const Job& job, const catalog::Object* table,
                       OpenFile& file, Reader& reader);

@@ -209,6 +209,27 @@ const std::map<std::string, ViewMaker>& system_views() {
   return all;
 }
 
+std::string own_suspension(const Catalog& catalog, ObjectId table) {
+  switch (catalog.progress(table).suspension) {
+    case catalog::Suspension::ByUser: return "USER_SUSPENDED";
+    case catalog::Suspension::AfterErrors: return "SUSPENDED_DUE_TO_ERRORS";
+    case catalog::Suspension::AsClone: return "CLONED_AUTO_SUSPENDED";
+    case catalog::Suspension::None: break;
+  }
+  return "";
+}
+
+std::string upstream_suspension(const Catalog& catalog, ObjectId table, std::set<ObjectId>& seen) {
+  for (const ObjectId source : dependencies_of(catalog, catalog.get(table)).tables) {
+    if (catalog.get(source).kind != Kind::DynamicTable || !seen.insert(source).second) continue;
+    if (const std::string own = own_suspension(catalog, source); !own.empty())
+      return "UPSTREAM_" + own;
+    if (std::string reason = upstream_suspension(catalog, source, seen); !reason.empty())
+      return reason;
+  }
+  return "";
+}
+
 }  // namespace
 
 sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
@@ -241,22 +262,14 @@ std::string target_lag_of(const Object& table) {
 }
 
 std::string suspension_of(const Catalog& catalog, ObjectId table) {
-  switch (catalog.progress(table).suspension) {
-    case catalog::Suspension::ByUser: return "USER_SUSPENDED";
-    case catalog::Suspension::AfterErrors: return "SUSPENDED_DUE_TO_ERRORS";
-    case catalog::Suspension::AsClone: return "CLONED_AUTO_SUSPENDED";
-    case catalog::Suspension::None: break;
-  }
   const auto is_suspended = [&](const catalog::ObjectPtr& other) {
-    return catalog.progress(other->id).suspension != catalog::Suspension::None;
+    return !own_suspension(catalog, other->id).empty();
   };
-  if (std::ranges::none_of(catalog.live(Kind::DynamicTable), is_suspended)) return "";
-  for (const ObjectId source : dependencies_of(catalog, catalog.get(table)).tables) {
-    const std::string reason =
-        catalog.get(source).kind == Kind::DynamicTable ? suspension_of(catalog, source) : "";
-    if (!reason.empty()) return reason.starts_with("UPSTREAM_") ? reason : "UPSTREAM_" + reason;
-  }
-  return "";
+  std::string own = own_suspension(catalog, table);
+  if (!own.empty() || std::ranges::none_of(catalog.live(Kind::DynamicTable), is_suspended))
+    return own;
+  std::set<ObjectId> seen;
+  return upstream_suspension(catalog, table, seen);
 }
 
 RowsBuilder::RowsBuilder(std::string_view columns) {

@@ -109,10 +109,7 @@ Compiled compile(Transaction& transaction, const catalog::Object& table, Offset 
   for (auto& field : compiled.fields) field.type = field.type.storable();
   // Only running a task tells its columns, so they stay as its last run left them.
   if (!table.dynamic.task.empty()) {
-    if (!table.columns.empty())
-      compiled.fields = mapped(table.visible_columns(), [](const catalog::Column& column) {
-        return Field{column.name, column.type};
-      });
+    if (!table.columns.empty()) compiled.fields = table.visible_fields();
     std::tie(compiled.is_untracked, compiled.full_reason) =
         std::pair(true, "its rows come from Python");
     return compiled;

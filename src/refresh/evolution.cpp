@@ -42,10 +42,7 @@ Fields wanted_columns(const catalog::Object& table, const Fields& query_fields) 
 }
 
 bool adopt_columns(Transaction& transaction, catalog::Object& table, const Fields& wanted) {
-  const auto field_of = [](const catalog::Column& column) {
-    return Field{column.name, column.type};
-  };
-  if (mapped(table.visible_columns(), field_of) == wanted) return false;
+  if (table.visible_fields() == wanted) return false;
   const catalog::Object before = table;
   table.columns.clear();
   for (const auto& field : wanted) {

@@ -3,11 +3,13 @@
 #include "base/ranges.h"
 #include "query/dependencies.h"
 #include "query/prepare.h"
+#include "refresh/tally.h"
 #include "sql/parse.h"
 
 namespace ingot::refresh {
 
-std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table) {
+std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table,
+                                 catalog::Progress& progress) {
   catalog::Object gate = table;
   gate.definition.text = table.dynamic.gate;
   gate.dynamic.mode = catalog::RefreshMode::Auto;
@@ -17,8 +19,11 @@ std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table) {
   environment.pins = run.frontier_of(sources);
   environment.now = run.data_timestamp;
   const sql::QueryPtr query = sql::parse_query({table.dynamic.gate}, table.definition.dialect);
+  const auto prepare = [&](const sql::QueryPtr& part) {
+    return query::prepare(run.transaction, part, environment).query;
+  };
   std::vector<duck::Row> found =
-      run.transaction.run(query::prepare(run.transaction, query, environment).query).all_rows();
+      run.transaction.run(prepare(with_tally(run, query, table, progress, prepare))).all_rows();
   const auto stopping = filtered(found, [](const duck::Row& row) { return row.at(0) == "true"; });
   if (!stopping.empty())
     throw Stopped(

@@ -16,6 +16,7 @@ class Stopped : public Error {
 };
 
 /// Runs the table's gate on its new rows, and returns what it found. Throws Stopped.
-std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table);
+std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table,
+                                 catalog::Progress& progress);
 
 }  // namespace ingot::refresh

@@ -58,7 +58,7 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, const std::string& 
   record.contract = object->dynamic.contract;
   if (!object->dynamic.gate.empty() &&
       (outcome.action != Action::NoData || progress.gate != gate)) {
-    record.quality = pass_gate(run, *object);
+    record.quality = pass_gate(run, *object, progress);
     progress.gate = gate;
   }
   record.refresh_id = run.refresh_id;

@@ -102,10 +102,7 @@ std::string reason_not_to_verify(const catalog::Catalog& catalog, const catalog:
   }
   const std::string reason = reason_to_reinitialize(catalog, compiled, progress);
   if (!reason.empty()) return "it awaits a refresh: " + reason;
-  const Fields present = mapped(table.visible_columns(), [](const catalog::Column& column) {
-    return Field{column.name, column.type};
-  });
-  return wanted_columns(table, compiled.fields) == present
+  return wanted_columns(table, compiled.fields) == table.visible_fields()
              ? ""
              : "it awaits a refresh: its sources' columns have changed";
 }

@@ -56,13 +56,30 @@ std::string problem_of(const catalog::Catalog& catalog, const Object& table,
              : "";
 }
 
+// The load history has a pipe's bare name, which a pipe in another schema may share.
+sql::ExprPtr is_from_pipe(engine::Transaction& transaction, const catalog::Object& pipe) {
+  const catalog::Catalog& catalog = transaction.catalog();
+  const sql::ExprPtr has_name = sql::equal(sql::name("pipe_name"), sql::string(pipe.name));
+  if (std::ranges::count(catalog.live(Kind::Pipe), pipe.name, &catalog::Object::name) == 1)
+    return has_name;
+  sql::Exprs holders{sql::integer(pipe.id)};
+  try {
+    if (const auto table = ingest::job_of(transaction.connection(), catalog, pipe).table(catalog))
+      holders.push_back(sql::integer(table->id));
+  } catch (const Error& error) {
+    // A pipe that has lost its table or its volume loads nothing.
+    if (error.kind() != ErrorKind::Invalid) throw;
+  }
+  return sql::all_of({has_name, sql::in_list(sql::name("table_id"), holders)});
+}
+
 // A file that a pipe has not taken is still a sign of life, so any entry counts.
 std::vector<Problem> silent_pipes(engine::Transaction& transaction) {
   std::vector<Problem> problems;
   for (const auto& pipe : transaction.catalog().live(Kind::Pipe)) {
     if (pipe->max_silence == Duration::zero() || pipe->is_paused) continue;
     const sql::ExprPtr is_own =
-        sql::all_of({sql::equal(sql::name("pipe_name"), sql::string(pipe->name)),
+        sql::all_of({is_from_pipe(transaction, *pipe),
                      sql::infix(sql::name("file_size"), ">", sql::integer(0))});
     const Time last = std::max(
         pipe->created,

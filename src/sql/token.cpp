@@ -119,18 +119,32 @@ class Scanner {
     return finish(TokenKind::Unfinished);
   }
 
+  static constexpr std::string_view kHex = "0123456789abcdefABCDEF";
+
   bool sees_digits(size_t count, std::string_view alphabet) const {
     const std::string_view digits = text_.substr(at_, count);
     return digits.size() == count && digits.find_first_not_of(alphabet) == std::string_view::npos;
   }
 
-  std::string code_point(size_t digits, int base) {
+  uint64_t take_digits(size_t digits, int base) {
     at_ += digits;
-    return to_utf8(std::stoul(std::string(text_.substr(at_ - digits, digits)), nullptr, base));
+    return std::stoul(std::string(text_.substr(at_ - digits, digits)), nullptr, base);
+  }
+
+  std::string code_point(size_t digits, int base) { return to_utf8(take_digits(digits, base)); }
+
+  // A character beyond U+FFFF is written as two UTF-16 units.
+  std::string utf16_character() {
+    const uint64_t first = take_digits(4, 16);
+    if (first >> 10 != 0xD800 >> 10 || !text_.substr(at_).starts_with("\\u")) return to_utf8(first);
+    at_ += 2;
+    const uint64_t second = sees_digits(4, kHex) ? take_digits(4, 16) : 0;
+    return second >> 10 == 0xDC00 >> 10
+               ? to_utf8(0x10000 + ((first & 0x3FF) << 10) + (second & 0x3FF))
+               : to_utf8(first);
   }
 
   std::string escape() {
-    constexpr std::string_view kHex = "0123456789abcdefABCDEF";
     if (sees_digits(3, "01234567")) return code_point(3, 8);
     switch (const char c = text_[at_++]) {
       case 'n': return "\n";
@@ -140,7 +154,7 @@ class Scanner {
       case 'f': return "\f";
       case '0': return {'\0'};
       case 'x': return sees_digits(2, kHex) ? code_point(2, 16) : "x";
-      case 'u': return sees_digits(4, kHex) ? code_point(4, 16) : "u";
+      case 'u': return sees_digits(4, kHex) ? utf16_character() : "u";
       case '_':
       case '%': return dialect_ == Dialect::Singdata ? std::string{'\\', c} : std::string{c};
       default: return {c};

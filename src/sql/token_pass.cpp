@@ -1,5 +1,7 @@
 #include "sql/token_pass.h"
 
+#include <utility>
+
 #include "base/clock.h"
 #include "sql/cursor.h"
 #include "sql/print.h"
@@ -19,6 +21,9 @@ struct Level {
   bool in_pivot_statement = false;
   bool in_select_list = false;
   bool in_interval = false;
+  bool after_set_operator = false;
+  /// `suffix` closes one side of a set operation.
+  bool in_limited_side = false;
 };
 
 class TokenPass {
@@ -40,10 +45,42 @@ class TokenPass {
   void step() {
     if (in_.peek().begin != in_.previous().end) out_ << " ";
     out_.mark(in_.offset());
+    if (is(Dialect::Snowflake)) bracket_limited_side();
     if (named_argument() || clock_keyword() || versioned_table() || pivot_without_values()) return;
     if (!is(Dialect::DuckDB) && (cast_type() || warehouse_syntax())) return;
     if (is(Dialect::Snowflake) && (variant_path() || snowflake_syntax())) return;
     plain_token();
+  }
+
+  bool sees_set_operator(size_t ahead) const {
+    return in_.peek(ahead).is("UNION INTERSECT EXCEPT MINUS") &&
+           in_.peek(ahead + 1).is("SELECT ALL DISTINCT BY (") &&
+           !(ahead == 0 ? in_.previous() : in_.peek(ahead - 1)).is("* .");
+  }
+
+  bool set_operator_follows() const {
+    int depth = 0;
+    for (size_t ahead = 1; depth >= 0 && in_.peek(ahead).kind != TokenKind::End; ++ahead) {
+      if (depth == 0 && sees_set_operator(ahead)) return true;
+      depth += in_.peek(ahead).is("( [ {") ? 1 : in_.peek(ahead).is(") ] }") ? -1 : 0;
+    }
+    return false;
+  }
+
+  // TOP limits its own SELECT, where a LIMIT at the end would limit the whole set operation.
+  void bracket_limited_side() {
+    if (level().in_limited_side &&
+        (sees_set_operator(0) || in_.sees("ORDER BY") || in_.sees("LIMIT"))) {
+      out_ << std::exchange(level().suffix, "") << " ";
+      level().in_limited_side = false;
+    }
+    level().after_set_operator = level().after_set_operator || sees_set_operator(0);
+    const size_t top = in_.peek(1).is("DISTINCT") ? 2 : 1;
+    if (!in_.sees("SELECT") || !in_.peek(top).is("TOP") ||
+        in_.peek(top + 1).kind != TokenKind::Number)
+      return;
+    level().in_limited_side = level().after_set_operator || set_operator_follows();
+    if (level().in_limited_side) out_ << "(";
   }
 
   void plain_token() {
@@ -331,7 +368,7 @@ class TokenPass {
     if (in_.sees("TOP") && in_.previous().is("SELECT DISTINCT") &&
         in_.peek(1).kind == TokenKind::Number) {
       in_.next();
-      level().suffix = " LIMIT " + in_.next().text;
+      level().suffix = " LIMIT " + in_.next().text + (level().in_limited_side ? ")" : "");
       return true;
     }
     if (in_.sees("INSERT (")) return replace("INSERT", "_insert");

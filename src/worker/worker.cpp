@@ -12,8 +12,8 @@
 #include <fstream>
 #include <thread>
 
-#include <utility>
 #include <sys/un.h>
+#include <utility>
 #include "base/error.h"
 #include "base/ranges.h"
 #include "base/text.h"
@@ -66,7 +66,8 @@ Json as_json(const Error& error) { return {error.kind(), error.message(), error.
 
 Error error_in(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
 
-Worker::Worker(const std::string& address) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+Worker::Worker(const std::string& address)
+    : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_un place{.sun_family = AF_UNIX};
   address.copy(place.sun_path, sizeof(place.sun_path) - 1);
   if (connect(socket_, reinterpret_cast<const sockaddr*>(&place), sizeof(place)) == 0) return;

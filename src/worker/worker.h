@@ -5,8 +5,8 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "base/scratch_folder.h"
 #include "base/error.h"
+#include "base/scratch_folder.h"
 
 /// A Python process that runs python/ingot_worker, which is built into the program.
 namespace ingot::worker {

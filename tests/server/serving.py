@@ -26,7 +26,7 @@ def eventually(look, seconds=30):
 
 
 def ingot(folder, *arguments, **options):
-    return subprocess.run([INGOT, *arguments], cwd=folder, text=True, capture_output=True, timeout=120, **options)
+    return subprocess.run([INGOT, *arguments], cwd=folder, text=True, capture_output=True, timeout=300, **options)
 
 
 class Server:

@@ -103,6 +103,17 @@ def test_a_problem_fires_the_webhook_and_fails_the_check(serve, tmp_path, webhoo
     assert ingot(tmp_path, "status", "--check").returncode == 1
 
 
+def test_a_namesake_does_not_hide_a_silent_pipe(tmp_path):
+    for folder in ("a", "b"):
+        (tmp_path / folder).mkdir()
+        pipe = f"CREATE PIPE {folder}.p MAX_SILENCE = '4 seconds' AS COPY INTO {folder}.t FROM '{folder}/'"
+        ingot(tmp_path, "sql", "-c", f"CREATE SCHEMA {folder}; {pipe}")
+    eventually(lambda: ingot(tmp_path, "status", "--check").returncode == 1)
+    (tmp_path / "b" / "one.csv").write_text("n\n1\n")
+    ingot(tmp_path, "sql", "-c", "ALTER PIPE b.p SET MAX_SILENCE = '1 hour'; REFRESH ALL PIPES")
+    assert ingot(tmp_path, "status", "--check").returncode == 1
+
+
 def test_writers_and_readers_lose_nothing(server):
     outcome = soak(server, seconds=6)
     assert outcome.writes > 0 and outcome.lags

@@ -1,12 +1,21 @@
 import pytest
 from engines import Pair, Warehouse
+from serving import INGOT
 
 
 @pytest.fixture(scope="session")
-def pair(tmp_path_factory):
+def program(tmp_path_factory):
+    """The executors' Ingot. It notes each start in `starts`, and fails while there is a file `broken`."""
+    path = tmp_path_factory.mktemp("executors") / "it's $ingot"
+    path.write_text(f'#!/bin/sh\ncd "{path.parent}" && test ! -e broken && echo >>starts && exec "{INGOT}" "$@"\n')
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture(scope="session")
+def pair(tmp_path_factory, program):
     """One Spark application serves most of the tests, as it is slow to start."""
-    both = Pair(
-        Warehouse(tmp_path_factory.mktemp("spark"), "--engine", "spark"), Warehouse(tmp_path_factory.mktemp("embedded"))
-    )
+    flags = ["--engine", "spark", f"--spark-conf=spark.ingot.program={program}"]
+    both = Pair(Warehouse(tmp_path_factory.mktemp("spark"), *flags), Warehouse(tmp_path_factory.mktemp("embedded")))
     yield both
     assert (both.spark.server.stop(), both.embedded.server.stop()) == (0, 0)

@@ -1,13 +1,12 @@
 import os
 import signal
-import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyspark
 import pytest
-from engines import ENVIRONMENT, Warehouse
+from engines import ENVIRONMENT, Warehouse, free_port
 from serving import eventually
 
 SET_UP = """CREATE TABLE t AS SELECT range % 10 AS k, range AS v FROM range(5000);
@@ -15,11 +14,6 @@ CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT k, sum(v) AS v FROM t G
 INSERT INTO t SELECT range % 10, 1 FROM range(5000)"""
 BEFORE, AFTER = [{"v": 12_497_500}], [{"v": 12_502_500}]
 TOTAL = "SELECT sum(v) AS v FROM d"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @pytest.fixture

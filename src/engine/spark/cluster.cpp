@@ -70,13 +70,13 @@ std::string Cluster::program() const {
   return settings_.contains(kProgramSetting) ? settings_.at(kProgramSetting) : default_program();
 }
 
-Cluster::Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings, std::string live)
+Cluster::Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings,
+                 std::string live)
     : settings_(std::move(settings)),
       live_(std::move(live)),
       few_rows_(count_in(settings_, "spark.ingot.fewRows", 1000)),
       few_bytes_(count_in(settings_, "spark.ingot.fewBytes", 1'000'000)),
       next_identity_(connection.run("SELECT max(next_identity) FROM _ingot.spark_tables").count()) {
-  
   const duck::Cell chosen = connection.run("FROM _ingot.spark").all_rows().at(0).at(0);
   if (settings_.contains(kFolderSetting) &&
       fs::path(chosen.value_or("")).parent_path() !=
@@ -97,7 +97,9 @@ Scratch Cluster::new_scratch() const {
 Json Cluster::call(Json request, Activity& activity) {
   std::unique_lock turn(turn_, std::defer_lock);
   while (!turn.try_lock_for(std::chrono::milliseconds(50))) activity.throw_if_cancelled();
-  if (!worker_ || !worker_->is_usable()) worker_ = live_.empty() ? std::make_unique<worker::Worker>() : std::make_unique<worker::Worker>(live_);
+  if (!worker_ || !worker_->is_usable())
+    worker_ = live_.empty() ? std::make_unique<worker::Worker>()
+                            : std::make_unique<worker::Worker>(live_);
   request.update({{"task", "spark"},
                   {"settings", settings_},
                   {"folder", folder_},

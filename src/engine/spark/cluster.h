@@ -23,7 +23,8 @@ class Cluster {
  public:
   /// `connection` is to a warehouse that is made for Spark.
   /// `live` is where a live session is served, if it is to be used.
-  Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings, std::string live);
+  Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings,
+          std::string live);
 
   /// Marks a new warehouse as one for Spark.
   static void adopt(duck::Connection& connection, const Settings& settings);

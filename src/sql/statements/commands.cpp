@@ -144,9 +144,13 @@ CopyTo StatementParser::copy() {
     const size_t start = in_.position();
     in_.name();
     const Fragment table = in_.since(start);
+    // Backticks quote a name in every dialect.
+    const auto quoted = [](const std::string& name) {
+      return "`" + replace_all(name, "`", "``") + "`";
+    };
     const std::string columns =
-        in_.sees("(") ? join(mapped(in_.identifier_list(), quote_name), ", ") : "*";
-    result.query = {"SELECT " + replace_all(columns, "\"", "`") + " FROM " + table.text};
+        in_.sees("(") ? join(mapped(in_.identifier_list(), quoted), ", ") : "*";
+    result.query = {"SELECT " + columns + " FROM " + table.text};
   }
   if (in_.sees("FROM"))
     throw unsupported("COPY ... FROM is not supported", "Load files with COPY INTO t FROM 'path'.",

@@ -120,3 +120,18 @@ SELECT SEQ4() FROM TABLE(GENERATOR(ROWCOUNT => 2));
 --> 1
 SELECT DISTINCT AVG(column1) OVER () FROM VALUES (2), (2), (4);
 --> 2.666
+
+-- TOP limits its own side of a set operation.
+CREATE TABLE sevens AS SELECT 7 AS a FROM range(3);
+SELECT count(*) FROM (SELECT TOP 1 a FROM sevens UNION ALL SELECT a FROM sevens);
+--> 4
+SELECT a FROM sevens UNION ALL SELECT TOP 1 a - 1 FROM sevens UNION ALL SELECT DISTINCT TOP 2 a + 1 FROM sevens ORDER BY a;
+--> 6
+--> 7
+--> 7
+--> 7
+--> 8
+SELECT '\ud83d\ude00' = chr(128512);
+--> true
+SELECT sha2();
+--! sha2

@@ -76,3 +76,8 @@ DROP TABLE IF EXISTS sales.orders;
 DROP DYNAMIC TABLE n;
 SHOW TABLES;
 --> (none)
+
+CREATE TABLE odd AS SELECT 1 AS "a""b", 2 AS "c`d";
+COPY odd ("a""b", "c`d") TO '{folder}/odd.parquet' (FORMAT parquet);
+SELECT "a""b", "c`d" FROM read_parquet('{folder}/odd.parquet');
+--> 1|2
