@@ -7,9 +7,18 @@
 
 namespace ingot {
 
+namespace {
+
+// Not the C library's, which is a call and depends on the locale.
+char lower_ascii(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
+}  // namespace
+
 std::string lower(std::string_view text) {
   std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (char& c : result) c = lower_ascii(c);
   return result;
 }
 
@@ -20,8 +29,7 @@ std::string upper(std::string_view text) {
 }
 
 bool same_name(std::string_view a, std::string_view b) {
-  return std::ranges::equal(
-      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+  return std::ranges::equal(a, b, [](char x, char y) { return lower_ascii(x) == lower_ascii(y); });
 }
 
 std::optional<size_t> find_name(const Strings& names, std::string_view name) {
@@ -33,7 +41,7 @@ std::optional<size_t> find_name(const Strings& names, std::string_view name) {
 
 bool is_one_of(std::string_view word, std::string_view words) {
   while (!words.empty()) {
-    const size_t end = std::min(words.find(' '), words.size());
+    const auto end = static_cast<size_t>(std::ranges::find(words, ' ') - words.begin());
     if (same_name(words.substr(0, end), word)) return true;
     words.remove_prefix(std::min(end + 1, words.size()));
   }
@@ -41,10 +49,9 @@ bool is_one_of(std::string_view word, std::string_view words) {
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  const size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string join(const Strings& parts, std::string_view separator) {

@@ -13,11 +13,13 @@ using plan::Assignments;
 
 bool is_extreme(const ExprPtr& call) { return sql::is_call(*call, "min max"); }
 
-ExprPtr call_like(const ExprPtr& call, std::string function, ExprPtr argument) {
-  return sql::share(sql::Expr{.kind = sql::ExprKind::Call,
-                              .text = std::move(function),
-                              .args = {std::move(argument)},
-                              .filter = call->filter});
+// DuckDB gives each aggregate that has a FILTER its own copy of all the aggregates' arguments.
+ExprPtr over_rows(const ExprPtr& call, const std::string& function, const ExprPtr& value,
+                  Exprs conditions = {}) {
+  if (call->filter) conditions.push_back(call->filter);
+  return sql::call(
+      function,
+      {conditions.empty() ? value : sql::case_when({sql::all_of(conditions), value, sql::null()})});
 }
 
 /// The expressions that fold a change into an aggregate's state.
@@ -35,10 +37,10 @@ struct Folding {
 
   void add_total(ColumnId column, const ExprPtr& old, const ExprPtr& call, const Type& type) {
     const ExprPtr weight = sql::column(kWeight);
-    ExprPtr total = call_like(
-        call, "sum",
-        call->text == "sum" ? sql::infix(sql::cast(call->args[0], type), "*", weight) : weight);
-    if (call->text == "count") total = sql::with_filter(total, sql::is_not_null(call->args[0]));
+    const ExprPtr total =
+        call->text == "sum"
+            ? over_rows(call, "sum", sql::infix(sql::cast(call->args[0], type), "*", weight))
+            : over_rows(call, "sum", weight, mapped(call->args, sql::is_not_null));
     const auto or_zero = [&](const ExprPtr& value) {
       return sql::call("coalesce", {value, sql::cast(sql::integer(0), type)});
     };
@@ -48,13 +50,14 @@ struct Folding {
 
   void add_extreme(ColumnId column, const ExprPtr& old, const ExprPtr& call, Signs signs) {
     const char* reaches = call->text == "min" ? "<=" : ">=";
-    const ExprPtr added = over_change(sql::with_filter(call, weight_is(">")));
+    const ExprPtr added = over_change(over_rows(call, call->text, call->args[0], {weight_is(">")}));
     const ExprPtr extreme = sql::case_when(
         {sql::any_of({sql::is_null(old), sql::infix(added, reaches, old)}), added, old});
     results.emplace_back(column, extreme);
     if (signs == Signs::Mixed)
       doubts.push_back(
-          sql::infix(over_change(sql::with_filter(call, weight_is("<"))), reaches, extreme));
+          sql::infix(over_change(over_rows(call, call->text, call->args[0], {weight_is("<")})),
+                     reaches, extreme));
   }
 };
 

@@ -24,6 +24,13 @@ bool is_code(std::string_view text, const std::string& plain) {
 void ColumnSurvey::add(const Cell& cell, int64_t line) {
   const std::string_view text = trim(cell.text);
   if (text.empty()) return;
+  // The commonest value needs none of the tests below.
+  if (cell.kind == CellKind::Bare && text.size() <= kExactDigits && text[0] != '0' &&
+      std::ranges::all_of(text, is_digit)) {
+    ++values_;
+    ++numbers_;
+    return;
+  }
   if (spells_null(text)) return static_cast<void>(++null_spellings_);
   ++values_;
   if (cell.kind == CellKind::Nested) {

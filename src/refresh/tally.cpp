@@ -23,7 +23,7 @@ sql::QueryPtr over_change(const catalog::Catalog& catalog, sql::Query counting,
     items.push_back(sql::aliased(sql::column(reading.columns[i]), columns[i].name));
   counting.from = sql::share(query::finished_table(
       sql::select(items, sql::subquery(plan::to_query(change.rows))), source.name));
-  counting.items.back() = sql::call("sum", {sql::name("_ingot_weight")});
+  counting.items.back() = sql::cast(sql::call("sum", {sql::name("_ingot_weight")}), Type("BIGINT"));
   return sql::share(std::move(counting));
 }
 

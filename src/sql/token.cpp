@@ -19,7 +19,9 @@ std::string to_utf8(unsigned point) {
   const auto byte = [](unsigned bits) { return static_cast<char>(bits); };
   if (point < 0x80) return {byte(point)};
   if (point < 0x800) return {byte(0xC0 | point >> 6), byte(0x80 | (point & 0x3F))};
-  return {byte(0xE0 | point >> 12), byte(0x80 | (point >> 6 & 0x3F)), byte(0x80 | (point & 0x3F))};
+  const std::string last{byte(0x80 | (point >> 6 & 0x3F)), byte(0x80 | (point & 0x3F))};
+  if (point < 0x10000) return byte(0xE0 | point >> 12) + last;
+  return std::string{byte(0xF0 | point >> 18), byte(0x80 | (point >> 12 & 0x3F))} + last;
 }
 
 enum class Backslash { Literal, Escapes };
@@ -126,7 +128,7 @@ class Scanner {
     return digits.size() == count && digits.find_first_not_of(alphabet) == std::string_view::npos;
   }
 
-  uint64_t take_digits(size_t digits, int base) {
+  unsigned take_digits(size_t digits, int base) {
     at_ += digits;
     return std::stoul(std::string(text_.substr(at_ - digits, digits)), nullptr, base);
   }
@@ -135,10 +137,10 @@ class Scanner {
 
   // A character beyond U+FFFF is written as two UTF-16 units.
   std::string utf16_character() {
-    const uint64_t first = take_digits(4, 16);
+    const unsigned first = take_digits(4, 16);
     if (first >> 10 != 0xD800 >> 10 || !text_.substr(at_).starts_with("\\u")) return to_utf8(first);
     at_ += 2;
-    const uint64_t second = sees_digits(4, kHex) ? take_digits(4, 16) : 0;
+    const unsigned second = sees_digits(4, kHex) ? take_digits(4, 16) : 0;
     return second >> 10 == 0xDC00 >> 10
                ? to_utf8(0x10000 + ((first & 0x3FF) << 10) + (second & 0x3FF))
                : to_utf8(first);

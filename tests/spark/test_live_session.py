@@ -7,7 +7,7 @@ import ingot
 import pytest
 from ingot_worker.spark_session import defaults_for
 from pyspark.sql import DataFrame, SparkSession
-from serving import ROOT
+from serving import ROOT, eventually
 
 CASES = ROOT.parent / "shared/contracts/conformance"
 CONTRACT = {
@@ -76,12 +76,12 @@ def test_a_new_warehouse_runs_on_it_and_an_old_one_keeps_its_engine(spark, tmp_p
     with ingot.connect("old.ingot") as old:
         assert old.execute("FROM t").fetchall() == [(1,)]
     with ingot.connect("new.ingot", dialect="duckdb") as new:
-        new.execute("CREATE TABLE t AS SELECT range AS v FROM range(100000)")
-        # Ctrl-C ends the job, or the next statement would wait for hours.
+        new.execute("CREATE TABLE t AS SELECT range AS v FROM range(2000000)")
         threading.Timer(5, _thread.interrupt_main).start()
         with pytest.raises(KeyboardInterrupt):
-            new.execute("SELECT max(a.v * b.v - c.v) FROM t a, t b, t c")
+            new.execute("SELECT max(md5(concat(a.v, b.range))) FROM t a, range(2000) b")
+        eventually(lambda: not spark.sparkContext.statusTracker().getActiveJobsIds())
         new.execute("ALTER TABLE t ADD COLUMN seen TIMESTAMP; INSERT INTO t VALUES (-1, '2026-01-01'); CHECKPOINT")
-        assert new.execute("SELECT count(*), count(seen) FROM t").fetchall() == [(100_001, 1)]
+        assert new.execute("SELECT count(*), count(seen) FROM t").fetchall() == [(2_000_001, 1)]
     assert [path.name for path in tmp_path.glob("*.tables")] == ["new.ingot.tables"]
     assert not list(tmp_path.glob("*.tables/spark.log"))
