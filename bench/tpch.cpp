@@ -1,6 +1,7 @@
 #include "support/tpch.h"
 
 #include <cmath>
+
 #include "bench.h"
 
 namespace ingot::bench {

@@ -18,6 +18,14 @@ class ContractRun : public ContractFolder {
   }
 };
 
+TEST_F(ContractRun, ATimeWithAnOffsetBecomesUtc) {
+  EXPECT_EQ(after("",
+                  "t\n2026-03-01T10:00:00+02:00\n2026-03-01T09:00:00Z\n2026-03-01 "
+                  "23:30-0100\n2026-03-01 07:00:00.5\n",
+                  "model: {fields: [{name: t, type: timestamp}]}"),
+            "t;2026-03-01 08:00:00;2026-03-01 09:00:00;2026-03-02 00:30:00;2026-03-01 07:00:00.5");
+}
+
 TEST_F(ContractRun, Cleanses) {
   EXPECT_EQ(after("{rename: {from: Cust ID, to: id}}, {trim: {fields: [n]}}, {upper: {fields: "
                   "[n]}}, {drop: {columns: [x]}}",

@@ -1,6 +1,7 @@
 #include "catalog/journal.h"
 
 #include <cmath>
+
 #include "base/ranges.h"
 #include "catalog/encoding.h"
 #include "sql/build.h"

@@ -1,6 +1,7 @@
 #include "catalog/objects.h"
 
 #include <functional>
+
 #include "base/ranges.h"
 
 namespace ingot::catalog {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+
 #include "cli/commands.h"
 #include "server/clients.h"
 

@@ -2,6 +2,7 @@
 
 #include <ostream>
 #include <regex>
+
 #include "base/ranges.h"
 #include "cli/commands.h"
 #include "cli/output.h"

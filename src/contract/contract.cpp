@@ -89,7 +89,10 @@ Contract::Contract(std::string path, std::string yaml, const Variant& variant)
   choose(variant);
   if (variant.fill) fill_all(root_, variant);
   if (const Strings idle = check_keys(root_); !idle.empty())
-    notices.push_back(join(idle, ", ") + (idle.size() == 1 ? " has" : " have") + " no effect");
+    notices.push_back(join(idle, ", ") + (idle.size() == 1 ? " has" : " have") + " no effect" +
+                      (contains(idle, "model.fields.min") || contains(idle, "model.fields.max")
+                           ? "; the row rule range checks bounds"
+                           : ""));
   if (!root_["version"])
     throw invalid("a contract needs the key version", "Add version: 1.0.0.", 0);
   read_model();

@@ -77,6 +77,12 @@ ExprPtr lenient_cast(const ExprPtr& value, const Type& from, const Type& to) {
         {as_text(value, from)});
   const ExprPtr plain = from.is_json() ? as_text(value, from) : value;
   ExprPtr converted = sql::try_cast(plain, to);
+  // The cast alone would drop an offset, and so put moments out of order.
+  if (to.name() == "TIMESTAMP" && (from.is_text() || from.is_json()))
+    return formula(
+        "CASE WHEN length(#1) > 19 AND regexp_matches(#1, ':[0-9.]+ ?[-+][0-9]') THEN "
+        "CAST(TRY_CAST(#1 AS TIMESTAMPTZ) AS TIMESTAMP) ELSE #2 END",
+        {plain, converted});
   if (!to.is_integer() || from.is_integer() ||
       !(from.is_number() || from.is_text() || from.is_json()))
     return converted;

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <utility>
+
 #include "base/ranges.h"
 #include "contract/steps.h"
 #include "files/header.h"

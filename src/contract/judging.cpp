@@ -1,6 +1,7 @@
 #include "contract/judging.h"
 
 #include <utility>
+
 #include "base/ranges.h"
 #include "contract/dataset_rules.h"
 #include "contract/hook.h"

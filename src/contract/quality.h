@@ -7,7 +7,7 @@ namespace ingot::contract {
 
 /// A query with the columns of catalog::kQualityColumns: a row that reconciles the counts, and one
 /// for each rule. `rows` holds the judged rows, `good` gives those that dataset rules read, and
-/// `read` counts the source's. `links` are the CTEs that those rules may name.
+/// `read` counts the source's.
 QueryPtr quality_query(const Contract& contract, const Judged& judged, const sql::TablePtr& rows,
                        const QueryPtr& good, const ExprPtr& read, const Describe& describe);
 

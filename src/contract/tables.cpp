@@ -1,6 +1,7 @@
 #include "contract/tables.h"
 
 #include <filesystem>
+
 #include "base/ranges.h"
 #include "contract/dataset_rules.h"
 #include "contract/history.h"

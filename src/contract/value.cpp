@@ -6,6 +6,7 @@
 
 #include <yaml-cpp/eventhandler.h>
 #include <sstream>
+
 #include "base/limits.h"
 #include "base/ranges.h"
 

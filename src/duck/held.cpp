@@ -3,6 +3,7 @@
 #include <map>
 
 #include <nlohmann/json.hpp>
+
 #include "base/ranges.h"
 #include "duck/held_column.h"
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include <span>
+
 #include "duck/functions.h"
 #include "duck/handles.h"
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <thread>
+
 #include "base/ranges.h"
 #include "engine/plain_views.h"
 #include "plan/build.h"

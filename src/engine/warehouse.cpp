@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <random>
 #include <thread>
+
 #include "catalog/journal.h"
 #include "engine/spark/cluster.h"
 #include "engine/warehouse_file.h"

@@ -1,6 +1,7 @@
 #include "exchange/task.h"
 
 #include <regex>
+
 #include "base/ranges.h"
 #include "sql/build.h"
 

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include <utility>
+
 #include "base/limits.h"
 #include "files/format.h"
 

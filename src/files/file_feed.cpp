@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <functional>
+
 #include "base/ranges.h"
 
 namespace ingot::files {

@@ -203,7 +203,7 @@ std::string complaint(std::string_view text, Shape shape, Reading reading) {
            (is_number
                 ? "may have a decimal or a thousands separator; set DECIMAL_SEPARATOR = '.' or ','"
                 : "may have the day or the month first; set DATE_FORMAT = 'DD/MM/YYYY' or "
-                  "'MM/DD/YYYY'");
+                  "'MM/DD/YYYY', or a contract's source.options.date_format");
   }
   if (is_number)
     return value + (shape == Shape::Integer ? "is not a whole number" : "is not a number");

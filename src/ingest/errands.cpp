@@ -159,7 +159,7 @@ void write_output(const Json& errand, engine::Connection& connection) {
 
 void write_rows(const Opening& opening, const Json& errand, engine::Connection& connection) {
   OpenFile file = fetch_here(opening);
-  if (file.load.hash != errand["hash"])
+  if (file.load.hash != errand["hash"].get<std::string>())
     throw invalid(opening.name + " changed while it was read", "Try again when it is complete.");
   open_here(file, opening, connection);
   Options options;
@@ -214,7 +214,7 @@ Json rows_errand(const MatchedFile& file, const Columns& columns, const Options&
 Json answer_errand(const Json& errand, engine::Connection& connection) {
   Json answer = Json::object();
   try {
-    if (errand.at("release") != INGOT_VERSION)
+    if (errand.at("release").get<std::string>() != INGOT_VERSION)
       throw unsupported("an executor has another release of Ingot, " INGOT_VERSION,
                         "Install the same one on every machine.");
     connection.use_time_zone(errand.at("time_zone"));

@@ -1,6 +1,7 @@
 #include "ingest/reader.h"
 
 #include <span>
+
 #include "base/ranges.h"
 #include "ingest/parquet.h"
 

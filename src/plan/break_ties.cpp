@@ -63,7 +63,7 @@ bool has_ties(const PlanPtr& root) {
 }
 
 PlanPtr break_ties(const PlanPtr& root, const ColumnTypes& types) {
-  return transform(root, [&](const PlanPtr& /*original*/, const PlanPtr& node) {
+  return transform(root, [&](const PlanPtr& node) {
     Operator op = node->op;
     const Columns own = own_columns(*node);
     if (auto* limit = std::get_if<Limit>(&op)) {

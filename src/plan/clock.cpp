@@ -88,7 +88,7 @@ Assignments take_stamps(PlanPtr& root) {
 }
 
 PlanPtr make_clock_an_input(const PlanPtr& root) {
-  return transform(root, [](const PlanPtr& /*original*/, const PlanPtr& node) {
+  return transform(root, [](const PlanPtr& node) {
     return std::ranges::any_of(expressions(*node), reads_clock) ? without_clock(node) : node;
   });
 }

@@ -104,6 +104,7 @@ struct WorkTable {
   ColumnId id;
 };
 
+/// Stored fingerprints hold the position of each, so a new one goes last.
 using Operator =
     std::variant<Scan, StageScan, ClockScan, Relation, Generate, Filter, Project, Expand, InnerJoin,
                  SideJoin, Dependent, Union, Aggregate, Window, Limit, Recursion, WorkTable>;

@@ -4,7 +4,7 @@
 
 namespace ingot::plan {
 
-/// How a stage's stored rows follow a change in its input.
+/// How a stage's stored rows follow a change in its input. Stored fingerprints hold the numbers.
 enum class Strategy {
   /// Adds the change to stored counts and sums.
   MergeAggregates,

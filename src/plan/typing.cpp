@@ -8,8 +8,7 @@ namespace ingot::plan {
 
 ColumnTypes column_types(const PlanPtr& readable, sql::Typer& typer) {
   std::vector<Columns> probes;
-  const PlanPtr probing = transform(readable, [&](const PlanPtr& /*original*/,
-                                                  const PlanPtr& node) {
+  const PlanPtr probing = transform(readable, [&](const PlanPtr& node) {
     const Columns own = own_columns(*node);
     if (own.empty()) return node;
     probes.push_back(own);
@@ -29,7 +28,7 @@ ColumnTypes column_types(const PlanPtr& readable, sql::Typer& typer) {
 }
 
 PlanPtr align_unions(const PlanPtr& root, ColumnTypes& types) {
-  return transform(root, [&](const PlanPtr& /*original*/, const PlanPtr& node) {
+  return transform(root, [&](const PlanPtr& node) {
     if (!node->as<Union>()) return node;
     return with_inputs(node, mapped(node->inputs, [&](const PlanPtr& branch) {
                          Assignments values = unchanged(branch->columns);

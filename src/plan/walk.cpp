@@ -97,7 +97,7 @@ PlanPtr transform(const PlanPtr& root, const NodeMap& map) {
   std::map<PlanPtr, PlanPtr> done;
   for (const auto& node : in_order(root)) {
     const Plans inputs = mapped(node->inputs, [&](const PlanPtr& input) { return done.at(input); });
-    done[node] = map(node, with_inputs(node, inputs));
+    done[node] = map(with_inputs(node, inputs));
   }
   return done.at(root);
 }

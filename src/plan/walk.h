@@ -24,8 +24,8 @@ Operator map_expressions(Operator op, const sql::ExprMap& map);
 Plans in_order(const PlanPtr& root);
 bool any_node(const PlanPtr& root, const std::function<bool(const Plan&)>& test);
 
-/// Gets a node and the same node over its new inputs; returns what replaces it.
-using NodeMap = std::function<PlanPtr(const PlanPtr& original, const PlanPtr& rebuilt)>;
+/// Gets a node over its new inputs; returns what replaces it.
+using NodeMap = std::function<PlanPtr(const PlanPtr& node)>;
 /// From the leaves up. A shared node stays shared.
 PlanPtr transform(const PlanPtr& root, const NodeMap& map);
 

@@ -1,6 +1,7 @@
 #include "project/applier.h"
 
 #include <utility>
+
 #include "base/ranges.h"
 #include "contract/tables.h"
 #include "ingest/runs.h"

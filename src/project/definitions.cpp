@@ -75,7 +75,7 @@ class Definer {
     execute(create_);
   }
 
-  std::string name() const { return transaction_.catalog().display_name(existing_->id); }
+  const std::string& name() const { return name_; }
 
   Error refusal(const std::string& cause, const std::string& remedy) const {
     return invalid(cause,
@@ -201,6 +201,8 @@ class Definer {
   const Step& step_;
   sql::Create create_;
   ObjectPtr existing_;
+  /// For messages, which may follow an error that has ended the transaction.
+  std::string name_ = existing_ ? transaction_.catalog().display_name(existing_->id) : "";
 };
 
 }  // namespace
@@ -218,10 +220,8 @@ Change define(session::Session& session, const Step& step, Consent consent) {
 bool follow_columns(session::Session& session, const Step& step) {
   engine::Transaction& transaction = *session.transaction();
   const ObjectPtr table = subject_of(step, transaction.catalog());
-  const Fields columns = mapped(table->visible_columns(), [](const catalog::Column& column) {
-    return Field{column.name, column.type};
-  });
-  if (refresh::wanted_columns(*table, refresh::compile(transaction, *table).fields) == columns)
+  if (refresh::wanted_columns(*table, refresh::compile(transaction, *table).fields) ==
+      table->visible_fields())
     return false;
   Definer(session, step).rebind();
   return true;

@@ -1,6 +1,7 @@
 #include "project/reading.h"
 
 #include <utility>
+
 #include "base/ranges.h"
 #include "contract/tables.h"
 #include "project/contracts.h"

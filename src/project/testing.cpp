@@ -1,6 +1,7 @@
 #include "project/testing.h"
 
 #include <utility>
+
 #include "base/ranges.h"
 #include "project/expectation.h"
 #include "project/placeholders.h"

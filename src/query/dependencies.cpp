@@ -1,6 +1,7 @@
 #include "query/dependencies.h"
 
 #include <mutex>
+
 #include "base/ranges.h"
 #include "query/resolver.h"
 #include "query/write_query.h"

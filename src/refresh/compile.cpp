@@ -193,7 +193,7 @@ sql::QueryPtr query_at(Transaction& transaction, const catalog::Object& table,
 
 PlanPtr plan_at(const catalog::Catalog& catalog, const PlanPtr& plan,
                 const catalog::Frontier& frontier, Time now) {
-  return plan::transform(plan, [&](const PlanPtr& /*original*/, const PlanPtr& node) {
+  return plan::transform(plan, [&](const PlanPtr& node) {
     if (node->as<plan::ClockScan>()) return clock_row(node->columns, now);
     const auto* scan = node->as<plan::Scan>();
     if (!scan) return node;

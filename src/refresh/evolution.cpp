@@ -82,7 +82,8 @@ std::string reason_to_reinitialize(const catalog::Catalog& catalog, const Compil
     }
   }
   if (progress.fingerprint == catalog::kNeedsRebuild)
-    return "it was restored, cloned or altered, or made in a transaction that wrote its sources";
+    return "its columns have changed, or it was restored, cloned or made in a transaction that "
+           "wrote its sources";
   if (compiled.fingerprint != progress.fingerprint)
     return "its definition, or a column, view or function that it uses, has changed";
   if (!compiled.incremental) return "";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+
 #include "server/settings.h"
 #include "session/status.h"
 

@@ -14,8 +14,9 @@ void run(Context& context, const sql::Backup& backup) try {
                       "Stop Ingot, and copy the warehouse's file and its folder of tables.");
   const std::string target = in_folder(context.state.folder, backup.path);
   const std::string volumes = target + ".volumes";
-  if (target.empty() || fs::exists(target) || fs::exists(volumes))
-    throw invalid("the name is empty or taken", "Name a new file.");
+  if (target.empty()) throw invalid("the backup has no name", "Name a new file.");
+  if (fs::exists(target) || fs::exists(volumes))
+    throw invalid((fs::exists(target) ? target : volumes) + " exists already", "Name a new file.");
   if (context.options.is_rehearsal) return;
 
   // An open transaction keeps ERASE from replacing the file meanwhile.

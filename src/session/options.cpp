@@ -1,6 +1,7 @@
 #include "session/options.h"
 
 #include <filesystem>
+
 #include "base/ranges.h"
 #include "query/access.h"
 #include "sql/parse.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "base/limits.h"
 
 namespace ingot::sql {

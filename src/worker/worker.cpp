@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,9 +12,8 @@
 #include <cstring>
 #include <fstream>
 #include <thread>
-
-#include <sys/un.h>
 #include <utility>
+
 #include "base/error.h"
 #include "base/ranges.h"
 #include "base/text.h"

@@ -3,6 +3,7 @@
 #include <random>
 
 #include <array>
+
 #include "base/ranges.h"
 #include "property/case.h"
 #include "property/operators.h"

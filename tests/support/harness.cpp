@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include <sstream>
+
 #include "base/ranges.h"
 #include "project/source.h"
 #include "sql/script.h"

@@ -53,6 +53,16 @@ def test_sql_runs(folder, page):
         sql(folder, WORLD + "INSERT INTO t VALUES (1, 'a', '');" * 7 + script)
 
 
+def test_contract_keys_run(folder):
+    land(folder / "customers.csv", "name,region\nmill,north\n")
+    land(folder / "dated" / "a.csv", "order_id,customer,amount,updated_at\n1,mill,10,2026-01-01\n")
+    whole = examples(ROOT / "docs" / "contracts.md", "yaml")[0].replace("landing/orders/", "dated/")
+    land(folder / "orders.yaml", whole + "".join(examples(ROOT / "docs" / "contract-keys.md", "yaml")))
+    succeed(folder, "run", "orders.yaml")
+    found = sql(folder, "SELECT region, cents, effective_from::DATE, is_current, _change_reason FROM silver.orders")
+    assert found == [["north", 1000, "1900-01-01", True, "initial_load"]]
+
+
 def test_contracts_run(folder):
     whole, cdc_source = examples(ROOT / "docs" / "contracts.md", "yaml")
     for index, contract in enumerate([whole, re.sub("source: .*\n", cdc_source, whole)]):

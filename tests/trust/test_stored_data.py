@@ -59,7 +59,7 @@ def test_a_backup_is_restored_with_its_history_stages_and_counters(tmp_path):
     land(tmp_path / "a.csv", "x\n1\n")
     sql(tmp_path, SHOP + "; CREATE STAGE inbox; PUT file://a.csv @inbox")
     succeed(tmp_path, "backup", "it's a copy")
-    assert "taken" in refusal(tmp_path, "backup", "it's a copy")
+    assert "it's a copy exists already" in refusal(tmp_path, "backup", "it's a copy")
     sql(tmp_path, "DROP TABLE t")
     (tmp_path / "it's a copy").replace(tmp_path / "restored.ingot")
     (tmp_path / "it's a copy.volumes").replace(tmp_path / "restored.ingot.volumes")

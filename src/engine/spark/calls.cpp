@@ -1,4 +1,5 @@
 #include <regex>
+
 #include "base/ranges.h"
 #include "engine/spark/expressions.h"
 #include "engine/spark/types.h"

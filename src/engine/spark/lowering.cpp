@@ -109,7 +109,7 @@ class SourceLister final : public sql::Rewriter {
 
 // Spark's analyser takes a pass or more for each level of a query.
 PlanPtr without_renamings(const PlanPtr& root) {
-  return plan::transform(root, [](const PlanPtr& /*original*/, const PlanPtr& node) {
+  return plan::transform(root, [](const PlanPtr& node) {
     const auto* outer = node->as<plan::Project>();
     const auto* inner = outer ? node->input()->as<plan::Project>() : nullptr;
     if (!inner || (!std::ranges::all_of(outer->values, plan::is_column) &&
@@ -128,7 +128,7 @@ PlanPtr plan_of(Connection& connection, const QueryPtr& query) {
   const QueryPtr bindable = lister.query(query);
   try {
     const PlanPtr bound = plan::prune_columns(plan::push_filters(plan::bind(bindable)));
-    return plan::transform(bound, [&](const PlanPtr& /*original*/, const PlanPtr& node) {
+    return plan::transform(bound, [&](const PlanPtr& node) {
       return node->as<plan::Scan>() ? lister.reading(*node->as<plan::Scan>(), node->columns) : node;
     });
   } catch (const Error& error) {

@@ -1,4 +1,5 @@
 #include <array>
+
 #include "sql/dialects/handlers.h"
 
 namespace ingot::sql::dialects {

@@ -1,5 +1,7 @@
 #include "sql/duckdb_json/adapter.h"
 
+#include <algorithm>
+
 #include "duck/database.h"
 #include "sql/duckdb_json/reader.h"
 
@@ -15,6 +17,19 @@ Offset byte_offset(const std::string& text, int64_t characters) {
   return static_cast<Offset>(text.size());
 }
 
+// DuckDB takes no keyword as an alias without AS, not even one that it does not reserve.
+std::string naming_hint(const std::string& cause) {
+  const Strings parts = split(cause, '"');
+  const bool is_at_word =
+      parts.size() == 3 && cause.starts_with("syntax error at or near") && !parts[1].empty() &&
+      std::ranges::all_of(parts[1], [](unsigned char c) { return std::isalpha(c) != 0; });
+  if (!is_at_word ||
+      is_one_of(parts[1],
+                "SELECT FROM WHERE GROUP HAVING QUALIFY ORDER LIMIT JOIN ON AS AND OR UNION"))
+    return "";
+  return "If " + parts[1] + " is meant as a name, write AS before an alias, or put it in quotes.";
+}
+
 Error parse_failure(const Json& report, const MappedText& source) {
   const int64_t position = parse_integer(text(report, "position")).value_or(0);
   const Offset offset = source.source_of(byte_offset(source.text(), position));
@@ -22,9 +37,8 @@ Error parse_failure(const Json& report, const MappedText& source) {
   if (cause.starts_with("memory exhausted") || cause.starts_with("Max expression depth"))
     return syntax_error("this query has more than 1,000 levels of depth", offset,
                         "Split the expression, or use IN for a long chain of OR.");
-  if (text(report, "error_type") == "parser") {
-    return syntax_error(cause, offset);
-  }
+  if (text(report, "error_type") == "parser")
+    return syntax_error(cause, offset, naming_hint(cause));
   return syntax_error("expected a query", offset);
 }
 

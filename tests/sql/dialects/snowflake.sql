@@ -135,3 +135,5 @@ SELECT '\ud83d\ude00' = chr(128512);
 --> true
 SELECT sha2();
 --! sha2
+SELECT 1 share;
+--! write AS before an alias
