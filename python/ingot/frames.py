@@ -66,10 +66,6 @@ def to_arrow(frame: Any) -> Any:
     return frame.to_arrow() if hasattr(type(frame), "create_or_replace_view") else pyarrow.table(frame)
 
 
-def is_empty(frame: Any) -> bool:
-    return bool(frame.isEmpty()) if is_spark(frame) else not to_arrow(frame)
-
-
 def with_types_of(table: Any, schema: Any) -> Any:
     """pandas forgets a decimal's digits, and the type of a column that holds only NULLs."""
     for index, field in enumerate(table.schema):
@@ -122,3 +118,7 @@ class Shelf:
                 raise NotSupportedError(f"the column {field.name} holds durations\nHand them over as seconds.")
         pyarrow.parquet.write_table(table, path := self.new_path(), compression="none")
         return path
+
+    def put_unless_empty(self, frame: Any) -> str:
+        rows = frame if is_spark(frame) else to_arrow(frame)
+        return "" if (rows.isEmpty() if is_spark(rows) else not rows) else self.put(rows)

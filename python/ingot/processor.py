@@ -230,7 +230,7 @@ class DataProcessor:
             rows = frames.with_types_of(rows, pyarrow.parquet.read_schema(earlier._good_path))
         request, shelf = _core.Request(), self._new_shelf()
         request.source, request.target_path = shelf.put(rows), os.fspath(target_path or "")
-        rejected = "" if bad is None or frames.is_empty(bad) else shelf.put(bad)
+        rejected = "" if bad is None else shelf.put_unless_empty(bad)
         self._tell(self._compiled.write(request, rejected, earlier._outcome if earlier else None, self._engine()))
         self._unwritten = self._unwritten[self._unwritten.index(earlier) + 1 :] if earlier else self._unwritten
 

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "engine/spark/cluster.h"
 #include "engine/warehouse_file.h"
 #include "session/statements.h"
 
@@ -9,20 +10,24 @@ void run(Context& context, const sql::Backup& backup) try {
   namespace fs = std::filesystem;
   context.refuse_in_transaction("BACKUP");
   engine::Warehouse& warehouse = context.instance.warehouse;
-  if (warehouse.cluster())
-    throw unsupported("its rows are on Spark",
-                      "Stop Ingot, and copy the warehouse's file and its folder of tables.");
+  engine::spark::Cluster* cluster = warehouse.cluster();
+  if (cluster && !cluster->has_usual_folder())
+    throw unsupported("its tables are in spark.ingot.folder, which a copy would share",
+                      "Stop Ingot, and save the warehouse's file and its folder of tables.");
   const std::string target = in_folder(context.state.folder, backup.path);
   const std::string volumes = target + ".volumes";
   if (target.empty()) throw invalid("the backup has no name", "Name a new file.");
-  if (fs::exists(target) || fs::exists(volumes))
-    throw invalid((fs::exists(target) ? target : volumes) + " exists already", "Name a new file.");
+  for (const auto& path : {target, volumes, target + engine::spark::kTablesSuffix}) {
+    if (fs::exists(path)) throw invalid(path + " exists already", "Name a new file.");
+  }
   if (context.options.is_rehearsal) return;
 
-  // An open transaction keeps ERASE from replacing the file meanwhile.
+  // An open transaction keeps ERASE from replacing the file meanwhile, and CHECKPOINT from deleting
+  // tables.
   context.catalog();
   engine::Connection side(warehouse, context.connection.activity());
   engine::copy_file(side.raw(), target);
+  if (cluster) cluster->copy_tables_for(target);
   if (fs::exists(warehouse.options().path))
     fs::permissions(target, fs::status(warehouse.options().path).permissions());
   if (fs::exists(warehouse.volume_folder()))

@@ -1,5 +1,6 @@
 import _thread
 import datetime
+import shutil
 import threading
 
 import duckdb
@@ -82,6 +83,9 @@ def test_a_new_warehouse_runs_on_it_and_an_old_one_keeps_its_engine(spark, tmp_p
             new.execute("SELECT max(md5(concat(a.v, b.range))) FROM t a, range(2000) b")
         eventually(lambda: not spark.sparkContext.statusTracker().getActiveJobsIds())
         new.execute("ALTER TABLE t ADD COLUMN seen TIMESTAMP; INSERT INTO t VALUES (-1, '2026-01-01'); CHECKPOINT")
-        assert new.execute("SELECT count(*), count(seen) FROM t").fetchall() == [(2_000_001, 1)]
-    assert [path.name for path in tmp_path.glob("*.tables")] == ["new.ingot.tables"]
+        new.execute("BACKUP TO 'saved.ingot'; DROP TABLE t")
+    shutil.rmtree("new.ingot.tables")
+    with ingot.connect("saved.ingot") as saved:
+        assert saved.execute("SELECT count(*), count(seen) FROM t").fetchall() == [(2_000_001, 1)]
+    assert [path.name for path in tmp_path.glob("*.tables")] == ["saved.ingot.tables"]
     assert not list(tmp_path.glob("*.tables/spark.log"))

@@ -83,15 +83,28 @@ Cluster::Cluster(duck::Connection& connection, const std::string& warehouse, Set
           (fs::absolute(settings_.at(kFolderSetting)) / "x").parent_path())
     throw invalid(std::string(kFolderSetting) + " cannot change once the warehouse is made",
                   "Leave it out.");
+  has_usual_folder_ = !chosen;
   if (warehouse == ":memory:")
     own_folder_ = scratch_at(chosen.value_or(fs::temp_directory_path() / unique_name("ingot")));
-  folder_ = own_folder_ ? *own_folder_ : fs::absolute(chosen.value_or(warehouse + ".tables"));
+  folder_ = own_folder_ ? *own_folder_ : fs::absolute(chosen.value_or(warehouse + kTablesSuffix));
   std::error_code missing;
   fs::remove_all(folder_ / "scratch", missing);
 }
 
 Scratch Cluster::new_scratch() const {
   return scratch_at(folder_ / "scratch" / unique_name("rows"));
+}
+
+// Delta changes no file, and the copy undoes the commits that its catalog does not know.
+void Cluster::copy_tables_for(const std::string& warehouse) {
+  const std::scoped_lock turn(turn_);
+  const fs::path target = warehouse + kTablesSuffix;
+  fs::create_directories(target);
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(folder_, missing)) {
+    if (fs::is_directory(entry.path() / "_delta_log"))
+      fs::copy(entry, target / entry.path().filename(), fs::copy_options::recursive);
+  }
 }
 
 Json Cluster::call(Json request, Activity& activity) {

@@ -15,6 +15,8 @@ namespace ingot::engine::spark {
 using worker::Json;
 using Settings = std::map<std::string, std::string>;
 
+inline constexpr const char* kTablesSuffix = ".tables";
+
 /// A folder beside the tables, which every executor can reach. It goes with this.
 using Scratch = std::shared_ptr<const std::filesystem::path>;
 
@@ -32,6 +34,11 @@ class Cluster {
   /// Calls take turns. One that adds rows gets and returns "next_identity".
   Json call(Json request, Activity& activity);
   Scratch new_scratch() const;
+  /// Whether the tables are in the folder that is named after the warehouse, as those of a copy
+  /// would be.
+  bool has_usual_folder() const { return has_usual_folder_; }
+  /// For a copy of the warehouse that is made first. Calls wait meanwhile.
+  void copy_tables_for(const std::string& warehouse);
 
   const std::filesystem::path& folder() const { return folder_; }
   int64_t next_identity() const { return next_identity_; }
@@ -47,6 +54,7 @@ class Cluster {
   std::string live_;
   std::filesystem::path folder_;
   Scratch own_folder_;
+  bool has_usual_folder_ = true;
   int64_t few_rows_;
   int64_t few_bytes_;
   std::atomic<int64_t> next_identity_;
