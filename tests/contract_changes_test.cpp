@@ -20,6 +20,22 @@ class ContractChanges : public ContractFolder {
   }
 };
 
+TEST_F(ContractChanges, TheCountsStayRightWhenTheChangeHasExpired) {
+  write_contract("");
+  land("a.csv", "1,x\n2,y\n3,3\n");
+  sql("ALTER DYNAMIC TABLE silver._t_checked SET DATA_RETENTION_TIME_IN_DAYS = 0, "
+      "MAX_DATA_EXTENSION_TIME_IN_DAYS = 0;"
+      "DELETE FROM bronze.t_raw WHERE id = '1'; REFRESH DYNAMIC TABLE silver._t_checked; "
+      "CHECKPOINT");
+  sql("REFRESH DYNAMIC TABLE silver.t");
+  EXPECT_EQ(sql("SELECT refresh_action FROM sys.refresh_history WHERE name = 't' ORDER BY "
+                "refresh_id DESC LIMIT 1"),
+            Strings{"REINITIALIZE"});
+  EXPECT_EQ(sql("SELECT rows_read, rows_quarantined FROM sys.quality_history WHERE kind = "
+                "'reconciliation' ORDER BY refresh_id DESC LIMIT 1"),
+            Strings{"2,1"});
+}
+
 class KeyedChanges : public ContractChanges, public ::testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override { write_contract(GetParam()); }

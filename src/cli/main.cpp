@@ -114,7 +114,8 @@ int run(int argc, char** argv) {
   }
   if (completion->parsed()) return print_completion(app, shell);
   // DuckDB's parser takes as long to start as the warehouse does to open.
-  const auto parser = std::async(std::launch::async, duck::serialize_query, "SELECT 1");
+  [[maybe_unused]] const auto parser =
+      std::async(std::launch::async, duck::serialize_query, "SELECT 1");
   const Strictness strictness = strict ? Strictness::Strict : Strictness::Lenient;
   if (sql->parsed()) return sql_command(flags.settings(), in_order_given(*sql, files, texts));
   if (!contract.file.empty())

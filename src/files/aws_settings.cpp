@@ -43,7 +43,7 @@ void read_section(const std::string& path, const Strings& names, Profile& settin
     const std::string_view value = trim(text.substr(equals + 1));
     const size_t indent = line.find_first_not_of(" \t");
     if (!parent.empty() && indent > parent_indent) {
-      settings[parent + "." + name] = value;
+      settings[join({parent, name}, ".")] = value;
     } else {
       settings[name] = value;
       parent = value.empty() ? name : "";

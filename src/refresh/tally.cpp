@@ -61,13 +61,13 @@ sql::QueryPtr with_tally(Run& run, const sql::QueryPtr& gate, const catalog::Obj
   const catalog::Catalog& catalog = run.transaction.catalog();
   const catalog::ObjectPtr source =
       catalog.get({tally->query->from->name}, catalog::Kind::Table, table.definition.schema);
-  // The table's own frontier is what has kept the change from being purged.
   const catalog::Progress before = catalog.progress(table.id);
   const auto from = before.frontier.find(source->id);
   const std::string identity =
       std::to_string(source->id) + " " + catalog.progress(source->id).fingerprint;
   const bool goes_on = last.source == identity && from != before.frontier.end() &&
                        from->second.version == last.version &&
+                       last.version >= catalog.horizon(source->id).version &&
                        before.gate == stable_hash(table.dynamic.gate);
 
   Counts counts = goes_on ? last.counts : Counts();

@@ -59,7 +59,7 @@ std::string problem_of(const catalog::Catalog& catalog, const Object& table,
 // The load history has a pipe's bare name, which a pipe in another schema may share.
 sql::ExprPtr is_from_pipe(engine::Transaction& transaction, const catalog::Object& pipe) {
   const catalog::Catalog& catalog = transaction.catalog();
-  const sql::ExprPtr has_name = sql::equal(sql::name("pipe_name"), sql::string(pipe.name));
+  sql::ExprPtr has_name = sql::equal(sql::name("pipe_name"), sql::string(pipe.name));
   if (std::ranges::count(catalog.live(Kind::Pipe), pipe.name, &catalog::Object::name) == 1)
     return has_name;
   sql::Exprs holders{sql::integer(pipe.id)};

@@ -89,3 +89,10 @@ def test_a_new_warehouse_runs_on_it_and_an_old_one_keeps_its_engine(spark, tmp_p
         assert saved.execute("SELECT count(*), count(seen) FROM t").fetchall() == [(2_000_001, 1)]
     assert [path.name for path in tmp_path.glob("*.tables")] == ["saved.ingot.tables"]
     assert not list(tmp_path.glob("*.tables/spark.log"))
+
+
+def test_a_session_without_delta_leaves_a_new_warehouse_embedded_and_says_so(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(ingot.live_spark, "has_delta", lambda _: False)
+    with pytest.warns(UserWarning, match="lacks Delta"), ingot.connect("new.ingot") as new:
+        new.execute("CREATE TABLE t AS SELECT 1 AS v")
+    assert not list(tmp_path.glob("*.tables"))
