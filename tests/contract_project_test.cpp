@@ -41,6 +41,25 @@ class ContractProject : public ContractFolder {
   }
 };
 
+TEST_F(ContractProject, AFileWithTheKeyReleasesARowWhoseTimeWasBad) {
+  for (const std::string rest : {"materialization: {strategy: scd2, scd2: {timestamp_field: at}}",
+                                 "transformations: [{deduplicate: {on: [id], sort_by: [at]}}]"}) {
+    std::filesystem::remove_all(folder_.file("p"));
+    std::filesystem::remove(folder_.file("warehouse.ingot"));
+    write("t.yaml",
+          "version: 1.0.0\nsource: {type: landing, path: in}\nprimary_key: [id]\n"
+          "model: {fields: [{name: id, type: int}, {name: owner's name, type: string}, {name: at, "
+          "type: date}]}\n" +
+              rest);
+    write("in/a.csv", "id,owner's name,at\n1,a,2024-01-01\n1,b,soon\n2,c,soon\n");
+    run();
+    EXPECT_EQ(sql("SELECT id FROM t_quarantine"), (Strings{"1", "2"})) << rest;
+    write("in/b.csv", "id,owner's name,at\n1,b,2024-02-01\n");
+    run();
+    EXPECT_EQ(sql("SELECT id FROM t_quarantine"), Strings{"2"}) << rest;
+  }
+}
+
 TEST_F(ContractProject, ClosesTheCorrectionLoopOnFiles) {
   write_pipeline("source: {type: landing, path: landing}");
   write("landing/m.csv", "id,customer,amount\n1,ann,10\n2,ann,lots\n3,bo,5\n4,ann,-1\n5\n");

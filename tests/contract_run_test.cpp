@@ -26,6 +26,102 @@ TEST_F(ContractRun, ATimeWithAnOffsetBecomesUtc) {
             "t;2026-03-01 08:00:00;2026-03-01 09:00:00;2026-03-02 00:30:00;2026-03-01 07:00:00.5");
 }
 
+TEST_F(ContractRun, StepsCompareByTheDeclaredTypes) {
+  const std::string model = "model: {fields: [{name: a, type: int}, {name: b, type: int}]}";
+  const std::string rows = "a,b\n100,20\n9,10\n";
+  for (const std::string step : {"filter: a >= b", "filter: a > '9'", "filter: a BETWEEN b AND a",
+                                 "filter: 'a > b AND length(a) > 0'",
+                                 "phase: pre, sql: 'SELECT * FROM source AS s WHERE s.a > s.b'",
+                                 "phase: pre, sql: 'FROM source ORDER BY a DESC LIMIT 1'"})
+    EXPECT_EQ(after("{" + step + "}", rows, model), "a,b;100,20") << step;
+  EXPECT_EQ(after("{phase: pre, derive: {field: c, sql: 'greatest(a, b)'}}", rows, model),
+            "a,b,c;100,20,100;9,10,10");
+  EXPECT_EQ(after("{filter: a >= b}", rows + "x,1\n", model), "a,b;100,20");
+  EXPECT_EQ(read("SELECT a FROM {}", "bad.csv"), Strings{"x"});
+}
+
+TEST_F(ContractRun, AColumnGoesOnlyAfterTheStepsThatReadIt) {
+  const std::string derive = "{derive: {field: dollars, sql: cents / 100}}, ";
+  after(derive + "{drop: {columns: [cents]}}", "id,cents\n1,250\n",
+        "model: {fields: [{name: cents, type: int}]}");
+  EXPECT_EQ(read("SELECT dollars FROM {}", "good.csv"), Strings{"2.5"});
+  EXPECT_EQ(after(derive + "{drop: {columns: [cents]}}", "id,cents\n1,250\n"), "id,dollars;1,2.5");
+  EXPECT_EQ(after(derive + "{rename: {cents: raw}}", "id,cents\n1,250\n"),
+            "id,raw,dollars;1,250,2.5");
+}
+
+TEST_F(ContractRun, AMaskFollowsItsFieldToOtherNames) {
+  for (const std::string step :
+       {"rename: {email: contact}", "phase: post, rename: {email: contact}",
+        "sql: 'SELECT id, email AS contact FROM source'",
+        "sql: 'SELECT * RENAME (email AS contact) FROM source'",
+        "derive: {field: contact, sql: email}", "coalesce: {field: contact, sources: [email]}"}) {
+    after("{" + step + "}", "id,email\n1,a@x\nz,b@x\n",
+          "model: {fields: [{name: id, type: int}, {name: email, type: string, masking: redact}]}");
+    EXPECT_EQ(read("SELECT contact FROM {}", "good.csv"), Strings{"***REDACTED***"}) << step;
+    EXPECT_FALSE(contains(join(concatenated(lines("good.csv"), lines("bad.csv")), ""), '@'))
+        << step;
+  }
+}
+
+TEST_F(ContractRun, ADuplicateThatCannotBeSortedIsQuarantined) {
+  EXPECT_EQ(after("{deduplicate: {on: [id], sort_by: [day]}}",
+                  "id,day\n1,2024-01-01\n1,2024-02-30\n1,2023-01-01\n",
+                  "model: {fields: [{name: day, type: date}]}"),
+            "id,day;1,2024-01-01");
+  EXPECT_EQ(read("SELECT day FROM {}", "bad.csv"), Strings{"2024-02-30"});
+}
+
+TEST_F(ContractRun, JunkPassesNoCast) {
+  EXPECT_EQ(
+      after("",
+            "d,t,f\n2024-01-01junk,,\n,epoch,\n,,1e50\n1/2/3,,\n2024-1-2,2024-01-02T03:04:05,1e3\n",
+            "model: {fields: [{name: d, type: date}, {name: t, type: timestamp}, {name: f, type: "
+            "float}]}"),
+      "d,t,f;2024-01-02,2024-01-02 03:04:05,1000.0");
+  EXPECT_EQ(lines("bad.csv").size(), 5);
+}
+
+TEST_F(ContractRun, CountedTimesGetTheirUnit) {
+  const std::string model =
+      "model: {fields: [{name: t, type: timestamp}]}\nsource: {type: landing, cdc_op_field: op";
+  std::string events;
+  for (const std::string count :
+       {"76204800000", "-63158400000", "1704067200000000", "253402214400000", "86400000"})
+    events += R"({"before": null, "after": {"t": )" + count +
+              R"(}, "op": "c"})"
+              "\n";
+  once(model + "}", events, {}, 0, "in.json");
+  EXPECT_EQ(read("SELECT left(t, 10) FROM {} LIMIT 4", "good.csv"),
+            (Strings{"1968-01-01", "1972-06-01", "2024-01-01", "9999-12-31"}));
+  once(model + ", options: {date_formats: {t: epoch_micros}}}", events, {}, 0, "in.json");
+  EXPECT_EQ(lines("good.csv").back(), "1970-01-01 00:01:26.4,c");
+}
+
+TEST_F(ContractRun, MonthsCountFromTheFirstDate) {
+  after("{date_range_explode: {output: day, start_col: a, end_col: b, interval: 1mo}}",
+        "a,b\n2024-01-31,2024-04-29\n");
+  EXPECT_EQ(read("SELECT day FROM {}", "good.csv"),
+            (Strings{"2024-01-31", "2024-02-29", "2024-03-31"}));
+}
+
+TEST_F(ContractRun, SaysWhatIsWrongWithAStepOrARule) {
+  expect_error("transformations: [{derive: {field: n, sql: 'CAST(name AS INT)'}}]",
+               "Write TRY_CAST");
+  expect_error(
+      "model: {fields: [{name: id, type: date}]}\nquality: {row_rules: [{range: {field: id, max: "
+      "yesterday}}]}",
+      "'yesterday' is not a date");
+  expect_error(
+      "quality: {dataset_rules: [{name: r, sql: 'SELECT range FROM range(3)', must_be_less_than: "
+      "9}]}",
+      "the dataset rule r gives 3 rows");
+  once("environments: {prod: {path: out}}", "id\n1\n", {"--env", "prdo"}, 1);
+  expect_said("Did you mean prod?");
+  const nlohmann::json report = once("transformations: [{rename: {a: b}}]", "a,b\n1,2\n3,3\n4,\n");
+  EXPECT_NE(report.dump().find("b_rename"), std::string::npos) << report;
+}
+
 TEST_F(ContractRun, Cleanses) {
   EXPECT_EQ(after("{rename: {from: Cust ID, to: id}}, {trim: {fields: [n]}}, {upper: {fields: "
                   "[n]}}, {drop: {columns: [x]}}",

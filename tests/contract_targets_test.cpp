@@ -25,6 +25,42 @@ TEST_F(ContractTargets, MergeSetsNullsAndQuarantinesWhatItCannotSettle) {
   EXPECT_EQ(read("SELECT v FROM {}", "bad.csv"), (Strings{"x", "y", "z"}));
 }
 
+TEST_F(ContractTargets, MergeKeepsTheOrderOfDeduplicationAcrossRuns) {
+  const std::string contract = std::string(kModel) +
+                               "transformations: [{deduplicate: {on: [id], sort_by: "
+                               "[at]}}]\nmaterialization: {strategy: merge, target_path: t.csv}";
+  materialize(contract, "1,new,2024-01-09\n2,old,2024-01-01\n3,first,2024-01-01\n");
+  materialize(contract, "1,old,2024-01-01\n2,new,2024-01-09\n3,second,2024-01-01\n");
+  EXPECT_EQ(read("SELECT id, v FROM {}", "t.csv"), (Strings{"1|new", "2|new", "3|second"}));
+}
+
+TEST_F(ContractTargets, ValuesThatShareAFolderAreReplacedApart) {
+  for (const std::string format : {"csv", "parquet"}) {
+    const std::string contract =
+        join({kModel, "materialization: {strategy: overwrite, partition_by: [v], format: ", format,
+              ", target_path: ", format, "}"},
+             "");
+    materialize(contract, "1,a b,\n2,a/b,\n3,k,\n");
+    materialize(contract, "4,a_b,\n");
+    materialize(contract, "5,a b,\n");
+    EXPECT_EQ(read("SELECT id::VARCHAR FROM {}", join({format, "/*/*.", format}, "")),
+              (Strings{"2", "3", "4", "5"}));
+  }
+}
+
+TEST_F(ContractTargets, AFileStaysWhileItsBadRowsAreNowhereElse) {
+  const std::string contract =
+      "version: 1.0.0\nmodel: {fields: [{name: id, type: int}]}\nmaterialization: {target_path: "
+      "t.csv}\n"
+      "source: {type: landing, path: in, post_ingestion: {action: delete}}\n";
+  folder_.land("in/a.csv", "id\n1\nx\n");
+  for (const bool has_quarantine : {false, true}) {
+    folder_.write("c.yaml", contract + (has_quarantine ? "quarantine: {target: q.csv}" : ""));
+    EXPECT_EQ(ingot({"run", "-c", "c.yaml", "--materialize"}).code, 0);
+    EXPECT_EQ(std::filesystem::exists(folder_.file("in/a.csv")), !has_quarantine);
+  }
+}
+
 TEST_F(ContractTargets, AGateLeavesTheTargetAsItWas) {
   const std::string contract = std::string(kModel) +
                                "materialization: {strategy: overwrite, target_path: "

@@ -1,5 +1,6 @@
 #include "base/ranges.h"
 #include "contract/steps.h"
+#include "contract/typing.h"
 
 namespace ingot::contract {
 namespace {
@@ -32,6 +33,36 @@ void require_keys(Flow& flow, const Fields& keys) {
                sql::all_of(mapped(names_of(keys), sql::is_not_null))}});
 }
 
+ExprPtr is_behind(const char* numbering, const sql::WindowSpec& window) {
+  return sql::infix(sql::over(sql::call(numbering), window), ">", sql::integer(1));
+}
+
+// A row whose sort value fails its cast may be the latest, so it is rejected and not dropped,
+// unless a later file has its key.
+void dismiss_losers(Flow& flow, const ExprPtr& loses, const Exprs& keys, const Fields& sorted_by) {
+  Exprs faults;
+  for (const auto& column : sorted_by) {
+    const ExprPtr typed = flow.typed(column);
+    if (typed->kind != sql::ExprKind::Name)
+      faults.push_back(sql::all_of({sql::is_not_null(value_of(column)), sql::is_null(typed)}));
+  }
+  if (faults.empty()) return flow.dismiss(loses, Fate::Deduplicated);
+  sql::WindowSpec by_file{keys, latest_first()};
+  by_file.order.pop_back();
+  const ExprPtr is_corrected =
+      flow.has_several_files ? is_behind("rank", by_file) : sql::boolean(false);
+  const ExprPtr is_settled = sql::any_of({sql::negation(sql::any_of(faults)), is_corrected});
+  constexpr const char* kLoses = "_ingot_loses";
+  constexpr const char* kIsSettled = "_ingot_is_settled";
+  flow.set({{kLoses, loses}, {kIsSettled, is_settled}});
+  flow.dismiss(sql::all_of({sql::name(kLoses), sql::name(kIsSettled)}), Fate::Deduplicated);
+  const std::string name =
+      join(mapped(sorted_by, std::mem_fn(&Field::name)), "__") + "_sorts_for_dedup";
+  flow.check(
+      {{{name, rule_failed(name, "the row has a duplicate, and cannot be sorted"), "validity"},
+        sql::negation(sql::name(kLoses))}});
+}
+
 }  // namespace
 
 // Files from before and after a column was renamed may lie side by side.
@@ -49,24 +80,33 @@ void rename_columns(Flow& flow, const Value& spec) {
     if (own != values.end()) own->first = to;
   }
   Assignments merged;
+  std::vector<std::pair<Check, ExprPtr>> clashes;
   for (const auto& [name, value] : values) {
     const auto twin = std::ranges::find_if(
         merged, [&, &wanted = name](const auto& other) { return same_name(other.first, wanted); });
     if (twin == merged.end()) {
       merged.emplace_back(name, value);
     } else {
+      clashes.push_back(
+          {{name + "_rename",
+            rule_failed(name + "_rename",
+                        "two columns with differing values get this name, and the first counts"),
+            "consistency", "warning"},
+           formula("coalesce(CAST(#1 AS VARCHAR) = CAST(#2 AS VARCHAR), true)",
+                   {twin->second, value})});
       twin->second =
           formula("coalesce(CAST(#1 AS VARCHAR), CAST(#2 AS VARCHAR))", {twin->second, value});
       flow.origins.erase(name);
     }
   }
+  flow.check(clashes);
   flow.keep(merged);
 }
 
 // A row that has failed a cast is kept for the quarantine, and a delete may have only its key.
 void filter_rows(Flow& flow, const Value& spec) {
-  const ExprPtr condition = expression_in(spec.is_map() ? spec.need("sql") : spec);
-  type_if_needed(flow, [&] { return sql::select({condition}, flow.rows()); });
+  const ExprPtr condition =
+      with_declared_types(flow, Exprs{expression_in(spec.is_map() ? spec.need("sql") : spec)})[0];
   flow.dismiss(
       sql::negation(sql::any_of({sql::name(carried::kIsBad), flow.deletes(),
                                  sql::call("coalesce", {condition, sql::boolean(false)})})),
@@ -80,15 +120,16 @@ void deduplicate(Flow& flow, const Value& spec) {
                                        : sql::Direction::Ascending;
   sql::WindowSpec window{mapped(keys, [&](const Field& key) { return flow.typed(key); })};
   const ExprPtr has_key = sql::all_of(mapped(window.partition, sql::is_not_null));
-  for (const auto& column : columns_in(flow, spec.need("sort_by timestamp_column")))
+  const Fields sorted_by = columns_in(flow, spec.need("sort_by timestamp_column"));
+  const Exprs typed_keys = window.partition;
+  for (const auto& column : sorted_by)
     window.order.push_back({flow.typed(column), direction, sql::Nulls::Last});
   append(window.order, latest_first());
   // A history needs each file's version of a key.
   if (flow.contract.strategy == Strategy::Scd2)
     append(window.partition, {sql::name(carried::kArrival), sql::name(carried::kFile)});
-  flow.dismiss(sql::all_of({has_key, sql::infix(sql::over(sql::call("row_number"), window), ">",
-                                                sql::integer(1))}),
-               Fate::Deduplicated);
+  dismiss_losers(flow, sql::all_of({has_key, is_behind("row_number", window)}), typed_keys,
+                 sorted_by);
   if (spec["blank_keys"].choice("quarantine keep") == "quarantine") require_keys(flow, keys);
 }
 

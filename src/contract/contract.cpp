@@ -112,6 +112,10 @@ void Contract::choose(const Variant& variant) {
   if (const Value* environment = member_named(environments, name)) {
     overlay(root_, map_of("server", *environment));
   } else if (environments && !name.empty()) {
+    const std::string nearest =
+        did_you_mean(name, mapped(environments.members(), std::mem_fn(&Value::key)));
+    if (!nearest.empty() && !variant.environment.empty())
+      throw environments.error("there is no environment " + name, nearest);
     notices.push_back("it has no environment " + name);
   }
 }
@@ -141,6 +145,10 @@ void Contract::read_strategy() {
                  : materialization["primary_key"] ? materialization["primary_key"]
                                                   : scd2()["business_key"])
                     .texts();
+  for (const auto& item : root_["transformations"].list()) {
+    const Value& step = item["deduplicate deduplicate_by_latest"];
+    if (step && step["on by key_columns"].texts() == primary_key) key_order = step;
+  }
   const Value& written = materialization["strategy"];
   const std::string name = written.choice("append merge scd2 overwrite");
   strategy = !written           ? Strategy::None
@@ -161,6 +169,17 @@ void Contract::read_strategy() {
   if (materialization["deletion"] && strategy != Strategy::Merge)
     throw materialization["deletion"].error("deletion goes with strategy: merge");
   if (scd2() && strategy != Strategy::Scd2) throw scd2().error("scd2 goes with strategy: scd2");
+  if (strategy == Strategy::Scd2) warn_of_masked_changes();
+}
+
+void Contract::warn_of_masked_changes() {
+  const Value& tracked = tracked_columns();
+  for (const auto& declared : fields) {
+    if (is_one_of(declared.spec["masking"].text(), "redact nullify partial") &&
+        (!tracked || find_name(tracked.texts(), declared.name)))
+      notices.push_back("a change of " + declared.name +
+                        " that its mask hides starts no version; hash and encrypt hide none");
+  }
 }
 
 const ModelField* Contract::field(const std::string& name) const {

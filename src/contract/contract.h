@@ -44,11 +44,17 @@ class Contract {
     return declared.spec["required"].flag(false) && root_["quality"]["enforce_required"].flag(true);
   }
   const Value& scd2() const { return root_["materialization"]["scd2"]; }
+  const Value& tracked_columns() const {
+    const Value& own = scd2()["track_columns hash_columns"];
+    return own ? own : root_["materialization"]["track_columns"];
+  }
 
   std::string file;
   std::string text;
   std::vector<ModelField> fields;
   Strings primary_key;
+  /// The step that deduplicates by that key, if there is one.
+  Value key_order;
   Strategy strategy = Strategy::None;
   Strings notices;
 
@@ -56,6 +62,7 @@ class Contract {
   void choose(const Variant& variant);
   void read_model();
   void read_strategy();
+  void warn_of_masked_changes();
 
   Value root_;
 };

@@ -1,5 +1,6 @@
 #include "base/ranges.h"
 #include "contract/steps.h"
+#include "contract/typing.h"
 
 namespace ingot::contract {
 namespace {
@@ -62,8 +63,8 @@ ExprPtr or_else(const ExprPtr& condition, const Value& fallback, const ExprPtr& 
 }
 
 void derive(Flow& flow, const Value& spec) {
-  const ExprPtr value = expression_in(spec.need("sql_duckdb sql"));
-  type_if_needed(flow, [&] { return sql::select({value}, flow.rows()); });
+  const ExprPtr value =
+      with_declared_types(flow, Exprs{expression_in(spec.need("sql_duckdb sql"))})[0];
   const std::string name = spec.need("field").text();
   // A value that only reads the clock is stamped on rows, and must stand alone for that.
   flow.set({{name, names_in(sql::select({value})).empty()
@@ -177,12 +178,18 @@ void explode_dates(Flow& flow, const Value& spec) {
       !units.contains(interval.substr(unit)))
     throw spec["interval"].error("'" + interval + "' is not an interval",
                                  "Write 1d, 2w, 1mo or 1y.");
+  const ExprPtr first = as_date(flow.column(spec.need("start_col")), "DATE");
+  const ExprPtr last =
+      formula("least(#1, current_date)",
+              {spec["end_col"] ? as_date(flow.column(spec["end_col"]), "DATE") : sql::null()});
+  const ExprPtr step = sql::cast(
+      sql::string(interval.substr(0, unit) + units.at(interval.substr(unit))), Type("INTERVAL"));
+  // Each date counts from the first, or a short month would shift all later ones.
   const ExprPtr dates = formula(
-      "CAST(generate_series(CAST(#1 AS TIMESTAMP), CAST(least(#2, current_date) AS TIMESTAMP), "
-      "CAST(#3 AS INTERVAL)) AS DATE[])",
-      {as_date(flow.column(spec.need("start_col")), "DATE"),
-       spec["end_col"] ? as_date(flow.column(spec["end_col"]), "DATE") : sql::null(),
-       sql::string(interval.substr(0, unit) + units.at(interval.substr(unit)))});
+      "list_filter(list_transform(range(len(generate_series(CAST(#1 AS TIMESTAMP), CAST(#2 AS "
+      "TIMESTAMP), #3))), "
+      "lambda _n: CAST(#1 + #3 * _n AS DATE)), lambda _day: _day <= #2)",
+      {first, last, step});
   flow.set(
       {{spec.need("output").text(), sql::case_when({has_fate(Fate::Good), dates, sql::null()})}});
   Value field = spec["output"];

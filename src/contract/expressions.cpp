@@ -32,6 +32,20 @@ class SparkSpellings final : public sql::Rewriter {
   }
 };
 
+// The cast alone would take 01/02/03 as the year 1, ignore what follows a date, and drop the offset
+// of a time, which puts moments out of order.
+ExprPtr time_in(const ExprPtr& text, const ExprPtr& converted, const Type& type) {
+  const ExprPtr shifted = type.name() == "TIMESTAMP"
+                              ? formula(
+                                    "CASE WHEN regexp_matches(#1, ':[0-9.]+ ?[-+][0-9]') THEN "
+                                    "CAST(TRY_CAST(#1 AS TIMESTAMPTZ) AS TIMESTAMP) ELSE #2 END",
+                                    {text, converted})
+                              : converted;
+  return formula(
+      R"(CASE WHEN #1 LIKE '____-__-__' OR #1 LIKE '____-__-__ __:__:__' THEN #2 WHEN regexp_matches(#1, '^ *([0-9]{4,6}[-/ ][0-9][0-9]?[-/ ][0-9][0-9]?( [(]BC[)])?([ T]+[0-9].*)?|-?[iI]nfinity) *$') THEN #3 END)",
+      {text, converted, shifted});
+}
+
 sql::Fragment statement_in(const Value& text) {
   const std::string sql(trim(text.text()));
   if (sql.empty()) throw text.error("this SQL is empty");
@@ -77,15 +91,14 @@ ExprPtr lenient_cast(const ExprPtr& value, const Type& from, const Type& to) {
         {as_text(value, from)});
   const ExprPtr plain = from.is_json() ? as_text(value, from) : value;
   ExprPtr converted = sql::try_cast(plain, to);
-  // The cast alone would drop an offset, and so put moments out of order.
-  if (to.name() == "TIMESTAMP" && (from.is_text() || from.is_json()))
+  const bool is_written = from.is_text() || from.is_json();
+  if (is_written && (to.is_date() || to.is_timestamp())) return time_in(plain, converted, to);
+  // A number that is too large for the type would become infinite.
+  if (is_written && to.is_float())
     return formula(
-        "CASE WHEN length(#1) > 19 AND regexp_matches(#1, ':[0-9.]+ ?[-+][0-9]') THEN "
-        "CAST(TRY_CAST(#1 AS TIMESTAMPTZ) AS TIMESTAMP) ELSE #2 END",
+        "CASE WHEN (contains(#1, 'e') OR contains(#1, 'E')) AND isinf(#2) THEN NULL ELSE #2 END",
         {plain, converted});
-  if (!to.is_integer() || from.is_integer() ||
-      !(from.is_number() || from.is_text() || from.is_json()))
-    return converted;
+  if (!to.is_integer() || from.is_integer() || !(from.is_number() || is_written)) return converted;
   return formula(
       from.is_number()
           ? "CASE WHEN #1 % 1 = 0 THEN #2 END"
@@ -95,9 +108,13 @@ ExprPtr lenient_cast(const ExprPtr& value, const Type& from, const Type& to) {
 
 ExprPtr as_time(const ExprPtr& value, const Type& type) {
   if (type.is_date() || type.is_timestamp()) return value;
+  // The largest unit that puts it between the years 1740 and 2200, or on the last day of 9999.
   const ExprPtr counted = formula(
-      "make_timestamp(CASE WHEN abs(#1) < 1e11 THEN #1 * 1000000 WHEN abs(#1) < 1e14 THEN #1 * "
-      "1000 WHEN abs(#1) < 1e17 THEN #1 ELSE #1 // 1000 END)",
+      "make_timestamp(CASE WHEN abs(#1) < 7.26e9 OR #1 BETWEEN 253402214400 AND 253402300799 THEN "
+      "#1 * 1000000 "
+      "WHEN abs(#1) < 7.26e12 OR #1 BETWEEN 253402214400000 AND 253402300799999 THEN #1 * 1000 "
+      "WHEN abs(#1) < 7.26e15 OR #1 BETWEEN 253402214400000000 AND 253402300799999999 THEN #1 ELSE "
+      "#1 // 1000 END)",
       {sql::try_cast(value, Type("BIGINT"))});
   return type.is_number() ? counted
                           : formula("coalesce(CAST(TRY_CAST(#1 AS TIMESTAMPTZ) AS TIMESTAMP), #2)",

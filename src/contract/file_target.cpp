@@ -93,18 +93,38 @@ std::string open_format(FileFormat format) {
   return format == FileFormat::Delta ? "delta" : format == FileFormat::Iceberg ? "iceberg" : "";
 }
 
+QueryPtr in_other_partitions(const FileTarget& target, const QueryPtr& earlier,
+                             const QueryPtr& rows) {
+  const auto value = [&](const char* side, const std::string& column) {
+    const ExprPtr own = sql::name(side, column);
+    return open_format(target.format).empty() ? sql::cast(own, Type("VARCHAR")) : own;
+  };
+  const Exprs same = mapped(target.partition_by, [&](const std::string& column) {
+    return sql::same(value("_old", column), value("_new", column));
+  });
+  return sql::select({sql::star()}, sql::joined(sql::JoinKind::Anti, sql::subquery(earlier, "_old"),
+                                                sql::subquery(rows, "_new"), sql::all_of(same)));
+}
+
 QueryPtr with_other_partitions(engine::Transaction& transaction, const FileTarget& target,
                                const QueryPtr& rows) {
   const QueryPtr earlier =
       target.partition_by.empty() ? nullptr : target.existing_rows(transaction);
-  if (!earlier) return rows;
-  const Exprs same = mapped(target.partition_by, [](const std::string& column) {
-    return sql::same(sql::name("_old", column), sql::name("_new", column));
-  });
-  return union_by_name(
-      rows,
-      sql::select({sql::star()}, sql::joined(sql::JoinKind::Anti, sql::subquery(earlier, "_old"),
-                                             sql::subquery(rows, "_new"), sql::all_of(same))));
+  return earlier ? union_by_name(rows, in_other_partitions(target, earlier, rows)) : rows;
+}
+
+// Values such as "a b" and "a/b" share a folder, and replacing one must not lose the other.
+void keep_lodgers(engine::Transaction& transaction, const FileTarget& target,
+                  const std::string& folder, const QueryPtr& rows, const fs::path& file) {
+  const QueryPtr earlier =
+      FileTarget{target.path / folder, target.format}.existing_rows(transaction);
+  if (!earlier) return;
+  const plan::Relation others = transaction.store(in_other_partitions(
+      target, earlier,
+      target.format == FileFormat::Csv ? for_csv(transaction, rows, target.is_spreadsheet_safe)
+                                       : rows));
+  if (others.rows > 0)
+    write_file(transaction, target, sql::select({sql::star()}, sql::table(others.name)), file);
 }
 
 void write_open_table(engine::Transaction& transaction, Publication& publication,
@@ -153,13 +173,15 @@ void write_partitions(engine::Transaction& transaction, const FileTarget& target
                   "T"),
       ".", "_");
   const Exprs columns = names_of(transaction.connection().describe(rows));
+  const std::string usual = "data" + extension_of(target.format);
+  const std::string stamped = "data_" + stamp + extension_of(target.format);
   for (const auto& folder : folders) {
-    write_file(
-        transaction, target,
-        sql::select(columns, stored, sql::equal(sql::name("_ingot_folder"), sql::string(folder))),
-        draft / folder /
-            ("data" + (keep == FileTarget::Keep::Everything ? "_" + stamp : "") +
-             extension_of(target.format)));
+    const QueryPtr own =
+        sql::select(columns, stored, sql::equal(sql::name("_ingot_folder"), sql::string(folder)));
+    write_file(transaction, target, own,
+               draft / folder / (keep == FileTarget::Keep::Everything ? stamped : usual));
+    if (keep == FileTarget::Keep::OtherPartitions)
+      keep_lodgers(transaction, target, folder, own, draft / folder / stamped);
   }
 }
 

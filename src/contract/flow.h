@@ -109,6 +109,7 @@ class Flow {
   /// The source's name for each column that has come from it.
   std::map<std::string, std::string> origins;
   bool is_reshaped = false;
+  bool has_several_files = false;
   /// A hook has made the columns, and the model no longer describes them.
   bool has_own_columns = false;
   Strings delete_values;

@@ -68,6 +68,7 @@ sql::Ordering change_order(const Observations& observations) {
   if (contains(observations.fields, Field{kSequence, Type("VARCHAR")}))
     terms.push_back(sql::try_cast(name(kSequence), Type("HUGEINT")));
   if (observations.carried(kSequence)) terms.push_back(name(kSequence));
+  if (terms.empty()) return observations.order;
   return mapped(terms, [](const ExprPtr& term) {
     return sql::OrderTerm{term, sql::Direction::Descending, sql::Nulls::Last};
   });

@@ -10,6 +10,8 @@ namespace ingot::contract {
 struct Observations {
   sql::TablePtr rows;
   Fields fields;
+  /// What ranks a key's rows where no change time or sequence does.
+  sql::Ordering order;
 
   Fields columns() const;
   /// Null if it is not there.

@@ -86,15 +86,11 @@ class Judge {
 
   // A step that deduplicates by the key has its own idea of which row counts.
   bool supersedes() const {
-    const auto is_by_key = [&](const Transformation& step) {
-      return step.is("deduplicate deduplicate_by_latest") &&
-             step.spec["on by key_columns"].texts() == contract_.primary_key;
-    };
     // What a hook returns no longer says which file it came from.
     if (contract_.is_keyed() && contract_["external_logic"])
       return !time_field(contract_) && !sequence_field(contract_);
     return contract_.strategy == Strategy::None && !contract_.primary_key.empty() &&
-           input_.has_several_files && std::ranges::none_of(steps_, is_by_key);
+           input_.has_several_files && !contract_.key_order;
   }
 
   Exprs typed_keys() const {
@@ -126,22 +122,29 @@ class Judge {
                                        fate_number(Fate::Filtered), sql::name(kFate)})}});
   }
 
-  // A later file's row for the same key, and the same change time if there is one, settles a
-  // rejected row.
+  // A later file's row for the same key, and the same change time if the rejected row has one,
+  // settles it.
   void release_corrected() {
     const bool keeps_rows = contract_.is_keyed() || contract_.strategy == Strategy::Append;
     if (!keeps_rows || !input_.has_several_files || contract_.primary_key.empty() || !has_keys())
       return;
-    sql::WindowSpec window{typed_keys(), latest_first()};
-    window.order.pop_back();
-    Exprs conditions =
-        concatenated({has_fate(Fate::Quarantined)}, mapped(window.partition, sql::is_not_null));
+    const Exprs keys = typed_keys();
+    const auto has_later_file = [&](const Exprs& more) {
+      sql::WindowSpec window{concatenated(concatenated(keys, more), {is_good_or_rejected()}),
+                             latest_first()};
+      window.order.pop_back();
+      return sql::infix(sql::over(sql::call("rank"), window), ">", sql::integer(1));
+    };
+    Exprs moment;
     for (const char* column : {kTime, kSequence})
-      append(window.partition, flow_.find_carried(column) ? Exprs{sql::name(column)} : Exprs());
-    window.partition.push_back(is_good_or_rejected());
-    conditions.push_back(sql::infix(sql::over(sql::call("rank"), window), ">", sql::integer(1)));
-    flow_.set({{kFate, sql::case_when({sql::all_of(conditions), fate_number(Fate::Deduplicated),
-                                       sql::name(kFate)})}});
+      append(moment, flow_.find_carried(column) ? Exprs{sql::name(column)} : Exprs());
+    Exprs corrections{has_later_file(moment)};
+    if (flow_.find_carried(kTime))
+      corrections.push_back(sql::all_of({sql::is_null(sql::name(kTime)), has_later_file({})}));
+    const ExprPtr is_released = sql::all_of(concatenated(
+        mapped(keys, sql::is_not_null), {has_fate(Fate::Quarantined), sql::any_of(corrections)}));
+    flow_.set({{kFate,
+                sql::case_when({is_released, fate_number(Fate::Deduplicated), sql::name(kFate)})}});
   }
 
   bool has_keys() const {

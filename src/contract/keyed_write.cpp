@@ -4,6 +4,7 @@
 #include "contract/history.h"
 #include "contract/outputs.h"
 #include "contract/row_rules.h"
+#include "contract/steps.h"
 
 namespace ingot::contract {
 namespace {
@@ -59,14 +60,35 @@ class KeyedWrite {
   Fields describe(const QueryPtr& query) const { return transaction_.connection().describe(query); }
 
   Observations stored(const QueryPtr& rows) const {
-    return {sql::table(transaction_.store(rows).name), describe(rows)};
+    return {sql::table(transaction_.store(rows).name), describe(rows), order_across_runs()};
+  }
+
+  // Rows of several runs meet as they would in one. A delete has no values to go by.
+  sql::Ordering order_across_runs() const {
+    if (contract_.strategy != Strategy::Merge || contract_["materialization"]["deletion"] ||
+        has(kDeletes))
+      return {};
+    const Value& step = contract_.key_order;
+    sql::Ordering order;
+    for (const auto& column : step["sort_by timestamp_column"].texts()) {
+      const auto field = std::ranges::find_if(
+          fields_, [&](const Field& other) { return same_name(other.name, column); });
+      const ModelField* declared = contract_.field(column);
+      if (field == fields_.end() || (declared && declared->spec["masking"])) return {};
+      order.push_back({sql::try_cast(name(column), field->type),
+                       step["order"].choice("desc asc") == "desc" ? sql::Direction::Descending
+                                                                  : sql::Direction::Ascending,
+                       sql::Nulls::Last});
+    }
+    return order;
+  }
+
+  bool has(const char* column) const {
+    return std::ranges::count(fields_, column, &Field::name) > 0;
   }
 
   // A plain merge needs nothing but its target.
   bool keeps_state() const {
-    const auto has = [&](const char* column) {
-      return std::ranges::count(fields_, column, &Field::name) > 0;
-    };
     return contract_.strategy == Strategy::Scd2 || has(kTime) || has(kSequence) || has(kDeletes) ||
            contract_["materialization"]["deletion"] || target_.is_spreadsheet_safe;
   }
@@ -140,9 +162,8 @@ class KeyedWrite {
   /// A closed version that no other follows at once.
   QueryPtr deletions_in(const QueryPtr& rows, const Field& start) const {
     const Strings history = history_columns(contract_);
-    const Field clock = std::ranges::count(fields_, kTime, &Field::name) > 0
-                            ? *std::ranges::find(fields_, kTime, &Field::name)
-                            : Field{kSeen, Type("TIMESTAMP")};
+    const Field clock = has(kTime) ? *std::ranges::find(fields_, kTime, &Field::name)
+                                   : Field{kSeen, Type("TIMESTAMP")};
     sql::Query query = *sql::select(
         concatenated(
             key_columns(contract_),

@@ -5,6 +5,8 @@
 #include "base/ranges.h"
 #include "contract/steps.h"
 #include "duck/masks.h"
+#include "files/header.h"
+#include "sql/rewrite.h"
 
 namespace ingot::contract {
 namespace {
@@ -40,6 +42,64 @@ ExprPtr partly_hidden(const Value& format, const ExprPtr& text) {
                          sql::null()});
 }
 
+using Copies = std::vector<std::pair<std::string, std::string>>;
+
+/// Finds the select items that give a column another name.
+class Aliases final : public sql::Rewriter {
+ public:
+  QueryPtr query(const QueryPtr& node) override {
+    for (const auto& item : node->items) {
+      if (item->kind == sql::ExprKind::Name && !item->alias.empty())
+        found.emplace_back(item->path.back(), item->alias);
+      for (const auto& [from, to] :
+           item->star ? item->star->rename : decltype(item->star->rename)())
+        found.emplace_back(from.back(), to);
+    }
+    return Rewriter::query(node);
+  }
+
+  Copies found;
+};
+
+Copies copies_in(const Transformation& step) {
+  const Value& spec = step.spec;
+  if (step.is("rename")) return renamings_in(spec);
+  if (step.is("coalesce split explode"))
+    return mapped(
+        (spec["sources"] ? spec["sources"] : spec["field"]).texts(),
+        [&](const std::string& from) { return std::pair(from, spec["output field"].text()); });
+  Aliases aliases;
+  if (step.is("sql")) aliases.query(query_in(spec));
+  if (step.is("derive"))
+    aliases.query(sql::select(
+        {sql::aliased(expression_in(spec.need("sql_duckdb sql")), spec["field"].text())}));
+  return aliases.found;
+}
+
+/// The names under which steps hand on the values of a field.
+Strings later_names(const Contract& contract, const ModelField& field) {
+  Strings names{files::loose_key(field.name)};
+  for (const auto& step : transformations_of(contract)) {
+    for (const auto& [from, to] : copies_in(step)) {
+      if (contains(names, files::loose_key(from)) && !contains(names, files::loose_key(to)))
+        names.push_back(files::loose_key(to));
+    }
+  }
+  names.erase(names.begin());
+  return names;
+}
+
+// A copy that has a mask of its own keeps that.
+const ModelField* mask_for(const Contract& contract, const std::string& column) {
+  const ModelField* own = declared_as(contract, column);
+  if (own && own->spec["masking"]) return is_masked(*own) ? own : nullptr;
+  for (const auto& field : contract.fields) {
+    if (is_masked(field) && contains(later_names(contract, field), files::loose_key(column)))
+      return &field;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 bool is_masked(const ModelField& field) {
@@ -51,11 +111,13 @@ bool is_masked(const ModelField& field) {
 }
 
 ExprPtr masked(const Contract& contract, const Field& column, const ExprPtr& value) {
-  const ModelField* field = declared_as(contract, column.name);
-  if (!field || !is_masked(*field)) return value;
+  const ModelField* field = mask_for(contract, column.name);
+  if (!field) return value;
   const Value& masking = field->spec["masking"];
   const std::string kind = masking.choice("redact nullify hash encrypt partial");
-  if (contract.is_keyed() && find_name(contract.primary_key, field->name) &&
+  if (contract.is_keyed() &&
+      (find_name(contract.primary_key, field->name) ||
+       find_name(contract.primary_key, column.name)) &&
       !is_one_of(kind, "hash encrypt"))
     throw masking.error("this mask would make keys equal", "Mask a key with hash or encrypt.");
   if (kind == "encrypt" && contract_variable(duck::kKeyVariable).empty())
@@ -74,7 +136,8 @@ std::string masking_signature(const Contract& contract) {
   std::string signature;
   for (const auto& field : filtered(contract.fields, is_masked))
     signature += field.name + field.spec["masking"].text() + field.spec["masking_format"].text() +
-                 duck::secret_check(duck::kSaltVariable) + duck::secret_check(duck::kKeyVariable);
+                 duck::secret_check(duck::kSaltVariable) + duck::secret_check(duck::kKeyVariable) +
+                 join(later_names(contract, field), " ");
   return signature;
 }
 

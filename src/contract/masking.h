@@ -8,7 +8,7 @@ namespace ingot::contract {
 /// Whether the field has a mask that applies to this user.
 bool is_masked(const ModelField& field);
 
-/// `value` is that of `column`, which may be a field under an earlier name.
+/// `value` is that of `column`, which may be a field under an earlier or a later name.
 ExprPtr masked(const Contract& contract, const Field& column, const ExprPtr& value);
 
 /// Changes when the masks would give other values.

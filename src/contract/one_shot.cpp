@@ -9,6 +9,7 @@
 #include "contract/outputs.h"
 #include "contract/report.h"
 #include "contract/sources.h"
+#include "contract/steps.h"
 #include "ingest/file_rows.h"
 #include "ingest/parquet.h"
 #include "query/resolver.h"
@@ -134,9 +135,13 @@ class Attempt {
       judged_ = judge(contract_, input, describer());
       if (!request_.raw_path.empty()) write_raw(input.rows);
     }
-    rows_ = finished(sql::select(
-        {sql::star()},
-        sql::table(transaction_.store(in_file_order(prepared(judged_.query), pace)).name)));
+    try {
+      rows_ = finished(sql::select(
+          {sql::star()},
+          sql::table(transaction_.store(in_file_order(prepared(judged_.query), pace)).name)));
+    } catch (const Error& error) {
+      throw contract_["transformations"] ? with_advice_on_steps(error) : error;
+    }
     report_.delete_values = judged_.delete_values;
   }
 
@@ -240,7 +245,15 @@ class Attempt {
           "names one");
     if (target && !report_.stop && !report_.is_handled) {
       target->is_spreadsheet_safe = request_.is_spreadsheet_safe.value_or(false);
-      materialize(transaction_, publication, contract_, *target, batch());
+      try {
+        materialize(transaction_, publication, contract_, *target, batch());
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Data) throw;
+        throw Error(
+            ErrorKind::Data,
+            "the rows in " + target->path.string() + " do not fit the new ones: " + error.message(),
+            "Nothing was written. Keep the types that the target has, or name a new target.");
+      }
     }
     const bool overwrites =
         contract_["quarantine"]["write_mode"].choice("append overwrite") == "overwrite";
@@ -322,6 +335,12 @@ bool uses_files_up(const Contract& contract, const Request& request, const Repor
          (request.materializes || (!request.good_path.empty() && !has_target));
 }
 
+bool would_lose_bad_rows(const Contract& contract, const Request& request, const Report& report) {
+  return post_ingestion(contract)["action"].text() == "delete" && !report.verdicts.empty() &&
+         report.verdicts[0].quarantined > 0 && request.bad_path.empty() &&
+         !(request.materializes && contract["quarantine"]["target"]);
+}
+
 void log_run(const RunLog& log, nlohmann::ordered_json json,
              const std::map<std::string, std::string>& used_up, Time now, Report& report) {
   json["timestamp"] = format_time(now);
@@ -356,7 +375,11 @@ Report run_once(const Contract& contract, const Request& request, engine::Connec
   const bool is_done = uses_files_up(contract, request, report);
   log_run(log, json, is_done ? report.stamps : decltype(report.stamps)(),
           connection.warehouse().now(), report);
-  if (is_done && intake) append(report.notices, intake->clear_away(contract, report.stamps));
+  if (!is_done || !intake) return report;
+  append(report.notices, would_lose_bad_rows(contract, request, report)
+                             ? Strings{"the source's files are not deleted, as their rejected rows "
+                                       "are nowhere else; set quarantine.target or --output-bad"}
+                             : intake->clear_away(contract, report.stamps));
   return report;
 }
 

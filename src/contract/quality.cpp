@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "catalog/journal.h"
 #include "contract/dataset_rules.h"
+#include "sql/typer.h"
 
 namespace ingot::contract {
 namespace {
@@ -43,7 +44,7 @@ QueryPtr counts_query(const Judged& judged, const sql::TablePtr& rows, const Exp
       {aliased(sql::cast(name("_fate"), Type("INTEGER")), kFate), aliased(name("_failed"), kFailed),
        aliased(sql::equal(name("_malformed"), string("true")), "_is_malformed"), name("_rows")},
       sql::table({catalog::kTally}));
-  Exprs failures{rows_where(name("_is_malformed"))};
+  Exprs failures{rows_where(sql::all_of({name("_is_malformed"), has_fate(Fate::Quarantined)}))};
   for (size_t i = 0; i < judged.checks.size(); ++i)
     failures.push_back(rows_where(sql::all_of({has_failed(i), judged.checks[i].severity == "error"
                                                                   ? has_fate(Fate::Quarantined)
@@ -110,11 +111,22 @@ QueryPtr row_verdicts(const Judged& judged) {
       sql::values(checks, "_checks", {"_index", "_message", "_rule", "_category", "_severity"}));
 }
 
+ExprPtr only_value(const DatasetRule& rule, const QueryPtr& values) {
+  const ExprPtr value =
+      formula("CASE WHEN count(*) > 1 THEN #1 ELSE min(_one) END",
+              {sql::failure(formula("concat(#1, count(*), ' rows; its SQL must give one value')",
+                                    {string("the dataset rule " + rule.check.name + " gives ")}))});
+  return sql::share(
+      sql::Expr{.kind = sql::ExprKind::Scalar,
+                .query = sql::select({value}, sql::subquery(values, "_values", {"_one"}))});
+}
+
 QueryPtr dataset_verdict(const Contract& contract, const DatasetRule& rule, const QueryPtr& good,
                          const Describe& describe) {
-  const ExprPtr measured = value_over(contract, rule, good);
+  ExprPtr measured = value_over(contract, rule, good);
   Type type;
   rule.spec.blame([&] { type = describe(sql::select({measured})).at(0).type; });
+  if (rule.spec["sql"]) measured = only_value(rule, measured->query);
   const ExprPtr passes = rule.passes(name("_value"), type);
   const ExprPtr message = formula(
       "concat('the dataset rule ', #1, CASE WHEN #2 THEN ' holds' ELSE ' failed' END, ': its value "

@@ -1,5 +1,6 @@
 #include "base/ranges.h"
 #include "contract/steps.h"
+#include "contract/typing.h"
 #include "query/dependencies.h"
 #include "sql/functions.h"
 #include "sql/rewrite.h"
@@ -76,29 +77,6 @@ class Carrier {
   const Flow& flow_;
 };
 
-/// Windows over text sort by the declared type, so that 10 comes after 9.
-class TypedOrder final : public sql::Rewriter {
- public:
-  explicit TypedOrder(const Flow& flow) : flow_(flow) {}
-
-  ExprPtr expr(const ExprPtr& node) override {
-    if (!sql::is_window(*node)) return Rewriter::expr(node);
-    sql::WindowSpec window = *node->window;
-    for (auto& term : window.order) {
-      const Field* column =
-          term.expr->kind == sql::ExprKind::Name ? flow_.find(term.expr->path.back()) : nullptr;
-      const ModelField* declared =
-          column && column->type.is_text() ? declared_as(flow_.contract, column->name) : nullptr;
-      if (declared && declared->type.is_known() && !declared->type.is_text())
-        term.expr = sql::try_cast(term.expr, declared->type);
-    }
-    return sql::over(node, window);
-  }
-
- private:
-  const Flow& flow_;
-};
-
 Exprs named_columns(const Flow& flow, const Value& names) {
   return mapped(names.list(), [&](const Value& name) { return value_of(flow.column(name)); });
 }
@@ -124,9 +102,7 @@ ExprPtr pivoted(const Value& function, const ExprPtr& value) {
 }  // namespace
 
 void run_sql(Flow& flow, const Value& spec) {
-  QueryPtr written = query_in(spec);
-  type_if_needed(flow, [&] { return written; });
-  const QueryPtr query = TypedOrder(flow).query(written);
+  const QueryPtr query = with_declared_types(flow, query_in(spec));
   const Fields own = flow.describe(flow.over_source(query, flow.good_rows(flow.columns())));
   // It could drop a row that belongs in the quarantine.
   if (!flow.checks.empty()) flow.reject();
@@ -217,8 +193,7 @@ void roll_up(Flow& flow, const Value& spec) {
   Exprs aggregates = mapped(spec["aggregations"].members(), [](const Value& member) {
     return aliased(expression_in(member), member.key);
   });
-  if (!aggregates.empty())
-    type_if_needed(flow, [&] { return sql::select(aggregates, flow.rows()); });
+  aggregates = with_declared_types(flow, aggregates);
   flow.reject();
   const bool is_distinct = spec["distinct"].flag(true);
   const auto gathered = [&](const ExprPtr& value) {

@@ -1,6 +1,7 @@
 #include "contract/row_rules.h"
 
 #include "base/ranges.h"
+#include "files/values.h"
 #include "sql/print.h"
 
 namespace ingot::contract {
@@ -105,6 +106,16 @@ RowRule regex_rule(const Value& item, const Value& spec) {
               });
 }
 
+void require_time(const Value& bound) {
+  const std::string text = bound.text();
+  std::string plain;
+  const bool is_year_first = text.find_first_of("-/") == 4;
+  if (!is_one_of(text, "infinity -infinity") &&
+      !(is_year_first && files::read_time(text, files::DateOrder::DayFirst, plain)))
+    throw bound.error("'" + text + "' is not a date",
+                      "Write it as 2026-01-31. For a bound that moves, write a rule with sql.");
+}
+
 RowRule range_rule(const Value& item, const Value& spec) {
   const Value& field = spec.need("field column");
   spec.need("min max");
@@ -125,6 +136,7 @@ RowRule range_rule(const Value& item, const Value& spec) {
         const Field column = flow.column(field);
         return sql::all_of(mapped(bounds, [&](const auto& bound) {
           if (column.type.is_number()) bound.second.number();
+          if (column.type.is_date() || column.type.is_timestamp()) require_time(bound.second);
           const bool compares_numbers =
               column.type.is_text() && bound.second.literal()->kind == sql::ExprKind::Literal;
           const ExprPtr limit =

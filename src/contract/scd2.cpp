@@ -54,9 +54,7 @@ class HistoryBuilder {
   }
 
   Fields tracked() const {
-    const Value& listed = contract_.scd2()["track_columns hash_columns"]
-                              ? contract_.scd2()["track_columns hash_columns"]
-                              : contract_["materialization"]["track_columns"];
+    const Value& listed = contract_.tracked_columns();
     const Strings names = mapped(columns_, std::mem_fn(&Field::name));
     for (const auto& column : listed.list()) {
       if (!find_name(names, column.text()))

@@ -46,8 +46,14 @@ Strings read_by(const Transformation& step) {
   if (step.is("filter"))
     return names_in(
         sql::select({expression_in(step.spec.is_map() ? step.spec.need("sql") : step.spec)}));
+  if (step.is("derive"))
+    return names_in(sql::select({expression_in(step.spec.need("sql_duckdb sql"))}));
+  if (step.is("sql")) return names_in(query_in(step.spec));
   Strings words;
   for (const auto& item : step.spec.items) collect_words(item, words);
+  for (const auto& member :
+       step.is("rollup") ? step.spec["aggregations"].members() : std::vector<Value>())
+    append(words, names_in(sql::select({expression_in(member)})));
   return words;
 }
 
@@ -68,6 +74,19 @@ Strings made_by(const Contract& contract, const Transformation& step) {
   while (query->left) query = query->left;
   return filtered(mapped(query->items, [](const ExprPtr& item) { return item->alias; }),
                   [](const std::string& alias) { return !alias.empty(); });
+}
+
+// Whether `step` takes away a column that `other` reads.
+bool deprives(const Contract& contract, const Transformation& step, const Transformation& other) {
+  if (!step.is("rename drop select")) return false;
+  const Strings named = step.is("rename") ? mapped(renamings_in(step.spec),
+                                                   [](const auto& names) { return names.first; })
+                                          : step.spec["columns"].texts();
+  return std::ranges::any_of(read_by(other), [&](const std::string& name) {
+    return step.is("select") ? contract.field(name) && !find_name(named, name) &&
+                                   !find_name(made_by(contract, other), name)
+                             : find_name(named, name).has_value();
+  });
 }
 
 Transformation transformation_in(const Value& item) {
@@ -100,7 +119,11 @@ std::vector<Transformation> transformations_of(const Contract& contract) {
     const auto is_later = [&](const std::string& name) {
       return find_name(later, name).has_value();
     };
-    if (!item["phase"] && step.phase == Phase::Pre && std::ranges::any_of(read_by(step), is_later))
+    const auto must_precede = [&](const Transformation& other) {
+      return other.phase == Phase::Post && deprives(contract, step, other);
+    };
+    if (!item["phase"] && step.phase == Phase::Pre &&
+        (std::ranges::any_of(read_by(step), is_later) || std::ranges::any_of(steps, must_precede)))
       step.phase = Phase::Post;
     if (step.phase == Phase::Post) append(later, made_by(contract, step));
   }
@@ -112,6 +135,14 @@ Strings made_later(const Contract& contract) {
   for (const auto& step : transformations_of(contract))
     append(names, step.phase == Phase::Post ? made_by(contract, step) : Strings());
   return names;
+}
+
+Error with_advice_on_steps(const Error& error) {
+  if (error.kind() != ErrorKind::Data || !error.hint().empty()) return error;
+  return {ErrorKind::Data, error.message(),
+          "The SQL of a transformation fails on this value. Write TRY_CAST or try(...), or add a "
+          "rule that quarantines such rows.",
+          error.offset()};
 }
 
 std::vector<std::pair<std::string, std::string>> renamings_in(const Value& rename) {
@@ -136,18 +167,6 @@ const ModelField* declared_as(const Contract& contract, const std::string& colum
 
 sql::TablePtr reference_in(const Value& name, const std::string& alias) {
   return sql::table(split(name.text(), '.'), alias);
-}
-
-void type_if_needed(Flow& flow, const std::function<QueryPtr()>& query) {
-  if (flow.binds(query())) return;
-  const Strings read = names_in(query());
-  std::vector<ModelField> fields;
-  for (const auto& column : flow.columns()) {
-    const ModelField* declared = declared_as(flow.contract, column.name);
-    if (declared && find_name(read, column.name))
-      fields.push_back({column.name, declared->type_name, declared->type});
-  }
-  flow.cast(fields);
 }
 
 }  // namespace ingot::contract

@@ -18,12 +18,14 @@ struct Transformation {
   bool is(std::string_view operations) const { return is_one_of(spec.key, operations); }
 };
 
-/// Each in the phase that is written, or else in its usual one, or after what it reads is made.
+/// Each in the phase that is written, or else in its usual one, or after the steps that it depends
+/// on.
 std::vector<Transformation> transformations_of(const Contract& contract);
 
 /// The columns that the steps after validation make.
 Strings made_later(const Contract& contract);
-
+/// For an error from running the steps.
+Error with_advice_on_steps(const Error& error);
 /// Old names and new ones.
 std::vector<std::pair<std::string, std::string>> renamings_in(const Value& rename);
 
@@ -64,9 +66,5 @@ void explode(Flow& flow, const Value& spec);
 void pivot(Flow& flow, const Value& spec);
 void unpivot(Flow& flow, const Value& spec);
 void roll_up(Flow& flow, const Value& spec);
-
-/// SQL sees text as it was read. If it makes no sense that way, the model's types are applied
-/// first.
-void type_if_needed(Flow& flow, const std::function<QueryPtr()>& query);
 
 }  // namespace ingot::contract

@@ -73,8 +73,11 @@ ExprPtr member_of(const Field& column, const Strings& path) {
 }
 
 // Debezium counts a date in days since 1970, and a time in seconds or their parts.
-ExprPtr spelled_out(const ExprPtr& text, const ModelField* field) {
-  if (!field || (!field->type.is_date() && !field->type.is_timestamp())) return text;
+ExprPtr spelled_out(const Contract& contract, const std::string& name, const ExprPtr& text) {
+  const ModelField* field = contract.field(name);
+  if (!field || contract["source"]["options"]["date_formats"].member(name) ||
+      (!field->type.is_date() && !field->type.is_timestamp()))
+    return text;
   const ExprPtr time = field->type.is_date()
                            ? formula("try(DATE '1970-01-01' + TRY_CAST(#1 AS INTEGER))", {text})
                            : as_time(text, Type("BIGINT"));
@@ -125,8 +128,8 @@ void open_envelope(Flow& flow) {
     values.emplace_back(
         name,
         spelled_out(
-            find_name(own, name) ? sql::call("coalesce", {at(split(name, '.')), in_row}) : in_row,
-            contract.field(name)));
+            contract, name,
+            find_name(own, name) ? sql::call("coalesce", {at(split(name, '.')), in_row}) : in_row));
   }
   const ExprPtr is_tombstone =
       holds(sql::equal(sql::call("trim", {sql::name(kText)}), sql::string("null")));
@@ -168,6 +171,17 @@ void flatten(Flow& flow, const Value& which) {
   if (is_changed) flow.keep(values);
 }
 
+ExprPtr time_written_as(const std::string& format, const ExprPtr& text) {
+  const std::map<std::string, const char*> counts{
+      {"epoch_seconds", "try(make_timestamp(#1 * 1000000))"},
+      {"epoch_millis", "try(make_timestamp(#1 * 1000))"},
+      {"epoch_micros", "try(make_timestamp(#1))"},
+      {"epoch_nanos", "make_timestamp(#1 // 1000)"}};
+  return counts.contains(format)
+             ? formula(counts.at(format), {sql::try_cast(text, Type("BIGINT"))})
+             : sql::call("try_strptime", {text, sql::string(strptime_format(format))});
+}
+
 // A value that is not in the given form stays as it is, for its cast to judge.
 void read_spellings(Flow& flow, const Value& options) {
   const auto text_in = [&](const Value& member) {
@@ -191,10 +205,8 @@ void read_spellings(Flow& flow, const Value& options) {
   }
   for (const auto& member : options["date_formats"].members()) {
     const auto [name, text] = text_in(member);
-    values.emplace_back(
-        name,
-        formula("coalesce(replace(CAST(try_strptime(#1, #2) AS VARCHAR), ' 00:00:00', ''), #1)",
-                {text, sql::string(strptime_format(member.text()))}));
+    values.emplace_back(name, formula("coalesce(replace(CAST(#2 AS VARCHAR), ' 00:00:00', ''), #1)",
+                                      {text, time_written_as(member.text(), text)}));
   }
   flow.set(values);
 }
@@ -237,6 +249,7 @@ void unpack(Flow& flow, const Input& input) {
   const Value& source = flow.contract["source"];
   for (const auto& link : flow.contract["links"].list())
     link.blame([&] { name_link(flow, link, input.links.at(link.need("name").text())); });
+  flow.has_several_files = input.has_several_files;
   source.blame([&] {
     start(flow, input);
     flow.delete_values = source["cdc_delete_values"].texts();

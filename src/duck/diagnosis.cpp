@@ -26,8 +26,11 @@ Strings quoted_words(std::string_view text) {
 // DuckDB lists candidates after the cause; the nearest one reads better than the list.
 std::string suggestion(const std::string& cause, const std::string& candidates) {
   const Strings named = quoted_words(cause);
-  const Strings offered = quoted_words(candidates);
+  Strings offered = quoted_words(candidates);
   if (named.empty() || offered.empty()) return std::string(trim(candidates));
+  std::erase_if(offered,
+                [](const std::string& name) { return name.find("_ingot_") != std::string::npos; });
+  if (offered.empty()) return "";
   const std::string nearest = did_you_mean(named.back(), offered);
   return nearest.empty() ? "The nearest names are " + join(offered, ", ") + "." : nearest;
 }

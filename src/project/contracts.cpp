@@ -35,9 +35,8 @@ std::string spelled(const contract::Value& value) {
 /// Changes with the contract, and with the columns of what it reads.
 std::string signature_of(const Step& step, const catalog::Catalog& catalog) {
   std::string text = spelled(step.contract->root()) + contract::masking_signature(*step.contract);
-  // Tables from a compiler that dropped the offsets of timestamps must be made again.
-  for (const auto& field : step.contract->fields)
-    text += field.type.name() == "TIMESTAMP" ? "in UTC" : "";
+  // Raised when a contract compiles to other rows, so that its tables are defined again.
+  text += "edition 2";
   if (has_hook(step)) text += contract::hook_task(*step.contract).dump();
   std::vector<query::Reference> references = contract::references_of(*step.contract);
   for (const auto& table : contract::tables_of(*step.contract)) {

@@ -25,7 +25,11 @@ std::string body_signature_of(const Step& step) {
   const sql::Create& create = *step.as<sql::Create>();
   std::string text = create.body.text + "\n" + create.source.text;
   for (const auto& column : create.columns)
-    text += "\n" + column.name + " " + (column.type ? column.type->sql : "");
+    text +=
+        "\n" +
+        (column.name.find_first_of("'\"`$*") == std::string::npos ? column.name
+                                                                  : sql::quote_name(column.name)) +
+        " " + (column.type ? column.type->sql : "");
   return signature_of(text, step);
 }
 

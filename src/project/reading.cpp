@@ -147,7 +147,9 @@ void add_implied_schemas(Steps& steps) {
       schema.parsed.statement = {sql::Create{Kind::Schema, sql::IfExists::Skip, schema.subject}};
       std::tie(schema.role, schema.kind, schema.is_implied) =
           std::tuple(Role::Definition, Kind::Schema, true);
-      schema.contract = nullptr;
+      // A contract's text is not SQL.
+      if (std::exchange(schema.contract, nullptr))
+        schema.parsed.text = "CREATE SCHEMA " + sql::quote_name(schema.subject.parts.back());
       steps.push_back(std::move(schema));
     }
   }

@@ -1,6 +1,7 @@
 #include "project/run.h"
 
 #include "base/ranges.h"
+#include "contract/steps.h"
 #include "contract/tables.h"
 #include "engine/purge.h"
 #include "exchange/publishing.h"
@@ -83,6 +84,13 @@ std::string tally(const ingest::Delivery& delivery) {
   add(std::ssize(delivery.stuck), "file", " not loaded");
   add(std::ssize(delivery.unfinished), "file", " still being written");
   return join(parts, ", ");
+}
+
+Error explained(const Error& error, const catalog::Catalog& catalog, ObjectId table) {
+  const catalog::Object& object = catalog.get(table);
+  const bool runs_steps = !object.dynamic.contract.empty() && object.name.ends_with("_checked");
+  return (runs_steps ? contract::with_advice_on_steps(error) : error)
+      .within("refresh of " + catalog.display_name(table) + " failed");
 }
 
 }  // namespace
@@ -285,9 +293,7 @@ void ProjectRun::refresh(int last_round) {
       };
       if (record.action != "NO_DATA" || std::ranges::none_of(summary_.deeds, is_rebuild))
         summary_.add(catalog, record);
-      if (error)
-        summary_.errors.push_back(
-            error->within("refresh of " + catalog.display_name(record.table) + " failed"));
+      if (error) summary_.errors.push_back(explained(*error, catalog, record.table));
       if (record.state == "SUCCEEDED" && !catalog.progress(record.table).data_timestamp &&
           catalog.get(record.table).dynamic.contract.empty())
         first_filled.push_back(record.table);

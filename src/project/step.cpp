@@ -1,8 +1,15 @@
 #include "project/step.h"
 
 #include "base/ranges.h"
+#include "contract/contract.h"
 
 namespace ingot::project {
+
+// The user has never seen the statement of a contract's pipe.
+Place Step::place(Offset offset) const {
+  if (!contract || kind != Kind::Pipe) return Place::in(source, parsed.text, line, offset);
+  return Place::in(source, split(contract->text, '\n').at(line - 1), line, kNoOffset);
+}
 
 std::optional<sql::CopyInto> Step::copy() const {
   if (const auto* own = as<sql::CopyInto>()) return *own;

@@ -52,9 +52,7 @@ struct Step {
   /// Steps of a later round need rows that only a commit, a load or a refresh gives.
   int round = 0;
 
-  Place place(Offset offset = kNoOffset) const {
-    return Place::in(source, parsed.text, line, offset);
-  }
+  Place place(Offset offset = kNoOffset) const;
   /// Null unless it is that kind of statement.
   template <typename Action>
   const Action* as() const {
