@@ -19,6 +19,8 @@ inline constexpr size_t kNesting = 200;
 inline constexpr size_t kSetOperations = 5'000;
 /// Uses of views and functions in one query.
 inline constexpr size_t kExpansions = 2'000;
+/// Of one expression, once its dialect has been translated.
+inline constexpr size_t kTranslatedTerms = 100'000;
 /// Operators in a definition, with each use of a CTE counted.
 inline constexpr size_t kOperators = 20'000;
 inline constexpr size_t kGraphDepth = 1'000;

@@ -110,7 +110,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timesta
                                                 full_reason, carried, stage_rows, costs,
                                                 last_attempt, last_duration_ms, scheduled_failures,
                                                 suspension, suspended_on, gate, tally, cursor,
-                                                published)
+                                                published, former_inputs)
 
 Encoded encode(const Edit& edit) {
   using Json = nlohmann::json;

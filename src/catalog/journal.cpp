@@ -52,6 +52,13 @@ void insert(duck::Connection& connection, const char* table, const std::vector<d
       sql::command::Insert{internal(table), {}, sql::select({sql::star()}, sql::held(open.id()))});
 }
 
+void blank(duck::Connection& connection, const char* table, const std::string& column,
+           const sql::ExprPtr& where) {
+  connection.run(join({"UPDATE", join(internal(table), "."), "SET", column, "= '(erased)' WHERE",
+                       sql::to_sql(where)},
+                      " "));
+}
+
 duck::Cell unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : duck::Cell(text);
 }
@@ -190,23 +197,40 @@ void Journal::forget(ObjectId id) {
         sql::command::Delete{internal(table), sql::equal(name("table_id"), integer(id))});
 }
 
-void Journal::redact(const Strings& words) {
+std::set<std::string> Journal::redact(const Strings& words) {
   const duck::OpenHeld open(duck::Held::of_texts(
       mapped(words, [](const std::string& word) { return duck::Row{word}; }), 1));
+  const auto has_word = [&](const std::string& column) {
+    return sql::share(
+        sql::Expr{.kind = sql::ExprKind::Exists,
+                  .query = sql::select({integer(1)}, sql::held(open.id(), "_words", {"_word"}),
+                                       sql::call("contains", {name(column), name("_word")}))});
+  };
+  const sql::QueryPtr loads = sql::select({name("table_id"), name("load_id")},
+                                          sql::table(internal("load_errors")), has_word("text"));
+  std::set<std::string> files;
+  for (const auto& row :
+       run(connection_, sql::select({name("file")}, sql::table(internal("loads")),
+                                    sql::in_query(sql::call("row", loads->items), loads)))
+           .all_rows())
+    files.insert(row[0].value_or(""));
   for (const auto& [table, texts] : {std::pair("load_errors", "reason text"),
                                      {"loads", "error note"},
                                      {"refresh_history", "reason error"},
                                      {"quality_history", "message"}}) {
-    for (const auto& column : split(texts, ' ')) {
-      const sql::ExprPtr has_word = sql::share(
-          sql::Expr{.kind = sql::ExprKind::Exists,
-                    .query = sql::select({integer(1)}, sql::held(open.id(), "_words", {"_word"}),
-                                         sql::call("contains", {name(column), name("_word")}))});
-      connection_.run(join({"UPDATE", std::string(kInternalSchema) + "." + table, "SET", column,
-                            "= '(erased)' WHERE", sql::to_sql(has_word)},
-                           " "));
-    }
+    for (const auto& column : split(texts, ' '))
+      blank(connection_, table, column, has_word(column));
   }
+  return files;
+}
+
+void Journal::redact_errors_of(ObjectId table) {
+  const sql::ExprPtr is_own = sql::equal(name("table_id"), integer(table));
+  blank(connection_, "refresh_history", "error",
+        sql::all_of({is_own, sql::is_not_null(name("error"))}));
+  blank(connection_, "refresh_history", "reason",
+        sql::all_of(
+            {is_own, sql::call("starts_with", {name("reason"), sql::string(kAfterFailure)})}));
 }
 
 void Journal::compact(Time oldest_refresh) {

@@ -16,6 +16,9 @@ inline constexpr const char* kQualityColumns =
     "stops message rule kind category severity passed failed_rows value rows_read rows_good "
     "rows_quarantined rows_filtered rows_deduplicated rows_added";
 
+/// Starts the reason of a refresh that was tried again in full. The error follows.
+inline constexpr const char* kAfterFailure = "the incremental refresh failed: ";
+
 /// One row of sys.refresh_history.
 struct RefreshRecord {
   int64_t refresh_id = 0;
@@ -66,8 +69,11 @@ class Journal {
   std::vector<std::pair<Time, Object>> revisions(ObjectId id);
   void forget_versions_before(ObjectId table, Version version);
   void forget(ObjectId id);
-  /// Blanks every logged message and bad line that has one of the words.
-  void redact(const Strings& words);
+  /// Blanks every logged message and bad line that has one of the words. Returns the files of those
+  /// lines.
+  std::set<std::string> redact(const Strings& words);
+  /// Blanks the errors of a table's refreshes, which may quote any value.
+  void redact_errors_of(ObjectId table);
   /// Drops superseded progress, and the refreshes that started before `oldest_refresh`.
   void compact(Time oldest_refresh);
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "base/clock.h"
 #include "base/type.h"
@@ -225,6 +226,8 @@ struct Tally {
 /// How far a dynamic table or a stream has come.
 struct Progress {
   Frontier frontier;
+  /// Other tables that its rows or its history have come from, for ERASE.
+  std::set<ObjectId> former_inputs;
   /// Unset before the first refresh.
   std::optional<Time> data_timestamp;
   /// Identifies the plan that the stored rows and stages belong to.

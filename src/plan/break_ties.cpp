@@ -38,8 +38,8 @@ ExprPtr settled_window(const ExprPtr& call, const Columns& row) {
                         window.end.kind == BoundKind::UnboundedFollowing;
   const bool names_peers = window.exclude == "GROUP" || window.exclude == "TIES";
   const bool counts_rows = window.unit == sql::FrameUnit::Rows && !is_whole;
-  const bool takes_first =
-      sql::is_call(*call, "first_value") && window.has_default_frame() && !window.ignore_nulls;
+  const bool takes_first = sql::is_call(*call, "first_value") && window.has_default_frame() &&
+                           !window.ignore_nulls && call->order.empty();
   if (!names_peers && (ignores_frame || counts_rows || takes_first || (is_whole && picks_rows))) {
     if (ignores_frame)
       window = {.partition = window.partition,

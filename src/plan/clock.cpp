@@ -3,6 +3,7 @@
 #include "plan/walk.h"
 #include "sql/build.h"
 #include "sql/functions.h"
+#include "sql/print.h"
 
 namespace ingot::plan {
 namespace {
@@ -41,6 +42,25 @@ PlanPtr without_clock(const PlanPtr& plan) {
   return keep(make(op, inputs, own_columns(*plan)), plan->columns);
 }
 
+// The value is followed down through the operators that only pass it on. Null unless it reads the
+// clock alone, and in the same way for all rows.
+ExprPtr stamp_in(PlanPtr node, ExprPtr value) {
+  for (; is_column(value) && !node->inputs.empty() && !node->as<Recursion>();
+       node = node->input()) {
+    if (const auto* projected = node->as<Project>())
+      value = in_terms_of(value, node->columns, projected->values);
+    if (!node->as<Union>()) continue;
+    const Exprs stamps = mapped(node->inputs, [&](const PlanPtr& input) {
+      return stamp_in(input, in_terms_of(value, node->columns, references(input->columns)));
+    });
+    const auto is_like_first = [&](const ExprPtr& stamp) {
+      return stamp && sql::to_sql(stamp) == sql::to_sql(stamps[0]);
+    };
+    return std::ranges::all_of(stamps, is_like_first) ? stamps[0] : nullptr;
+  }
+  return is_constant(value) && reads_clock(value) ? value : nullptr;
+}
+
 }  // namespace
 
 bool outputs_clock(const PlanPtr& root) {
@@ -70,14 +90,7 @@ Assignments take_stamps(PlanPtr& root) {
   Assignments stamps;
   Columns others;
   for (size_t i = 0; i < root->columns.size(); ++i) {
-    // A column is followed down through the operators that only pass it on.
-    ExprPtr value = sql::column(root->columns[i]);
-    for (PlanPtr node = root; is_column(value) && !node->inputs.empty(); node = node->input()) {
-      if (node->as<Union>() || node->as<Recursion>()) break;
-      if (const auto* projected = node->as<Project>())
-        value = in_terms_of(value, node->columns, projected->values);
-    }
-    if (is_constant(value) && reads_clock(value)) {
+    if (const ExprPtr value = stamp_in(root, sql::column(root->columns[i]))) {
       stamps.emplace_back(root->columns[i], value);
     } else {
       others.push_back(root->columns[i]);

@@ -15,6 +15,8 @@ bool is_never_null(const ExprPtr& value) {
   return is_never_null(value->args.back());
 }
 
+bool has_array(const Type& type) { return contains(replace_all(type.name(), "[]", ""), '['); }
+
 class StateBuilder {
  public:
   explicit StateBuilder(ColumnTypes& types) : types_(types) {
@@ -26,6 +28,8 @@ class StateBuilder {
   /// The call's value in terms of the state, or null if it cannot be merged.
   ExprPtr result_of(const ExprPtr& call, const Type& type) {
     if (sql::is_call(*call, "min max bool_and bool_or") && call->args.size() == 1) {
+      // MIN orders times with zones otherwise than < does, and CASE takes no fixed-size array.
+      if (type.name() == "TIME WITH TIME ZONE" || has_array(type)) return nullptr;
       return keep(variant(call, sql::is_call(*call, "min bool_and") ? "min" : "max"), type);
     }
     if (call->distinct) return nullptr;

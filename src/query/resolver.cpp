@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/ranges.h"
 #include "query/access.h"
+#include "query/row_comparisons.h"
 #include "sql/build.h"
 #include "sql/dialects/postgres.h"
 #include "sql/dialects/translate.h"
@@ -138,7 +139,7 @@ sql::Cte Resolver::cte(sql::Cte node) {
 
 sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
   if (node->kind == ExprKind::Name) return without_schema(node);
-  return node->kind == ExprKind::Call ? call(node) : Rewriter::expr(node);
+  return node->kind == ExprKind::Call ? call(node) : with_standard_nulls(Rewriter::expr(node));
 }
 
 sql::TablePtr Resolver::table(const sql::TablePtr& node) {

@@ -3,6 +3,19 @@
 
 namespace ingot::refresh {
 
+namespace {
+
+void note_former_inputs(const catalog::Catalog& catalog, ObjectId table,
+                        catalog::Progress& progress) {
+  for (const auto& [input, state] : catalog.progress(table).frontier)
+    progress.former_inputs.insert(input);
+  std::erase_if(progress.former_inputs, [&](ObjectId input) {
+    return progress.frontier.contains(input) || !catalog.find(input);
+  });
+}
+
+}  // namespace
+
 std::string to_string(Action action) {
   switch (action) {
     case Action::Full: return "FULL";
@@ -53,6 +66,7 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, const std::string& 
                                                             : make_query_table(object))
           ->refresh(run, progress);
 
+  note_former_inputs(transaction.catalog(), table, progress);
   catalog::RefreshRecord record = new_record(transaction.catalog(), table, trigger);
   const std::string gate = stable_hash(object->dynamic.gate);
   record.contract = object->dynamic.contract;

@@ -77,7 +77,7 @@ class QueryRefresh {
       return {Action::NoData};
     if (!compiled_->incremental) return {Action::Full, compiled_->full_reason};
     if (!run_.retry_reason.empty())
-      return {Action::Full, "the incremental refresh failed: " + run_.retry_reason};
+      return {Action::Full, catalog::kAfterFailure + run_.retry_reason};
     if (mode != catalog::RefreshMode::Incremental) reason = reason_for_full(size_, progress_.costs);
     return {reason.empty() ? Action::Incremental : Action::Full, reason};
   }

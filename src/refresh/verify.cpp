@@ -116,7 +116,14 @@ Verdict verify(Transaction& transaction, const catalog::Object& table) {
   if (!progress.data_timestamp) return {.reason = "it has not been refreshed yet"};
   const Time time = *progress.data_timestamp;
   transaction.connection().use_time_zone(table.definition.time_zone);
-  const Compiled compiled = compile(transaction, table);
+  Compiled compiled;
+  try {
+    compiled = compile(transaction, table);
+  } catch (const Error& error) {
+    // That is an answer about one table, and no failure of the statement.
+    if (error.kind() != ErrorKind::Invalid) throw;
+    return {.reason = "its definition no longer compiles: " + error.message()};
+  }
   if (std::string reason = reason_not_to_verify(transaction.catalog(), table, compiled);
       !reason.empty())
     return {.reason = std::move(reason)};

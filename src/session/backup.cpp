@@ -6,6 +6,22 @@
 
 namespace ingot::session {
 
+namespace {
+
+// Whether `path` is one of the files that come and go with the warehouse, or in such a folder.
+bool is_beside(const std::string& warehouse, const std::string& path) {
+  const auto whole = [](const std::string& name) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name)).string();
+  };
+  const Strings suffixes{".wal",  ".wal.checkpoint", ".wal.recovery", ".tmp",
+                         ".lock", ".sock",           ".volumes",      engine::spark::kTablesSuffix};
+  return std::ranges::any_of(suffixes, [&](const std::string& suffix) {
+    return (whole(path) + "/").starts_with(whole(warehouse) + suffix + "/");
+  });
+}
+
+}  // namespace
+
 void run(Context& context, const sql::Backup& backup) try {
   namespace fs = std::filesystem;
   context.refuse_in_transaction("BACKUP");
@@ -17,6 +33,8 @@ void run(Context& context, const sql::Backup& backup) try {
   const std::string target = in_folder(context.state.folder, backup.path);
   const std::string volumes = target + ".volumes";
   if (target.empty()) throw invalid("the backup has no name", "Name a new file.");
+  if (is_beside(warehouse.options().path, target))
+    throw invalid("the warehouse itself uses that name", "Name another file.");
   for (const auto& path : {target, volumes, target + engine::spark::kTablesSuffix}) {
     if (fs::exists(path)) throw invalid(path + " exists already", "Name a new file.");
   }

@@ -72,12 +72,9 @@ class DynamicTableCreator {
     }
     // Bound before the name is taken, as a table is often backfilled from the one that it replaces.
     if (const auto* backfill = find_option(statement_.options, "BACKFILL_FROM")) {
-      backfill_rows_ =
-          context_
-              .prepare(sql::select(
-                  {sql::star()},
-                  sql::parse_table(backfill->value.value_or(sql::Fragment()), context_.dialect)))
-              .query;
+      backfill_ = context_.prepare(sql::select(
+          {sql::star()},
+          sql::parse_table(backfill->value.value_or(sql::Fragment()), context_.dialect)));
     }
     for (const auto& definition : statement_.columns) {
       const bool is_typed = definition.type || statement_.body_is_dml;
@@ -193,7 +190,7 @@ class DynamicTableCreator {
       throw invalid("BACKFILL FROM copies the frozen rows, and this table has no FROZEN WHERE", {},
                     backfill.offset);
     }
-    sql::QueryPtr rows = backfill_rows_;
+    sql::QueryPtr rows = backfill_.query;
     const std::vector<catalog::Column> columns = table_.visible_columns();
     if (context_.connection.describe(rows).size() != columns.size())
       throw invalid("BACKFILL FROM needs a table with the same number of columns", {},
@@ -207,10 +204,14 @@ class DynamicTableCreator {
     rows = sql::select({sql::star()}, sql::subquery(rows),
                        refresh::frozen_condition(transaction_, table_, transaction_.time()));
     engine::Writer(transaction_, table_.id, "BACKFILL").insert(query::as_rows(rows, columns));
+    catalog::Progress progress = context_.catalog().progress(table_.id);
+    progress.former_inputs = backfill_.tables;
+    transaction_.edit({table_.id, progress});
   }
 
   void follow_changes_from(const sql::Option* start) {
-    catalog::Progress progress{.data_timestamp = transaction_.time(),
+    catalog::Progress progress{.former_inputs = backfill_.tables,
+                               .data_timestamp = transaction_.time(),
                                .last_attempt = transaction_.time()};
     for (const ObjectId source : bind_custom_body()) {
       progress.frontier[source] = transaction_.snapshot().state(source);
@@ -255,7 +256,7 @@ class DynamicTableCreator {
   const sql::Create& statement_;
   Object& table_;
   std::vector<catalog::Column> declared_;
-  sql::QueryPtr backfill_rows_;
+  query::Prepared backfill_;
 };
 
 // The clone starts suspended. Its stages are not copied, so its first refresh rebuilds them.

@@ -53,6 +53,7 @@ class Erasure {
         throw Error(ErrorKind::Conflict, "another transaction has changed the catalog");
       if (!rows.empty()) pass_on(rows, pin);
       scrub(rows);
+      if (!rows.empty()) pass_on_to_readers_of_history(rows, pin);
       context_.instance.warehouse.rewrite_file(context_.connection.activity());
     } catch (const Error& error) {
       throw Error(error.kind(), "the rows are deleted, but traces remain: " + error.message(),
@@ -150,12 +151,27 @@ class Erasure {
                   "Suspend or drop those that feed each other.");
   }
 
-  bool may_hold_rows(Transaction& transaction, ObjectId dropped) const try {
+  // A table that reads an earlier version loses the rows only once the history has.
+  void pass_on_to_readers_of_history(const ErasedRows& rows, const refresh::Pin& pin) {
+    const auto is_refreshed_in_full = [&](ObjectId id) {
+      return !pin.catalog().progress(id).full_reason.empty() &&
+             catalog_->get(id).dynamic.task.empty();
+    };
+    if (std::ranges::none_of(reach_.downstream, is_refreshed_in_full)) return;
+    pass_on(rows, pin);
+    Transaction transaction(context_.connection);
+    for (const ObjectId id : reach_.downstream) transaction.claim(id);
+    for (const ObjectId id : reach_.downstream) engine::purge_all_history(transaction, id);
+    transaction.commit();
+  }
+
+  /// Unset if the condition does not fit the table.
+  std::optional<bool> holds_rows(Transaction& transaction, ObjectId dropped) const try {
     const ObjectPtr table = catalog_->find(dropped);
     return !ErasedRows(transaction, table, condition_on(transaction, *table)).empty();
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Invalid) throw;
-    return true;
+    if (error.kind() != ErrorKind::Invalid && error.kind() != ErrorKind::Data) throw;
+    return std::nullopt;
   }
 
   void scrub(const ErasedRows& rows) {
@@ -179,15 +195,33 @@ class Erasure {
     }
     const bool had_rows =
         !rows.empty() || std::ranges::any_of(reach_.predecessors, [&](ObjectId id) {
-          return may_hold_rows(transaction, id);
+          return holds_rows(transaction, id).value_or(true);
         });
     for (const ObjectId id : had_rows ? dropped : Reach::Ids()) {
       engine::purge_object(transaction, id);
       tell(name_of(id), "ERASED", std::nullopt,
            "a dropped table, which can no longer be undropped");
     }
-    transaction.journal().redact(rows.words());
+    files_ = transaction.journal().redact(rows.words());
+    for (const ObjectId id : rows.empty() ? Reach::Ids() : reach_.downstream)
+      transaction.journal().redact_errors_of(id);
     transaction.commit();
+  }
+
+  // For a table whose link to these rows the catalog may have lost. Empty if there is no doubt.
+  std::string doubt_about(const Object& table) const {
+    if (!table.has_rows() || !catalog_->find(table.id)) return "";
+    if (!catalog_->is_live(table.id)) {
+      Transaction transaction(context_.connection);
+      return holds_rows(transaction, table.id).value_or(false)
+                 ? "a dropped table with such rows; UNDROP it, and run ERASE on it"
+                 : "";
+    }
+    const auto is_purged = [&](const auto& input) { return !catalog_->find(input.first); };
+    return !contains(reach_.downstream, table.id) &&
+                   std::ranges::any_of(catalog_->progress(table.id).frontier, is_purged)
+               ? "its rows came from a table that is gone; refresh or drop it"
+               : "";
   }
 
   void list_the_rest(const ErasedRows& rows) {
@@ -211,7 +245,12 @@ class Erasure {
       missed(name_of(id), catalog_->get(id).source == table_->id
                               ? "what was read from this stream; it does not show the deletions"
                               : "what was read from this stream; it may have to be created again");
-    for (const auto& file : rows.files()) missed(file, "a landing file");
+    files_.insert(rows.files().begin(), rows.files().end());
+    for (const auto& file : files_) missed(file, "a landing file");
+    const auto latest = context_.instance.warehouse.catalog();
+    for (const auto& [id, table] : latest->objects()) {
+      if (const std::string doubt = doubt_about(*table); !doubt.empty()) missed(name_of(id), doubt);
+    }
     missed("(others)", "backups, exported files, and tables that a query once filled");
   }
 
@@ -224,6 +263,7 @@ class Erasure {
   /// The table's first without the rows.
   catalog::Version version_ = 0;
   std::map<ObjectId, int64_t> removed_;
+  std::set<std::string> files_;
   query::RowsBuilder report_{"name outcome rows:BIGINT detail"};
 };
 

@@ -9,8 +9,9 @@ namespace {
 using catalog::Object;
 using catalog::ObjectId;
 
-bool had_name_of(const Object& earlier, const Object& table) {
-  return earlier.parent == table.parent && same_name(earlier.name, table.name);
+// Its schema may have been replaced too.
+bool had_name_of(const catalog::Catalog& catalog, ObjectId earlier, ObjectId table) {
+  return same_name(catalog.display_name(earlier), catalog.display_name(table));
 }
 
 // As in `o.total AS amount` or `sum(x) amount`.
@@ -32,9 +33,12 @@ bool keeps_own_rows(const Object& table) {
 
 Reach::Reach(const catalog::Catalog& catalog, const refresh::Graph& graph, ObjectId table)
     : catalog_(catalog), graph_(graph), table_(table), reached_{table} {
-  follow_consumers();
-  downstream = filtered(graph.order(), [&](ObjectId id) { return id != table && has(id); });
-  follow_dropped();
+  for (size_t known = 0; known != reached_.size();) {
+    known = reached_.size();
+    follow_consumers();
+    downstream = filtered(graph.order(), [&](ObjectId id) { return id != table && has(id); });
+    follow_dropped();
+  }
   for (const auto& [id, object] : catalog.objects()) {
     if (has(object->cloned_from) || contains(clones, object->cloned_from)) clones.push_back(id);
     if (object->kind == catalog::Kind::Stream && catalog.is_live(id) && has(object->source))
@@ -47,38 +51,36 @@ Reach::Reach(const catalog::Catalog& catalog, const refresh::Graph& graph, Objec
 bool Reach::has(ObjectId id) const { return reached_.contains(id); }
 
 // A frontier also names what is read across a refresh boundary.
+bool Reach::has_read_any(ObjectId id) const {
+  const catalog::Progress progress = catalog_.progress(id);
+  return std::ranges::any_of(progress.frontier,
+                             [&](const auto& input) { return has(input.first); }) ||
+         std::ranges::any_of(progress.former_inputs, [&](ObjectId input) { return has(input); });
+}
+
 void Reach::follow_consumers() {
-  for (size_t known = 0; known != reached_.size();) {
-    known = reached_.size();
-    for (const ObjectId id : graph_.order()) {
-      std::set<ObjectId> inputs = graph_.sources(id);
-      for (const auto& [input, state] : catalog_.progress(id).frontier) inputs.insert(input);
-      if (std::ranges::any_of(inputs, [&](ObjectId input) { return has(input); }))
-        reached_.insert(id);
-    }
+  for (const ObjectId id : graph_.order()) {
+    if (has_read_any(id) ||
+        std::ranges::any_of(graph_.sources(id), [&](ObjectId input) { return has(input); }))
+      reached_.insert(id);
   }
 }
 
 void Reach::follow_dropped() {
-  for (size_t known = 0; known != reached_.size();) {
-    known = reached_.size();
-    for (const auto& [id, object] : catalog_.objects()) {
-      if (has(id) || !object->has_rows() || catalog_.is_live(id)) continue;
-      const Object& earlier = *object;
-      const auto was_replaced_by = [&](ObjectId other) {
-        return had_name_of(earlier, catalog_.get(other));
-      };
-      if (was_replaced_by(table_)) {
-        predecessors.push_back(id);
-      } else if (std::ranges::any_of(downstream, was_replaced_by) ||
-                 std::ranges::any_of(catalog_.progress(id).frontier,
-                                     [&](const auto& input) { return has(input.first); })) {
-        dropped.push_back(id);
-      } else {
-        continue;
-      }
-      reached_.insert(id);
+  for (const auto& [id, object] : catalog_.objects()) {
+    if (has(id) || !object->has_rows() || catalog_.is_live(id)) continue;
+    const auto was_replaced_by = [&, earlier = id](ObjectId other) {
+      return had_name_of(catalog_, earlier, other);
+    };
+    if (was_replaced_by(table_)) {
+      predecessors.push_back(id);
+    } else if (std::ranges::any_of(downstream, was_replaced_by) || has_read_any(id) ||
+               has(object->cloned_from)) {
+      dropped.push_back(id);
+    } else {
+      continue;
     }
+    reached_.insert(id);
   }
 }
 

@@ -13,9 +13,10 @@ class Reach {
 
   Reach(const catalog::Catalog& catalog, const refresh::Graph& graph, catalog::ObjectId table);
 
-  /// The dynamic tables that read it, at any remove, in the graph's order.
+  /// The dynamic tables that read it or once did, at any remove, in the graph's order.
   Ids downstream;
-  /// Dropped tables that had its name, and other dropped ones that had theirs or read any of them.
+  /// Dropped tables that had its name, and other dropped ones that had theirs, or read or cloned
+  /// any of them.
   Ids predecessors;
   Ids dropped;
   Ids clones;
@@ -28,6 +29,7 @@ class Reach {
 
  private:
   bool has(catalog::ObjectId id) const;
+  bool has_read_any(catalog::ObjectId id) const;
   void follow_consumers();
   void follow_dropped();
   void follow_sources(catalog::ObjectId id);

@@ -57,15 +57,11 @@ Rows as_history(Context& context, const std::vector<refresh::Refreshed>& results
   return context.rows_of(sql::select(items, sql::held(texts.id(), "_texts", names)), fields);
 }
 
-// A definition that no longer compiles is an answer about one table, not a failure of the
-// statement.
 refresh::Verdict verdict_on(Context& context, const Object& table) {
   try {
     return refresh::verify(context.transaction, table);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Invalid)
-      throw error.within("cannot verify " + table.name).at(kNoOffset);
-    return {.reason = "its definition no longer compiles: " + error.message()};
+    throw error.within("cannot verify " + table.name).at(kNoOffset);
   }
 }
 

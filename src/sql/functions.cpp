@@ -57,8 +57,8 @@ bool is_unnest(const Expr& expr) {
 }
 
 bool is_volatile(const Expr& expr) {
-  // With one argument, age() counts from today.
-  return is_call(expr, kVolatile) || (is_call(expr, "age") && expr.args.size() == 1);
+  // With one argument, age() counts from today, and bitstring_agg() goes by DuckDB's statistics.
+  return is_call(expr, kVolatile) || (is_call(expr, "age bitstring_agg") && expr.args.size() == 1);
 }
 
 bool is_clock(const Expr& expr) {

@@ -1,3 +1,4 @@
+import pytest
 from commands import assert_verified, land, refusal, sql, succeed
 from serving import Server
 
@@ -89,6 +90,55 @@ def test_what_is_not_reached_is_listed_and_can_be_erased_in_turn(tmp_path):
     for table in ("twin", "triplet", "sold"):
         assert traces(tmp_path) > 0
         sql(tmp_path, f"ERASE FROM {table} WHERE email = '{SECRET}'")
+    assert traces(tmp_path) == 0
+
+
+PERSON = f"CREATE TABLE p AS SELECT 1 AS id, '{SECRET}' AS email; CREATE TABLE o LIKE p;"
+READER = "CREATE DYNAMIC TABLE d AS SELECT * FROM p;"
+REFRESH = "REFRESH ALL DYNAMIC TABLES"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        PERSON + READER + "CREATE OR ALTER DYNAMIC TABLE d AS SELECT * FROM o;" + REFRESH,
+        PERSON + READER + "ALTER TABLE p SWAP WITH o;" + REFRESH + "; ALTER TABLE p SWAP WITH o; DROP DYNAMIC TABLE d",
+        PERSON + "CREATE VIEW v AS SELECT * FROM p; CREATE DYNAMIC TABLE d AS SELECT * FROM v;"
+        "CREATE OR REPLACE VIEW v AS SELECT * FROM o;" + REFRESH,
+        PERSON
+        + "CREATE DYNAMIC TABLE d AS SELECT * FROM p AT(VERSION => 1); CREATE DYNAMIC TABLE e AS SELECT * FROM d",
+        PERSON + "CREATE TABLE twin CLONE p; DROP TABLE twin",
+    ],
+)
+def test_tables_that_once_had_the_rows_are_reached(tmp_path, script):
+    sql(tmp_path, script)
+    assert missed(sql(tmp_path, "ERASE FROM p WHERE id = 1")) == {"(others)"}
+    assert traces(tmp_path) == 0
+
+
+def test_a_replaced_schema_and_a_quoted_value_are_reached(tmp_path):
+    sql(tmp_path, f"CREATE SCHEMA x; USE x; {PERSON} USE public; CREATE OR REPLACE SCHEMA x; USE x; {PERSON}")
+    sql(tmp_path, "CREATE DYNAMIC TABLE d INITIALIZE = ON_SCHEDULE AS SELECT email::INT AS n FROM x.p")
+    assert SECRET in refusal(tmp_path, "sql", "-c", REFRESH)
+    sql(tmp_path, "ERASE FROM x.p WHERE id = 1 + 0")
+    assert traces(tmp_path) == 0
+
+
+def test_what_cannot_be_traced_is_named(tmp_path):
+    land(tmp_path / "in" / "b.csv", f"id,email\nx,{SECRET}\n2,bo\n")
+    sql(
+        tmp_path,
+        f"""{PERSON} CREATE OR REPLACE TABLE p AS SELECT * FROM p; ALTER TABLE p RENAME TO q;
+        COPY INTO q FROM 'in/' ON_ERROR = CONTINUE;
+        CREATE DYNAMIC TABLE cold FROZEN WHERE (id < 5) BACKFILL FROM q AS SELECT * FROM o""",
+    )
+    assert missed(sql(tmp_path, f"ERASE FROM q WHERE email = '{SECRET}'")) == {"p", "cold", "in/b.csv", "(others)"}
+
+
+def test_a_table_behind_a_dropped_one_is_not_passed_over(tmp_path):
+    sql(tmp_path, PERSON + READER + "CREATE DYNAMIC TABLE e AS SELECT * FROM d; DROP DYNAMIC TABLE d")
+    assert "refresh of e failed" in refusal(tmp_path, "sql", "-c", "ERASE FROM p WHERE id = 1")
+    sql(tmp_path, "DROP DYNAMIC TABLE e; ERASE FROM p WHERE id = 1")
     assert traces(tmp_path) == 0
 
 

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 from commands import assert_verified, land, refusal, sql, succeed
-from serving import Server
+from serving import Server, ingot
 
 ODD = ['it\'s "x"; --', "a.b c", "select", "имя 名前", "<b>&amp;`$(touch no)`", "../x=%41*"]
 
@@ -30,12 +30,21 @@ def doubling_views():
         (lambda: "SELECT " + "NOT " * 50_000 + "true", "depth"),
         (lambda: "SELECT 1" + " UNION ALL SELECT 1" * 20_000, "5,000 set operations"),
         (doubling_views, "uses of views"),
+        (lambda: "SELECT " + "greatest(" * 30 + "1" + ", 2)" * 30, "100,000 terms"),
     ],
 )
 def test_a_statement_past_a_limit_is_refused(tmp_path, script, said):
     (tmp_path / "s.sql").write_text(script())
     error = refusal(tmp_path, "sql", "s.sql", "--db", ":memory:", preexec_fn=capped)
     assert said in error[:2000] and len(error) < 2000
+
+
+def test_a_long_sum_is_translated_under_the_cap(tmp_path):
+    names = [f"c{i}" for i in range(60)]
+    table = "CREATE TABLE t AS SELECT " + ", ".join(f"1.5 AS {name}" for name in names)
+    query = f"SELECT ({' + '.join(names)}) / 7 AS mean FROM t GROUP BY {' + '.join(names)}"
+    done = ingot(tmp_path, "sql", "--format", "csv", "-c", table, "-c", query, preexec_fn=capped)
+    assert done.stdout.split() == ["mean", "12.8571429"]
 
 
 def test_ctes_that_double_are_refreshed_in_full(tmp_path):

@@ -60,6 +60,8 @@ def test_a_backup_is_restored_with_its_history_stages_and_counters(tmp_path):
     sql(tmp_path, SHOP + "; CREATE STAGE inbox; PUT file://a.csv @inbox")
     succeed(tmp_path, "backup", "it's a copy")
     assert "it's a copy exists already" in refusal(tmp_path, "backup", "it's a copy")
+    for own in ("warehouse.ingot.wal", "warehouse.ingot.tmp/copy"):
+        assert "the warehouse itself uses" in refusal(tmp_path, "backup", own)
     sql(tmp_path, "DROP TABLE t")
     (tmp_path / "it's a copy").replace(tmp_path / "restored.ingot")
     (tmp_path / "it's a copy.volumes").replace(tmp_path / "restored.ingot.volumes")

@@ -28,7 +28,8 @@ class AggregateBinder {
       if (sql::is_aggregate(*node) && !columns_.contains(text)) columns_[text] = add_call(node);
       if (sql::is_call(*node, "grouping") && !columns_.contains(text))
         columns_[text] = add_grouping(*node);
-      return columns_.contains(text) ? sql::column(columns_.at(text)) : nullptr;
+      if (columns_.contains(text)) return sql::column(columns_.at(text));
+      return sql::is_subquery(*node) ? rewrite_subquery(node) : nullptr;
     });
   }
 
@@ -53,6 +54,20 @@ class AggregateBinder {
   }
 
  private:
+  // As in HAVING EXISTS (SELECT ... WHERE u.v = max(t.v)).
+  ExprPtr rewrite_subquery(const ExprPtr& subquery) {
+    const ExprPtr result = binder_.with_outer_aggregates(subquery, [&](const ExprPtr& value) {
+      return sql::substitute(value, [&](const ExprPtr& node) {
+        return sql::is_aggregate(*node) && reads_only(node, input_->columns) ? rewrite(node)
+                                                                             : nullptr;
+      });
+    });
+    return sql::map_children(result, [&](const ExprPtr& child) {
+      return is_constant(child) && !sql::mentions(child, sql::is_aggregate) ? child
+                                                                            : rewrite(child);
+    });
+  }
+
   static Columns distinct(const Columns& columns) {
     ColumnSet seen;
     return filtered(columns, [&](ColumnId column) { return seen.insert(column).second; });

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "plan/build.h"
+#include "sql/rewrite.h"
 
 /// Shared by the files of this folder.
 namespace ingot::plan::binding {
@@ -60,6 +61,8 @@ class Binder {
   ExprPtr resolve(const ExprPtr& value, const Scope& scope);
   /// Moves the subqueries of `value` into Dependent nodes on top of `plan`.
   ExprPtr lift(const ExprPtr& value, PlanPtr& plan);
+  /// The resolved subquery, with `map` applied where it uses aggregates of a query around it.
+  ExprPtr with_outer_aggregates(const ExprPtr& subquery, const sql::ExprMap& map);
   /// The column that holds `value`, added to `plan` if need be.
   ColumnId as_column(const ExprPtr& value, PlanPtr& plan);
   PlanPtr where(PlanPtr plan, const ExprPtr& condition);

@@ -29,6 +29,26 @@ ExprPtr look_up(const Strings& path, const Scope& scope) {
   throw unsupported("the name " + join(path, ".") + " is not a column");
 }
 
+// As the column spells it.
+std::string own_name(const Strings& path, const Scope& scope) {
+  const NamedColumn* column =
+      path.size() > 2 ? nullptr
+                      : find_column(scope.columns, path.size() > 1 ? path[0] : "", path.back());
+  return column ? column->name : scope.outer ? own_name(path, *scope.outer) : path.back();
+}
+
+// These name a field after the column that fills it, and a plan's columns have other names.
+ExprPtr with_field_names(const ExprPtr& call, const Scope& scope) {
+  if (!sql::is_call(*call, "struct_pack struct_insert struct_update union_value")) return call;
+  Exprs args = call->args;
+  for (size_t i = sql::is_call(*call, "struct_insert struct_update") ? 1 : 0; i < args.size();
+       ++i) {
+    if (args[i]->kind == ExprKind::Name && args[i]->alias.empty())
+      args[i] = sql::aliased(args[i], own_name(args[i]->path, scope));
+  }
+  return sql::with_args(call, args);
+}
+
 ExprPtr at_position(int64_t position, const Scope& scope) {
   if (position > std::ssize(scope.columns))
     throw unsupported("it names an outer column by position");
@@ -79,6 +99,7 @@ ExprPtr Binder::resolve(const ExprPtr& value, const Scope& scope) {
   if (value->kind == ExprKind::Star || sql::is_call(*value, "columns")) {
     throw unsupported("it uses * or COLUMNS inside an expression");
   }
+  if (sql::is_call(*value, "alias")) throw unsupported("it asks for a column's name");
   if (sql::is_volatile(*value))
     throw unsupported("it calls " + value->text + "(), which is volatile");
   if (value->kind == ExprKind::Postfix && value->text.starts_with("COLLATE")) {
@@ -86,8 +107,8 @@ ExprPtr Binder::resolve(const ExprPtr& value, const Scope& scope) {
   }
   const Scope lambda{.outer = &scope, .lambda_parameters = value->path};
   const Scope& inner = value->kind == ExprKind::Lambda ? lambda : scope;
-  sql::Expr result =
-      *sql::map_children(value, [&](const ExprPtr& child) { return resolve(child, inner); });
+  sql::Expr result = *sql::map_children(
+      with_field_names(value, scope), [&](const ExprPtr& child) { return resolve(child, inner); });
   result.alias.clear();
   if (result.query) {
     PlanPtr plan = query(*result.query, &scope).plan;

@@ -92,6 +92,24 @@ ExprPtr Binder::lift(const ExprPtr& value, PlanPtr& plan) {
   });
 }
 
+ExprPtr Binder::with_outer_aggregates(const ExprPtr& subquery, const sql::ExprMap& map) {
+  const auto has_aggregates = [](const Plan& node) {
+    return !node.as<Aggregate>() &&
+           std::ranges::any_of(expressions(node), [](const ExprPtr& value) {
+             return sql::mentions(value, sql::is_aggregate);
+           });
+  };
+  if (!any_node(subqueries_.at(subquery->id), has_aggregates)) return subquery;
+  sql::Expr copy = *subquery;
+  subqueries_.push_back(transform(subqueries_.at(subquery->id), [&](const PlanPtr& node) {
+    return has_aggregates(*node)
+               ? make(map_expressions(node->op, map), node->inputs, own_columns(*node))
+               : node;
+  }));
+  copy.id = std::ssize(subqueries_) - 1;
+  return sql::share(std::move(copy));
+}
+
 ColumnId Binder::as_column(const ExprPtr& value, PlanPtr& plan) {
   const ExprPtr lifted = lift(value, plan);
   if (is_column(lifted) && contains(plan->columns, lifted->id)) return lifted->id;

@@ -142,8 +142,10 @@ ExprPtr average(Site& site) {
                           Excess::Cut);
   const Digits singdata{std::min(digits->precision + 4, kMostDigits),
                         std::min(digits->scale + 4, kMostDigits - 1)};
-  return exact_quotient(
-      sum, count, is_snowflake ? snowflake_quotient_digits(sum.digits, count.digits) : singdata);
+  const Digits result =
+      is_snowflake ? snowflake_quotient_digits(sum.digits, count.digits) : singdata;
+  return site.is_in_pivot() ? cast(site.node(), Type::decimal(result))
+                            : exact_quotient(sum, count, result);
 }
 
 ExprPtr narrow_sum(Site& site) {

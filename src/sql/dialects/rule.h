@@ -22,6 +22,8 @@ class Site {
   virtual bool may_hold_json() const = 0;
   /// Whether text and numbers convert by themselves: only in a query that does not bind otherwise.
   virtual bool coerces() = 0;
+  /// There a translation may have only one aggregate.
+  virtual bool is_in_pivot() const = 0;
   virtual void warn(std::string message) = 0;
   /// Unknown in the first pass over a query, when any translation that keeps the argument will do.
   /// Ask before taking the argument: asking wraps it in a probe.

@@ -4,8 +4,10 @@
 #include <set>
 #include <utility>
 
+#include "base/limits.h"
 #include "base/ranges.h"
 #include "sql/dialects/handlers.h"
+#include "sql/dialects/operand_types.h"
 #include "sql/functions.h"
 #include "sql/print.h"
 #include "sql/rewrite.h"
@@ -14,58 +16,8 @@
 namespace ingot::sql {
 namespace {
 
+using dialects::OperandTypes;
 using dialects::Rule;
-
-/// How two operands in one SELECT are told apart. DuckDB matches `t.a / 2` in the select list with
-/// `a / 2` in GROUP BY only if their probes are equal too, so qualifiers count only when they must.
-enum class Identity { IgnoreQualifiers, Exact };
-
-/// The types of operands, learnt over several passes: a translation changes the type that the
-/// expressions around it see.
-class OperandTypes {
- public:
-  bool coerces = false;
-
-  int id_of(const Query* scope, const ExprPtr& operand) {
-    const ExprPtr key = identity_ == Identity::Exact ? operand : substitute(operand, unqualified);
-    return ids_.try_emplace({scope, to_sql(key)}, static_cast<int>(ids_.size())).first->second;
-  }
-
-  Type type_of(int id) const { return types_.contains(id) ? types_.at(id) : Type(); }
-
-  /// Returns whether another pass is needed.
-  bool learn(const duck::ProbedTypes& probed) {
-    std::map<int, Type> seen;
-    bool changed = false;
-    for (const auto& [id, types] : probed.reports) {
-      if (seen.try_emplace(id, types.at(0)).first->second != types.at(0)) return tell_apart();
-      changed = std::exchange(types_[id], types.at(0)) != types.at(0) || changed;
-    }
-    return changed;
-  }
-
- private:
-  static ExprPtr unqualified(const ExprPtr& node) {
-    return node->kind == ExprKind::Name ? name(lower(node->path.back())) : nullptr;
-  }
-
-  bool tell_apart() {
-    if (identity_ == Identity::Exact) {
-      throw unsupported(
-          "one expression stands for values of several types here, and this dialect's result "
-          "depends on the type",
-          "Write it once for each column, or use the duckdb dialect.");
-    }
-    identity_ = Identity::Exact;
-    ids_.clear();
-    types_.clear();
-    return true;
-  }
-
-  Identity identity_ = Identity::IgnoreQualifiers;
-  std::map<std::pair<const Query*, std::string>, int> ids_;
-  std::map<int, Type> types_;
-};
 
 enum class Pass { Probing, Final };
 
@@ -99,18 +51,21 @@ class Translator final : public Rewriter {
   bool probed() const { return probed_; }
 
   ExprPtr expr(const ExprPtr& node) override {
-    CallSite site(*this, node, with_dialect_order(Rewriter::expr(node), *node));
-    for (const Rule* rule : dialects::rules_for(translation_.dialect, rule_name(*node))) {
-      if (const ExprPtr result = apply(*rule, site)) return placed(result, node->offset);
-    }
-    return site.node();
+    const int beside = std::exchange(depth_, 0);
+    const ExprPtr operands = with_dialect_order(Rewriter::expr(node), *node);
+    CallSite site(*this, node, operands);
+    const ExprPtr result = translated(site);
+    depth_ = std::max(beside, depth_ + (site.needs_types() || result != site.node() ? 1 : 0));
+    return result;
   }
 
   TablePtr table(const TablePtr& node) override {
     if (node->translated) return node;
     translation_.reads_json =
         translation_.reads_json || (node->function && is_call(*node->function, "flatten"));
+    const bool outer = std::exchange(is_pivoting_, node->pivot != nullptr);
     TableRef result = *Rewriter::table(node);
+    is_pivoting_ = outer;
     if (TablePtr rows = result.function ? dialects::table_function(result) : nullptr) return rows;
     if (result.kind == TableKind::Values && result.column_aliases.empty()) {
       const std::string prefix = translation_.dialect == Dialect::Snowflake ? "column" : "col";
@@ -123,7 +78,9 @@ class Translator final : public Rewriter {
 
   QueryPtr query(const QueryPtr& node) override {
     const Query* outer = std::exchange(scope_, node.get());
+    const bool was_pivoting = std::exchange(is_pivoting_, false);
     Query result = *Rewriter::query(node);
+    is_pivoting_ = was_pivoting;
     result.order = in_dialect_order(result.order, node->order, node.get());
     scope_ = outer;
     result.items = named_as_written(result.items, node->items);
@@ -142,8 +99,10 @@ class Translator final : public Rewriter {
     bool may_hold_json() const override { return owner_.translation_.reads_json; }
     bool coerces() override {
       owner_.probed_ = true;
-      return owner_.types_.coerces;
+      return owner_.types_.coerces();
     }
+    bool is_in_pivot() const override { return owner_.is_pivoting_; }
+    bool needs_types() const { return needs_types_; }
 
     void warn(std::string message) override {
       Strings& warnings = owner_.translation_.warnings;
@@ -155,12 +114,10 @@ class Translator final : public Rewriter {
       if (!types_.contains(index)) types_[index] = obvious_type(*operand);
       if (types_[index].is_known() || probed_.contains(index)) return types_[index];
       // An operand that an earlier rule replaced has a type of its own.
-      const int id = owner_.types_.id_of(
-          owner_.scope_, call("_" + replaced_[index], {aliased(original_->args[index], "")}));
-      if (owner_.pass_ == Pass::Probing) {
-        owner_.probed_ = true;
+      const int id = owner_.types_.id_of(owner_.scope_, original_->args[index], replaced_[index]);
+      needs_types_ = owner_.probed_ = true;
+      if (owner_.pass_ == Pass::Probing && owner_.types_.is_due(owner_.depth_))
         set(index, case_when({type_probe(id, {operand}), aliased(operand, ""), null()}));
-      }
       probed_.insert(index);
       return types_[index] = owner_.types_.type_of(id);
     }
@@ -180,10 +137,14 @@ class Translator final : public Rewriter {
       return number && *number == static_cast<int32_t>(*number) ? Type("INTEGER") : Type();
     }
 
+    // An aggregate with DISTINCT can be ordered only by its arguments.
     void set(size_t index, const ExprPtr& value) {
-      Exprs args = node_->args;
-      args[index] = aliased(value, args[index]->alias);
-      node_ = with_args(node_, std::move(args));
+      Expr copy = *node_;
+      for (auto& term : copy.order) {
+        if (copy.distinct && to_sql(term.expr) == to_sql(copy.args[index])) term.expr = value;
+      }
+      copy.args[index] = aliased(value, copy.args[index]->alias);
+      node_ = share(std::move(copy));
     }
 
     Translator& owner_;
@@ -192,7 +153,29 @@ class Translator final : public Rewriter {
     std::map<size_t, Type> types_;
     std::set<size_t> probed_;
     std::map<size_t, std::string> replaced_;
+    bool needs_types_ = false;
   };
+
+  ExprPtr translated(CallSite& site) const {
+    const Expr& written = site.original();
+    for (const Rule* rule : dialects::rules_for(translation_.dialect, rule_name(written))) {
+      if (const ExprPtr result = apply(*rule, site))
+        return placed(bounded(result, written), written.offset);
+    }
+    return site.node();
+  }
+
+  // Many rules repeat their arguments, so nesting them doubles the size at each level.
+  ExprPtr bounded(const ExprPtr& result, const Expr& written) const {
+    constexpr int kHarmlessDepth = 6;
+    size_t terms = 0;
+    if (depth_ > kHarmlessDepth &&
+        mentions(result, [&](const Expr& /*node*/) { return ++terms > limits::kTranslatedTerms; }))
+      throw unsupported(
+          limits::past("in DuckDB's SQL this expression", limits::kTranslatedTerms, "term"),
+          "Compute its inner part in a subquery, or use the duckdb dialect.", written.offset);
+    return result;
+  }
 
   static ExprPtr apply(const Rule& rule, dialects::Site& site) {
     const bool arity_fits =
@@ -268,22 +251,24 @@ class Translator final : public Rewriter {
   OperandTypes& types_;
   Pass pass_;
   const Query* scope_ = nullptr;
+  /// The levels of translated calls inside the expression at hand.
+  int depth_ = 0;
+  bool is_pivoting_ = false;
   bool probed_ = false;
 };
 
 }  // namespace
 
 QueryPtr translate(const QueryPtr& query, Translation& translation) {
-  constexpr int kMostPasses = 200;
   if (translation.dialect == Dialect::DuckDB) return query;
   translation.reads_json = translation.reads_json || mentions(query, makes_json);
   OperandTypes types;
-  for (int pass = 0; pass < kMostPasses; ++pass) {
+  while (true) {
     Translator translator(translation, types, Pass::Probing);
     QueryPtr probing = translator.query(query);
     if (!translator.probed()) return probing;
     const duck::ProbedTypes probed = translation.typer.probe(probing);
-    if (types.learn(probed) || (probed.error && !std::exchange(types.coerces, true))) continue;
+    if (types.learn(probed)) continue;
     QueryPtr translated = Translator(translation, types, Pass::Final).query(query);
     if (!probed.error) return translated;
     // The user's own mistake reads better without probes in it.
@@ -291,7 +276,6 @@ QueryPtr translate(const QueryPtr& query, Translation& translation) {
     throw unsupported("the types in this query could not be worked out: " + probed.error->message(),
                       "Use the duckdb dialect for it.");
   }
-  throw internal_error("the types in this query do not settle");
 }
 
 }  // namespace ingot::sql

@@ -137,3 +137,11 @@ SELECT sha2();
 --! sha2
 SELECT 1 share;
 --! write AS before an alias
+
+-- A translation keeps to what DISTINCT and PIVOT allow.
+CREATE TABLE tagged (k INT, tag VARCHAR, n INT, extra VARIANT);
+INSERT INTO tagged (k, tag, n) VALUES (1, 'b', 1), (1, 'a', 1), (1, 'a', 2), (1, 'a', 2);
+SELECT LISTAGG(DISTINCT tag, ',') WITHIN GROUP (ORDER BY tag) FROM tagged;
+--> a,b
+SELECT * FROM (SELECT k, tag, n FROM tagged) PIVOT (AVG(n) FOR tag IN ('a', 'b'));
+--> 1|1.666667|1.000000

@@ -37,3 +37,10 @@ CREATE TABLE a AS FROM (VALUES (2, 1, 20), (5, 3, 1), (6, 1, 30)) v(id, k, v);
 CREATE TABLE b AS SELECT 1 AS k, 25 AS w;
 SELECT id FROM a WHERE EXISTS (FROM b WHERE b.k = a.k AND NOT EXISTS (FROM a other WHERE other.v > b.w AND other.id <> a.id));
 --> 6
+
+-- It takes two rows for possibly equal if either has a NULL, even where another value differs.
+SELECT id FROM a WHERE (k, v) NOT IN (SELECT 3, NULL);
+--> 2
+--> 6
+SELECT k FROM a GROUP BY k HAVING (k, max(v)) NOT IN (SELECT 3, NULL);
+--> 1
