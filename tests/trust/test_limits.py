@@ -30,7 +30,7 @@ def doubling_views():
         (lambda: "SELECT " + "NOT " * 50_000 + "true", "depth"),
         (lambda: "SELECT 1" + " UNION ALL SELECT 1" * 20_000, "5,000 set operations"),
         (doubling_views, "uses of views"),
-        (lambda: "SELECT " + "greatest(" * 30 + "1" + ", 2)" * 30, "100,000 terms"),
+        (lambda: "SELECT " + "div0(" * 30 + "1" + ", 2)" * 30, "100,000 terms"),
     ],
 )
 def test_a_statement_past_a_limit_is_refused(tmp_path, script, said):

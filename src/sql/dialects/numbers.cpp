@@ -225,8 +225,18 @@ ExprPtr round_by_mode(Site& site) {
       {site.arg(0), site.arg(1), unscaled({site.arg(0), *digits}, whole), unit});
 }
 
+// A nested call hands its test for NULLs outwards, or the text would double at each level.
 ExprPtr null_if_any_null(Site& site) {
-  return case_when({any_of(mapped(site.args(), is_null)), null(), site.node()});
+  Exprs values = site.args();
+  Exprs tests;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const ExprPtr value = values[i];
+    const bool is_nested = is_call(*site.original().args[i], "greatest least") && value->kind == ExprKind::Case &&
+                           is_call(*value->args.back(), "greatest least");
+    tests.push_back(is_nested ? value->args[0] : is_null(value));
+    if (is_nested) values[i] = value->args.back();
+  }
+  return case_when({any_of(tests), null(), with_args(site.node(), values)});
 }
 
 }  // namespace ingot::sql::dialects

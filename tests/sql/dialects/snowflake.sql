@@ -145,3 +145,5 @@ SELECT LISTAGG(DISTINCT tag, ',') WITHIN GROUP (ORDER BY tag) FROM tagged;
 --> a,b
 SELECT * FROM (SELECT k, tag, n FROM tagged) PIVOT (AVG(n) FOR tag IN ('a', 'b'));
 --> 1|1.666667|1.000000
+SELECT GREATEST(LEAST(GREATEST(1, n), 5), 0), LEAST(GREATEST(n, NULL), 3) FROM tagged WHERE tag = 'b';
+--> 1|NULL
