@@ -60,6 +60,23 @@ TEST_F(ContractProject, AFileWithTheKeyReleasesARowWhoseTimeWasBad) {
   }
 }
 
+TEST_F(ContractProject, FollowsALinkThatGainsTextAndStaysIncrementalOverDates) {
+  write("t.yaml",
+        "version: 1.0.0\nsource: {type: landing, path: in}\nlinks: [{name: r, path: r.csv}]\n"
+        "transformations: [{date_range_explode: {output: day, start_col: a, end_col: a}}]\n"
+        "quality: {row_rules: [{referential_integrity: {field: code, reference: r, key: k}}]}");
+  write("r.csv", "k\n1\n");
+  EXPECT_EQ(ingot({"check", "p"}).code, 0);
+  write("in/a.csv", "code,a\n1,2024-01-01\nA1,2024-01-01\n");
+  run();
+  EXPECT_EQ(sql("SELECT code FROM t"), Strings{"1"});
+  write("r.csv", "k\n1\nA1\n");
+  run();
+  EXPECT_EQ(sql("SELECT code FROM t"), (Strings{"1", "A1"}));
+  write("in/b.csv", "code,a\nA1,2024-01-02\n");
+  expect_incremental();
+}
+
 TEST_F(ContractProject, ClosesTheCorrectionLoopOnFiles) {
   write_pipeline("source: {type: landing, path: landing}");
   write("landing/m.csv", "id,customer,amount\n1,ann,10\n2,ann,lots\n3,bo,5\n4,ann,-1\n5\n");

@@ -40,6 +40,41 @@ TEST_F(ContractRun, StepsCompareByTheDeclaredTypes) {
   EXPECT_EQ(read("SELECT a FROM {}", "bad.csv"), Strings{"x"});
 }
 
+TEST_F(ContractRun, StepsEquateByTheDeclaredTypes) {
+  const auto kept = [&](const std::string& type, const std::string& condition,
+                        const std::string& values) {
+    return after("{filter: \"" + condition + "\"}", "v\n" + replace_all(values, ";", "\n") + "\n",
+                 "model: {fields: [{name: v, type: " + type + "}]}");
+  };
+  EXPECT_EQ(kept("double", "v <> 0", "0.4;0;1.5"), "v;0.4;1.5");
+  EXPECT_EQ(kept("double", "v IN (1, 2)", "1.4;2"), "v;2.0");
+  EXPECT_EQ(kept("long", "v IS DISTINCT FROM 0", "5000000000;x;0"), "v;5000000000");
+  EXPECT_EQ(read("SELECT v FROM {}", "bad.csv"), Strings{"x"});
+  EXPECT_EQ(kept("int", "v = '7'", "007;8"), "v;7");
+  EXPECT_EQ(kept("int", "v <> 'none'", "none;8"), "v;8");
+  EXPECT_EQ(lines("bad.csv").size(), 1);
+  EXPECT_EQ(kept("boolean", "v", "yes;no"), "v;true");
+  EXPECT_EQ(kept("timestamp", "v::DATE = DATE '2024-02-01'",
+                 "2024-01-31T23:00:00-05:00;2024-01-31T23:00:00Z"),
+            "v;2024-02-01 04:00:00");
+}
+
+TEST_F(ContractRun, GuessedTypesGiveWay) {
+  folder_.write("r.csv", "k,v,since\n1.1,one,01/02/2024\n1.10,ten,01/02/2024\n");
+  EXPECT_EQ(after("{lookup: {field: v, reference: r, on: code, key: k, value: v}}",
+                  "code,extra\n1.1,03/04/2024\n1.10,\n",
+                  "model: {fields: [{name: code, type: string}]}\nlinks: [{name: r, path: r.csv}]"),
+            "code,extra,v;1.1,03/04/2024,one;1.10,,ten");
+}
+
+TEST_F(ContractRun, APivotLeavesNoEmptyColumnsBehind) {
+  EXPECT_EQ(
+      after("{pivot: {id_vars: [id], pivot_col: k, value_col: v, values: [a]}}", "id,k,v\n1,a,2\n",
+            "model: {fields: [{name: id, type: int}, {name: k, type: string}, {name: v, type: "
+            "int}]}"),
+      "id,v_a;1,2");
+}
+
 TEST_F(ContractRun, AColumnGoesOnlyAfterTheStepsThatReadIt) {
   const std::string derive = "{derive: {field: dollars, sql: cents / 100}}, ";
   after(derive + "{drop: {columns: [cents]}}", "id,cents\n1,250\n",
@@ -55,6 +90,9 @@ TEST_F(ContractRun, AMaskFollowsItsFieldToOtherNames) {
        {"rename: {email: contact}", "phase: post, rename: {email: contact}",
         "sql: 'SELECT id, email AS contact FROM source'",
         "sql: 'SELECT * RENAME (email AS contact) FROM source'",
+        "sql: 'WITH c AS (SELECT id, email AS e FROM source) SELECT id, e AS contact FROM c'",
+        "unpivot: {id_vars: [id], value_vars: [email], value_field: contact}",
+        "map_values: {field: email, mapping: {x: y}, output: contact}",
         "derive: {field: contact, sql: email}", "coalesce: {field: contact, sources: [email]}"}) {
     after("{" + step + "}", "id,email\n1,a@x\nz,b@x\n",
           "model: {fields: [{name: id, type: int}, {name: email, type: string, masking: redact}]}");

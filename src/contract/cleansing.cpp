@@ -89,13 +89,15 @@ void rename_columns(Flow& flow, const Value& spec) {
     } else {
       clashes.push_back(
           {{name + "_rename",
-            rule_failed(name + "_rename",
-                        "two columns with differing values get this name, and the first counts"),
+            rule_failed(
+                name + "_rename",
+                "two columns with differing values get this name, and the renamed one counts"),
             "consistency", "warning"},
            formula("coalesce(CAST(#1 AS VARCHAR) = CAST(#2 AS VARCHAR), true)",
                    {twin->second, value})});
-      twin->second =
-          formula("coalesce(CAST(#1 AS VARCHAR), CAST(#2 AS VARCHAR))", {twin->second, value});
+      const bool is_renamed = value->path.back() != name;
+      twin->second = formula("coalesce(CAST(#1 AS VARCHAR), CAST(#2 AS VARCHAR))",
+                             is_renamed ? Exprs{value, twin->second} : Exprs{twin->second, value});
       flow.origins.erase(name);
     }
   }
@@ -105,8 +107,10 @@ void rename_columns(Flow& flow, const Value& spec) {
 
 // A row that has failed a cast is kept for the quarantine, and a delete may have only its key.
 void filter_rows(Flow& flow, const Value& spec) {
-  const ExprPtr condition =
-      with_declared_types(flow, Exprs{expression_in(spec.is_map() ? spec.need("sql") : spec)})[0];
+  const ExprPtr written = expression_in(spec.is_map() ? spec.need("sql") : spec);
+  const ExprPtr condition = with_declared_types(
+      flow, Exprs{written->kind == sql::ExprKind::Name ? sql::cast(written, Type("BOOLEAN"))
+                                                       : written})[0];
   flow.dismiss(
       sql::negation(sql::any_of({sql::name(carried::kIsBad), flow.deletes(),
                                  sql::call("coalesce", {condition, sql::boolean(false)})})),

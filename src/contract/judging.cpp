@@ -41,8 +41,10 @@ class Judge {
     flow_.reject();
     if (contains(mapped(steps_, std::mem_fn(&Transformation::phase)), Phase::Post))
       release_corrected();
+    const Strings consumed =
+        regroups() ? mapped(flow_.columns(), std::mem_fn(&Field::name)) : Strings();
     apply(Phase::Post);
-    add_missing_fields(flow_, {});
+    add_missing_fields(flow_, consumed);
     apply_rules(flow_, late);
     run_hook_at(HookPlace::Last);
     if (contract_.is_keyed()) settle_changes();
@@ -145,6 +147,12 @@ class Judge {
         mapped(keys, sql::is_not_null), {has_fate(Fate::Quarantined), sql::any_of(corrections)}));
     flow_.set({{kFate,
                 sql::case_when({is_released, fate_number(Fate::Deduplicated), sql::name(kFate)})}});
+  }
+
+  bool regroups() const {
+    return std::ranges::any_of(steps_, [](const Transformation& step) {
+      return step.phase == Phase::Post && step.is("pivot unpivot rollup");
+    });
   }
 
   bool has_keys() const {

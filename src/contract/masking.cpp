@@ -58,18 +58,30 @@ class Aliases final : public sql::Rewriter {
     return Rewriter::query(node);
   }
 
+  sql::TablePtr table(const sql::TablePtr& node) override {
+    if (!node->column_aliases.empty() && same_name(join(node->name, "."), kSource))
+      throw invalid("a mask cannot follow a list of new names for the columns of source",
+                    "Rename each column with AS.");
+    return Rewriter::table(node);
+  }
+
   Copies found;
 };
 
 Copies copies_in(const Transformation& step) {
   const Value& spec = step.spec;
   if (step.is("rename")) return renamings_in(spec);
-  if (step.is("coalesce split explode"))
-    return mapped(
-        (spec["sources"] ? spec["sources"] : spec["field"]).texts(),
-        [&](const std::string& from) { return std::pair(from, spec["output field"].text()); });
+  const auto into = [](const Value& sources, const std::string& to) {
+    return mapped(sources.texts(), [&](const std::string& from) { return std::pair(from, to); });
+  };
+  if (step.is("coalesce split explode") || (step.is("map_values") && !spec["default"]))
+    return into(spec["sources field"], spec["output field"].text());
+  if (step.is("unpivot"))
+    return into(spec["value_vars value_cols"], spec["value_field"].text("value"));
+  if (step.is("rollup"))
+    return into(spec["keys"], spec["rollup_keys_column"].text("_lakelogic_rollup_keys"));
   Aliases aliases;
-  if (step.is("sql")) aliases.query(query_in(spec));
+  if (step.is("sql")) spec.blame([&] { aliases.query(query_in(spec)); });
   if (step.is("derive"))
     aliases.query(sql::select(
         {sql::aliased(expression_in(spec.need("sql_duckdb sql")), spec["field"].text())}));
@@ -80,9 +92,12 @@ Copies copies_in(const Transformation& step) {
 Strings later_names(const Contract& contract, const ModelField& field) {
   Strings names{files::loose_key(field.name)};
   for (const auto& step : transformations_of(contract)) {
-    for (const auto& [from, to] : copies_in(step)) {
-      if (contains(names, files::loose_key(from)) && !contains(names, files::loose_key(to)))
-        names.push_back(files::loose_key(to));
+    const Copies copies = copies_in(step);
+    for (size_t known = 0; known < names.size(); ++known) {
+      for (const auto& [from, to] : copies) {
+        if (names[known] == files::loose_key(from) && !contains(names, files::loose_key(to)))
+          names.push_back(files::loose_key(to));
+      }
     }
   }
   names.erase(names.begin());

@@ -203,7 +203,7 @@ class Attempt {
     const std::string path = path_of(contract_, link.need("path").text(), "");
     if (const std::string format = open_format_at(link, path); !format.empty())
       return finished(exchange::run_task(transaction_, exchange::reading_task(format, path)).rows);
-    const ingest::Job job = job_for(transaction_.connection(), path, link_options(link));
+    const ingest::Job job = job_for(transaction_.connection(), path, link_options(contract_, link));
     const ingest::FileRows rows(transaction_, job, job.location.list(), ingest::Pace::Careful);
     if (!rows.query)
       throw invalid("there are no rows at " + job.location.name(), "Check the path.");

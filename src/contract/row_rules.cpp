@@ -119,6 +119,13 @@ void require_time(const Value& bound) {
 RowRule range_rule(const Value& item, const Value& spec) {
   const Value& field = spec.need("field column");
   spec.need("min max");
+  const auto is_number = [](const Value& bound) {
+    return bound && bound.literal()->kind == sql::ExprKind::Literal &&
+           !is_one_of(bound.text(), "true false");
+  };
+  if (is_number(spec["min"]) && is_number(spec["max"]) &&
+      spec["min"].number() > spec["max"].number())
+    throw spec["min"].error("min is above max, so no row could pass", "Swap them.");
   const std::string equals = spec["inclusive"].flag(true) ? "=" : "";
   const auto bounds =
       filtered(std::vector<std::pair<std::string, Value>>{{">" + equals, spec["min"]},

@@ -65,6 +65,18 @@ Strings text_columns(const Contract& contract) {
       mapped(untouched, [](const std::string& name) { return name + ":VARCHAR"; }));
 }
 
+// The keys of a link that meet a field of the type string, for which 1.1 is not 1.10.
+void collect_text_keys(const Contract& contract, const std::string& link, const Value& spec,
+                       Strings& keys) {
+  const auto word = [&](const char* key) { return spec.is_map() ? spec[key].scalar : ""; };
+  const ModelField* field = contract.field(word("on event_key field column"));
+  const std::string key = word("key reference_key dim_key column");
+  if (same_name(word("reference contract dim_table"), link) && field && field->type.is_text() &&
+      !key.empty() && !find_name(keys, key + ":VARCHAR"))
+    keys.push_back(key + ":VARCHAR");
+  for (const auto& item : spec.items) collect_text_keys(contract, link, item, keys);
+}
+
 void add_type(sql::FileOptions& options, const Value& format) {
   if (is_one_of(format.text(), "xml avro fixed_width orc"))
     throw format.error(format.text() + " cannot be read", "Use CSV, JSON, Parquet or Excel files.");
@@ -159,9 +171,14 @@ sql::FileOptions source_options(const Contract& contract) {
 }
 
 // The files tell their own type, whatever `type` says.
-sql::FileOptions link_options(const Value& link) {
+sql::FileOptions link_options(const Contract& contract, const Value& link) {
   link["type"].choice("parquet csv json jsonl table delta iceberg");
-  return {};
+  sql::FileOptions options{{"TEXT_IF_UNSURE", {"TRUE"}}};
+  Strings keys;
+  for (const char* section : {"transformations", "quality"})
+    collect_text_keys(contract, link["name"].text(), contract[section], keys);
+  if (!keys.empty()) options.push_back({"TEXT_COLUMNS", keys});
+  return options;
 }
 
 const Value& post_ingestion(const Contract& contract) {

@@ -17,7 +17,7 @@ std::string path_of(const Contract& contract, const std::string& written,
 
 /// How the source's files are read: the model's columns as text, and bad lines kept.
 sql::FileOptions source_options(const Contract& contract);
-sql::FileOptions link_options(const Value& link);
+sql::FileOptions link_options(const Contract& contract, const Value& link);
 
 /// What becomes of a file after its run; null if it stays.
 const Value& post_ingestion(const Contract& contract);

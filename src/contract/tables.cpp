@@ -282,9 +282,9 @@ std::vector<Feed> feeds_of(const Contract& contract, const std::string& folder) 
   }
   for (const auto& link : filtered(contract["links"].list(), comes_by_pipe)) {
     link.need("name");
-    feeds.push_back({table_behind(contract, link),
-                     path_of(contract, link.need("path").text(), folder),
-                     concatenated(link_options(link), {{"ON_CHANGE", {"REPLACE"}}}), link.offset});
+    feeds.push_back(
+        {table_behind(contract, link), path_of(contract, link.need("path").text(), folder),
+         concatenated(link_options(contract, link), {{"ON_CHANGE", {"REPLACE"}}}), link.offset});
   }
   return feeds;
 }

@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "contract/steps.h"
+#include "files/values.h"
 #include "sql/rewrite.h"
 
 namespace ingot::contract {
@@ -16,14 +17,41 @@ const ModelField* awaiting_type(const Flow& flow, const ExprPtr& value) {
   return declared && declared->type.is_known() && !declared->type.is_text() ? declared : nullptr;
 }
 
-bool compares_arguments(const Flow& flow, const sql::Expr& node) {
-  const bool is_infix = node.kind == sql::ExprKind::Infix;
-  if (is_infix && is_one_of(node.text, "= <> !="))
-    return awaiting_type(flow, node.args[0]) && awaiting_type(flow, node.args[1]) &&
-           !same_name(node.args[0]->path.back(), node.args[1]->path.back());
-  return node.kind == sql::ExprKind::Between || (is_infix && is_one_of(node.text, "< <= > >=")) ||
-         sql::is_call(node,
-                      "greatest least min max median quantile_disc arg_min arg_max min_by max_by");
+bool is_plain_value(std::string_view text, const Type& type) {
+  std::string buffer;
+  return files::read_value(text, files::shape_of(type), {files::DecimalMark::Point}, buffer) ==
+         files::Reading::Value;
+}
+
+// An equality is about the text if its other side can only be text, as in amount <> 'n/a'.
+bool equates_values(const Flow& flow, const Exprs& sides) {
+  const auto declared =
+      std::ranges::find_if(sides, [&](const ExprPtr& side) { return awaiting_type(flow, side); });
+  const auto is_text = [&](const ExprPtr& side) {
+    if (side->kind == sql::ExprKind::String)
+      return !is_plain_value(side->text, awaiting_type(flow, *declared)->type);
+    if (side->kind != sql::ExprKind::Name || awaiting_type(flow, side)) return false;
+    const Field* column = flow.find(side->path.back());
+    return column && column->type.is_text();
+  };
+  return declared != sides.end() && std::ranges::none_of(sides, is_text);
+}
+
+bool needs_types(const Flow& flow, const sql::Expr& node) {
+  switch (node.kind) {
+    case sql::ExprKind::Infix:
+      return is_one_of(node.text, "< <= > >= AND OR") ||
+             ((is_one_of(node.text, "= <> !=") || node.text.ends_with("DISTINCT FROM")) &&
+              equates_values(flow, node.args));
+    case sql::ExprKind::In: return equates_values(flow, node.args);
+    case sql::ExprKind::Cast: return !Type(node.text).is_text();
+    case sql::ExprKind::Any:
+    case sql::ExprKind::Between:
+    case sql::ExprKind::Prefix: return true;
+    default:
+      return sql::is_call(
+          node, "greatest least min max median quantile_disc arg_min arg_max min_by max_by");
+  }
 }
 
 /// Notes how a query uses its columns, and gives their types to those that it compares or sorts.
@@ -33,7 +61,7 @@ class Comparisons final : public sql::Rewriter {
 
   ExprPtr expr(const ExprPtr& original) override {
     sql::Expr node = *Rewriter::expr(original);
-    const bool compares = compares_arguments(flow_, node);
+    const bool compares = needs_types(flow_, node);
     const bool hands_on = sql::is_call(node, "arg_min arg_max min_by max_by");
     for (size_t i = hands_on ? 1 : 0; i < node.args.size(); ++i) {
       if (compares) {
@@ -65,7 +93,7 @@ class Comparisons final : public sql::Rewriter {
     const ModelField* declared = awaiting_type(flow_, value);
     if (!declared) return value;
     compared_.push_back(value->path.back());
-    return sql::try_cast(value, declared->type);
+    return lenient_cast(value, Type("VARCHAR"), declared->type);
   }
 
   // Under another table's name it may be a namesake.

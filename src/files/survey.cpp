@@ -71,12 +71,14 @@ bool ColumnSurvey::add_time(std::string_view text) {
   if (!fits_day && !fits_month) return false;
   ++times_;
   if (fits_day != fits_month) signs_ |= fits_day ? kDayFirst : kMonthFirst;
+  if (fits_day && fits_month && plain != other) signs_ |= kTwoDates;
   if (plain.size() > kDateLength) signs_ |= kTimeOfDay;
   if (plain.find_first_of("+-", kDateLength) != std::string::npos) signs_ |= kZone;
   return true;
 }
 
-void ColumnSurvey::settle(DecimalMark mark) {
+void ColumnSurvey::settle(DecimalMark mark, DateOrder order) {
+  if (order != DateOrder::Unknown) signs_ &= ~kTwoDates;
   const unsigned fractions = (mark == DecimalMark::Comma ? 0U : kFractionByPoint) |
                              (mark == DecimalMark::Point ? 0U : kFractionByComma);
   if ((signs_ & fractions) != 0) signs_ |= kFraction;

@@ -27,8 +27,10 @@ class ColumnSurvey {
   std::optional<DateOrder> date_order() const;
   /// Whether it has a number such as 1,234.
   bool has_lone_commas() const { return (signs_ & kFractionByComma) != 0; }
-  /// Says how such numbers are read, which decides whether they are whole.
-  void settle(DecimalMark mark);
+  /// Says how such numbers are read, which decides whether they are whole, and how dates are.
+  void settle(DecimalMark mark, DateOrder order);
+  /// Whether it has a date such as 01/02/2024, and nothing tells which part is the month.
+  bool has_unsure_dates() const { return (signs_ & kTwoDates) != 0; }
 
   /// For sending it to another process.
   template <typename Visitor>
@@ -64,6 +66,7 @@ class ColumnSurvey {
     kString = 1024,
     /// A whole number with more digits than a DOUBLE keeps.
     kLong = 2048,
+    kTwoDates = 4096,
   };
   unsigned signs_ = 0;
   std::string first_text_;

@@ -127,7 +127,7 @@ void settle_conventions(Table& table) {
             .value_or(usual),
         convention_of(table, column, format.date_order, &ColumnSurvey::date_order)
             .value_or(DateOrder::Unknown)};
-    column.survey.settle(column.conventions.decimal_mark);
+    column.survey.settle(column.conventions.decimal_mark, column.conventions.date_order);
   }
 }
 

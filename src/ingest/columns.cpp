@@ -99,7 +99,8 @@ std::vector<SourceColumn> merged_columns(const OpenFiles& files) {
 Type type_of(const SourceColumn& column, const Options& options) {
   const bool is_text = options.keeps_text ||
                        (options.text_column(column.name) && !column.survey.type().is_json()) ||
-                       column.name == kFileColumns;
+                       column.name == kFileColumns ||
+                       (options.falls_back_to_text() && column.survey.has_unsure_dates());
   if (!column.type.is_known()) return is_text ? Type("VARCHAR") : column.survey.type();
   const Type common =
       column.survey.has_values() ? common_type(column.type, column.survey.type()) : Type();
@@ -116,7 +117,7 @@ Columns evolved_columns(Transaction& transaction, const catalog::Object* table,
     } else if (table && present->is_inferred && present->id != 0) {
       // A contract judges values by its model, and not by what earlier files happened to hold.
       const bool takes_text = options.text_column(column.name) ||
-                              (options.keeps_bad_lines && column.survey.has_values());
+                              (options.falls_back_to_text() && column.survey.has_values());
       present->type = wanted.is_text() && takes_text && !present->type.is_json()
                           ? wanted
                           : widened(transaction, table->id, *present, column, wanted);

@@ -182,6 +182,7 @@ constexpr OptionRule kOptionRules[] = {
     {"MATCH_BY_COLUMN_NAME", [](Options& to, const FileOption& from) { to.matches_names = one_of<bool>(from, {{"CASE_INSENSITIVE CASE_SENSITIVE", true}, {"NONE", false}}); }},
     {"ALL_VARCHAR", [](Options& to, const FileOption& from) { to.keeps_text = flag_of(from); }},
     {"TEXT_COLUMNS", set_text_columns},
+    {"TEXT_IF_UNSURE", [](Options& to, const FileOption& from) { to.takes_text_if_unsure = flag_of(from); }},
     {"KEEP_BAD_LINES", [](Options& to, const FileOption& from) { to.keeps_bad_lines = flag_of(from); }},
     {"FLATTEN", [](Options& to, const FileOption& from) { to.format.flattened = from.values; }},
     {"URL", [](Options& to, const FileOption& from) { to.url = text_of(from); }},

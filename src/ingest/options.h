@@ -37,6 +37,9 @@ struct Options {
   Fields text_columns;
   /// Bad lines become rows, and each row says what its file's columns were.
   bool keeps_bad_lines = false;
+  bool takes_text_if_unsure = false;
+  /// Whether a column whose type was guessed becomes text, where else a value would be an error.
+  bool falls_back_to_text() const { return takes_text_if_unsure || keeps_bad_lines; }
 
   std::string url;
   std::string endpoint;

@@ -10,6 +10,12 @@ namespace {
 
 bool reads_clock(const ExprPtr& value) { return sql::mentions(value, sql::is_clock); }
 
+bool has_clock_in_lambda(const ExprPtr& value) {
+  return sql::mentions(value, [](const sql::Expr& node) {
+    return node.kind == sql::ExprKind::Lambda && reads_clock(node.args[0]);
+  });
+}
+
 // Each reading is a subquery of its own, so CURRENT_DATE changes only when the day does.
 ExprPtr with_clock_subplans(const ExprPtr& value, Plans& inputs) {
   return sql::substitute(value, [&](const ExprPtr& node) -> ExprPtr {
@@ -34,7 +40,9 @@ PlanPtr without_clock(const PlanPtr& plan) {
     if (!reads_clock(value)) return value;
     if (plan->as<Dependent>()) return with_clock_subplans(value, inputs);
     // As a whole column, a value changes only for the rows where the clock makes a difference.
-    if (plan->as<Filter>() || plan->as<Project>()) return as_dependent_column(value, inputs[0]);
+    // A lambda takes no subquery.
+    if ((plan->as<Filter>() || plan->as<Project>()) && !has_clock_in_lambda(value))
+      return as_dependent_column(value, inputs[0]);
     return sql::substitute(value, [&](const ExprPtr& node) {
       return sql::is_clock(*node) ? as_dependent_column(node, inputs[0]) : nullptr;
     });

@@ -38,7 +38,8 @@ class ProjectChecker {
       if (has_contracts || std::ranges::any_of(faults.findings, is_cycle))
         return append(findings_, faults.findings);
     }
-    std::set<size_t> after_hook;
+    // Steps whose columns only a hook or a first file would tell.
+    std::set<size_t> unknown;
     for (size_t i = 0; steps && i < steps->size(); ++i) {
       const Step& step = (*steps)[i];
       if (has_hook(step))
@@ -47,9 +48,10 @@ class ProjectChecker {
               "a check runs no hook, so this contract's columns and what reads it are not checked"},
              step.place()});
       const bool is_unknown = has_hook(step) || std::ranges::any_of(step.needs, [&](size_t other) {
-                                return after_hook.contains(other);
+                                return unknown.contains(other);
                               });
-      is_unknown ? static_cast<void>(after_hook.insert(i)) : run(step);
+      if (!is_unknown) run(step);
+      if (is_unknown || (step.contract && awaits_files(step))) unknown.insert(i);
     }
     for (const auto& source : steps ? std::vector<Source>() : sources) run(source);
   }
@@ -79,15 +81,20 @@ class ProjectChecker {
       step.enter(session_, *instance_.warehouse.catalog());
       if (step.is_contract()) return check_contract(step);
       session_.execute(step.parsed);
-      const auto copy = step.is_implied ? std::nullopt : step.copy();
-      if (copy &&
-          !instance_.warehouse.catalog()->find(copy->table, Kind::Table, session_.state().schema))
+      if (awaits_files(step))
         findings_.push_back(
             {{"warning",
-              "the columns of " + copy->table.text() + " are not known, as it has no file yet",
+              "the columns of " + step.copy().value_or(sql::CopyInto()).table.text() +
+                  " are not known, as it has no file yet",
               "Put a first file there, or declare the table with CREATE TABLE."},
              step.place()});
     });
+  }
+
+  bool awaits_files(const Step& step) {
+    const auto copy = step.is_implied ? std::nullopt : step.copy();
+    return copy &&
+           !instance_.warehouse.catalog()->find(copy->table, Kind::Table, session_.state().schema);
   }
 
   void check_contract(const Step& step) {
