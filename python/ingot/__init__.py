@@ -5,12 +5,13 @@ import sys
 from ingot import _core, functions, types
 from ingot._program import PROGRAM
 from ingot.column import Column, Window
-from ingot.dataframe import DataFrame, Row
+from ingot.dataframe import DataFrame
 from ingot.dbapi import *  # noqa: F403
 from ingot.dbapi import __all__ as _dbapi
 from ingot.errors import *  # noqa: F403
 from ingot.errors import __all__ as _errors
 from ingot.processor import DataContract, DataProcessor, ValidationResult
+from ingot.row import Row
 from ingot.session import Session
 
 __version__ = _core.version

@@ -13,6 +13,7 @@ from ingot.dbapi import Connection, Cursor
 from ingot.errors import ProgrammingError
 from ingot.functions import call_function, expr
 from ingot.literals import qualified, quoted, text
+from ingot.row import Row
 from ingot.types import DataType, StructField, StructType
 
 JOINS = {
@@ -30,53 +31,43 @@ JOINS = {
 }
 
 
-class Row(tuple[Any, ...]):
-    """Its values go by position, and by name in any case."""
-
-    _fields: tuple[str, ...] = ()
-
-    def __new__(cls, *values: Any, **named: Any) -> "Row":
-        row = super().__new__(cls, values or named.values())
-        row._fields = tuple(named)
-        return row
-
-    def __getitem__(self, key: Any) -> Any:
-        return super().__getitem__(
-            [name.lower() for name in self._fields].index(key.lower()) if isinstance(key, str) else key
-        )
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except ValueError:
-            raise AttributeError(name) from None
-
-    def as_dict(self) -> dict[str, Any]:
-        return dict(zip(self._fields, self, strict=True))
-
-    asDict = as_dict
-
-
 def listed(parts: Iterable[str]) -> str:
     return ", ".join(parts)
 
 
-AGGREGATE = re.compile(r"\b(count|sum|avg|min|max|median|stddev|variance|any_value)\(")
+AGGREGATE = re.compile(r"(?i)\b(count|sum|avg|min|max|median|stddev|variance|any_value)\(")
 identities = itertools.count()
 # A column taken from a frame says which, for joins. No name or constant has a zero byte.
 OWNED = re.compile("\0([0-9]+)\0([^\0]*)\0")
+
+
+# In place of a name: why a column of a joined frame can no longer be used.
+MERGED, DROPPED = "", "\0"
+
+
+@dataclass(frozen=True, eq=False)
+class AllColumns(Column):
+    parts: tuple[Column, ...] = ()
+
+
+def spread(columns: Iterable[Any]) -> list[Column]:
+    return [
+        part
+        for column in map(as_column, flat(columns))
+        for part in (column.parts if isinstance(column, AllColumns) else [column])
+    ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DataFrame:
     _connection: Connection
     _query: str
-    #: The direction of each hidden column _sort_N, which keeps a sort in force through later steps.
+    #: The direction of each hidden column _ingot_sort_N, which keeps a sort in force through later steps.
     _order: tuple[str, ...] = ()
     #: These hold the local frames that it reads.
     _shelves: tuple[frames.Shelf, ...] = ()
     _ancestors: frozenset[int] = frozenset()
-    #: What joins have called the columns of earlier frames.
+    #: The present names of those columns of earlier frames that have met a namesake in a join.
     _renamed: dict[tuple[int, str], str] = field(default_factory=dict)
     _id: int = field(default_factory=lambda: next(identities))
 
@@ -97,13 +88,33 @@ class DataFrame:
         if int(owned[1]) != self._id and int(owned[1]) not in self._ancestors:
             raise ProgrammingError(f"the column {owned[2]} is taken from a frame whose columns this one does not have")
         name = self._renamed.get((int(owned[1]), owned[2].lower()), owned[2])
-        if not name:
+        if name == MERGED:
             raise ProgrammingError(f"the join has merged the two columns {owned[2]}\nJoin on a condition to keep both.")
-        return name if name == owned[2] or name in self.columns else owned[2]
+        if name == DROPPED:
+            raise ProgrammingError(f"an earlier step has left out that frame's column {owned[2]}\nSelect it there.")
+        return name
+
+    def _projected(self, items: list[Column]) -> tuple[list[str], dict[tuple[int, str], str]]:
+        """The select items, and what they make of `_renamed`."""
+        if not self._renamed:
+            return [self._star if item.sql == "*" else item.as_item() for item in items], {}
+        texts: list[str] = []
+        taken: set[str] = set()
+        kept: dict[str, str] = {}
+        for item in spread([self.col("*") if item.sql == "*" else item for item in items]):
+            names = itertools.chain([item.name], (f"{item.name}_{count}" for count in itertools.count(1)))
+            name = next(name for name in names if not name or name.lower() not in taken)
+            taken.add(name.lower())
+            texts.append(replace(item, name=name).as_item())
+            kept.setdefault(OWNED.sub(lambda found: quoted(self._name_of(found)), item.sql).lower(), name)
+        # A computed column may take over a name.
+        tracked = {quoted(now).lower() for now in self._renamed.values()}
+        kept = {quoted(name).lower(): name for source, name in kept.items() if source not in tracked} | kept
+        return texts, {key: now and kept.get(quoted(now).lower(), DROPPED) for key, now in self._renamed.items()}
 
     @property
     def _hidden(self) -> list[str]:
-        return [f"_sort_{index}" for index in range(len(self._order))]
+        return [f"_ingot_sort_{index}" for index in range(len(self._order))]
 
     @property
     def _star(self) -> str:
@@ -132,7 +143,8 @@ class DataFrame:
 
     def col(self, name: str) -> Column:
         if name == "*":
-            return Column(listed(self.col(column).as_item() for column in self.columns))
+            parts = tuple(map(self.col, self.columns))
+            return AllColumns(listed(part.as_item() for part in parts), parts=parts)
         return Column(f"\0{self._id}\0{name}\0", name)
 
     __getitem__ = col
@@ -143,12 +155,12 @@ class DataFrame:
         return self.col(name)
 
     def select(self, *columns: Any) -> "DataFrame":
-        if self._order and any(
-            AGGREGATE.search(column.sql) and " OVER (" not in column.sql for column in map(as_column, flat(columns))
-        ):
-            return self.agg(*map(as_column, flat(columns)))
-        items = [self._star if column.sql == "*" else column.as_item() for column in map(as_column, flat(columns))]
-        return self._derived(f"SELECT {listed(items + self._hidden)} FROM ({self._query})", self._order)
+        chosen = spread(columns)
+        if self._order and any(AGGREGATE.search(item.sql) and " OVER (" not in item.sql.upper() for item in chosen):
+            return self.agg(*chosen)
+        items, renamed = self._projected(chosen)
+        query = f"SELECT {listed(items + self._hidden)} FROM ({self._query})"
+        return replace(self._derived(query, self._order), _renamed=renamed)
 
     def filter(self, condition: Column | str) -> "DataFrame":
         test = expr(condition) if isinstance(condition, str) else condition
@@ -172,15 +184,16 @@ class DataFrame:
         raise ProgrammingError(f"there is no column {wanted}\nThe columns are {listed(self.columns)}.")
 
     def drop(self, *columns: Any) -> "DataFrame":
-        names = listed(quoted(self._known(column)) for column in flat(columns))
-        return self._derived(f"SELECT * EXCLUDE ({names}) FROM ({self._query})", self._order)
+        names = [self._known(column) for column in flat(columns)]
+        rest = self._derived(f"SELECT * EXCLUDE ({listed(map(quoted, names))}) FROM ({self._query})", self._order)
+        return replace(rest, _renamed={key: DROPPED if now in names else now for key, now in self._renamed.items()})
 
     def sort(self, *columns: Any, ascending: bool | list[bool] | None = None) -> "DataFrame":
         keys = [as_column(column) for column in flat(columns)]
         if ascending is not None:
             flags = ascending if isinstance(ascending, list) else [ascending] * len(keys)
             keys = [key.asc() if flag else key.desc() for key, flag in zip(keys, flags, strict=True)]
-        items = listed(f"{key.sql} AS _sort_{index}" for index, key in enumerate(keys))
+        items = listed(f"{key.sql} AS _ingot_sort_{index}" for index, key in enumerate(keys))
         return self._derived(
             f"SELECT *, {items} FROM {self._unsorted}", tuple(key.direction or key.asc().direction for key in keys)
         )
@@ -203,7 +216,7 @@ class DataFrame:
         )
 
     def group_by(self, *columns: Any) -> "Grouped":
-        return Grouped(self, [as_column(column) for column in flat(columns)])
+        return Grouped(self, spread(columns))
 
     def agg(self, *aggregates: Any) -> "DataFrame":
         return self.group_by().agg(*aggregates)
@@ -233,9 +246,12 @@ class DataFrame:
         )
         joined = self._derived(f"SELECT {items} FROM {source}", other=right)
         # After an outer join on names, the one column left is not that of a side that may be missing.
-        lost = {name: "" for name in shared}
+        lost = dict.fromkeys(shared, MERGED)
+        namesakes = {name: name for name in self.columns if name.lower() in map(str.lower, names)}
         renamed = right._renaming(names | (lost if kind in ("LEFT", "FULL") else {}), self._ancestors | {self._id})
-        renamed |= self._renaming(lost if kind in ("RIGHT", "FULL") else {}, right._ancestors | {right._id})
+        renamed |= self._renaming(
+            namesakes | (lost if kind in ("RIGHT", "FULL") else {}), right._ancestors | {right._id}
+        )
         return replace(joined, _renamed=joined._renamed | renamed)
 
     def _free_names(self, right: "DataFrame", shared: list[str], suffix: str) -> dict[str, str]:
@@ -359,9 +375,10 @@ class Grouped:
             aggregates = tuple(
                 call_function(how, as_column(name)).alias(f"{how}({name})") for name, how in aggregates[0].items()
             )
-        items = listed(column.as_item() for column in self.keys + flat(aggregates))
+        items, renamed = self.frame._projected(self.keys + flat(aggregates))
         groups = f" GROUP BY {listed(str(index + 1) for index in range(len(self.keys)))}" if self.keys else ""
-        return self.frame._derived(f"SELECT {items} FROM {self.frame._unsorted}{groups}")
+        query = f"SELECT {listed(items)} FROM {self.frame._unsorted}{groups}"
+        return replace(self.frame._derived(query), _renamed=renamed)
 
     def count(self) -> DataFrame:
         return self.agg(Column("count(*)", "count"))

@@ -8,11 +8,11 @@ import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ingot import _core, errors, frames, live_spark
-from ingot.literals import literal, qualified, text
+from ingot.literals import literal, qualified, quoted, text
 
 __all__ = [
     "BINARY",
@@ -68,9 +68,24 @@ DATETIME = TypeGroup("DATE TIME TIMESTAMP TIMESTAMP_S TIMESTAMP_MS TIMESTAMP_NS"
 ROWID = TypeGroup("")
 
 
+# Statements that cannot run in a transaction, and need none.
+BY_ITSELF = re.compile(
+    r"(?is)\s*(REFRESH|BEGIN|CHECKPOINT|ERASE|BACKUP|ALTER\s+DYNAMIC\s+TABLE\s.*\sREFRESH\s*;?\s*\Z)"
+)
+ENDLESS_DATES = {2**31 - 1: datetime.date.max, 1 - 2**31: datetime.date.min}
+
+
+def values_of(column: Any) -> list[Any]:
+    """Python has no infinite date, so its last and first stand in."""
+    values: list[Any] = column.to_pylist()
+    if str(column.type) != "date32[day]":
+        return values
+    return [ENDLESS_DATES.get(day, value) for day, value in zip(column.cast("int32").to_pylist(), values, strict=True)]
+
+
 def rows_of(table: Any) -> Iterator[tuple[Any, ...]]:
     for batch in table.to_batches():
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        yield from zip(*map(values_of, batch.columns), strict=True)
 
 
 class Cursor:
@@ -201,12 +216,7 @@ class Connection:
         shelves: list[frames.Shelf] = []
         with self._turn:
             script = sql if parameters is None else self._filled(sql, parameters, shelves)
-            # What cannot run in a transaction needs none.
-            if (
-                not self.autocommit
-                and not self._open().in_transaction()
-                and not sql.lstrip().upper().startswith(("REFRESH", "BEGIN", "CHECKPOINT"))
-            ):
+            if not self.autocommit and not self._open().in_transaction() and not BY_ITSELF.match(sql):
                 self._open().execute("BEGIN")
             try:
                 return self._open().execute(script)
@@ -220,7 +230,14 @@ class Connection:
     def _as_one_transaction(self) -> Iterator[None]:
         with self._turn:
             if self._open().in_transaction() or not self.autocommit:
-                yield
+                try:
+                    yield
+                except BaseException:
+                    # An error in Python aborts the transaction, as one in SQL does.
+                    if self._open().in_transaction():
+                        with suppress(errors.Error):
+                            self._open().execute("SELECT error('a statement has failed')")
+                    raise
                 return
             self._open().execute("BEGIN")
             try:
@@ -241,7 +258,7 @@ class Connection:
 
     def write(self, table: str, frame: Any, mode: str = "append") -> None:
         """Stores an Arrow, pandas or Polars frame, and creates the table if it is missing."""
-        self._store(table, "SELECT * FROM ?", [frames.to_arrow(frame)], mode)
+        self._store(table, "SELECT * FROM ?", [frames.with_text_for_nulls(frames.to_arrow(frame))], mode)
 
     def _store(self, table: str, query: str, parameters: list[Any] | None, mode: str) -> None:
         name = qualified(table)
@@ -250,6 +267,7 @@ class Connection:
         with self._as_one_transaction():
             if mode in ("append", "overwrite"):
                 self.execute(f"CREATE TABLE IF NOT EXISTS {name} AS SELECT * FROM ({query}) LIMIT 0", parameters)
+                self._warn_of_rounding(name, query, parameters)
                 self.execute(
                     f"INSERT {'OVERWRITE' if mode == 'overwrite' else ''} INTO {name} BY NAME {query}", parameters
                 )
@@ -257,6 +275,21 @@ class Connection:
                 self.execute(
                     f"CREATE TABLE {'IF NOT EXISTS' if mode == 'ignore' else ''} {name} AS {query}", parameters
                 )
+
+    def _warn_of_rounding(self, table: str, query: str, parameters: list[Any] | None) -> None:
+        def types_in(source: str, values: list[Any] | None = None) -> dict[str, str]:
+            columns = self.execute(f"SELECT * FROM {source} LIMIT 0", values).description or []
+            return {column[0].lower(): column[1] for column in columns}
+
+        stored = types_in(table)
+        for name, kind in types_in(f"({query})", parameters).items():
+            wanted = stored.get(name, kind)
+            if wanted == kind or wanted in ("FLOAT", "DOUBLE") or wanted != NUMBER or kind != NUMBER or "INT" in kind:
+                continue
+            differs = f"TRY_CAST({quoted(name)} AS {wanted}) <> {quoted(name)}"
+            if self.execute(f"SELECT 1 FROM ({query}) WHERE {differs} LIMIT 1", parameters).fetchone():
+                message = f"values of {name} are rounded, as the table has it as {wanted}; widen it with ALTER TABLE"
+                warnings.warn(message, errors.Warning, stacklevel=4)
 
     def _end(self, statement: str) -> None:
         with self._turn:

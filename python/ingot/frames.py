@@ -1,6 +1,7 @@
 """Between Arrow tables and the frames of other libraries. These are imported only when they are used."""
 
 import importlib
+import math
 import shlex
 import shutil
 import sys
@@ -8,10 +9,11 @@ import tempfile
 import uuid
 import weakref
 from contextlib import suppress
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
-from ingot.errors import NotSupportedError
+from ingot.errors import NotSupportedError, ProgrammingError
 
 
 def library(name: str) -> Any:
@@ -36,25 +38,47 @@ def is_frame(value: object) -> bool:
     )
 
 
+def is_missing(value: object) -> bool:
+    return type(value).__name__ in ("NoneType", "NAType", "NaTType") or (isinstance(value, float) and math.isnan(value))
+
+
+def with_one_type(values: list[Any]) -> list[Any] | None:
+    """None if Arrow takes the values as they are. Mixed ones become text, for a cast or a contract to judge."""
+    import pyarrow
+
+    try:
+        kind = pyarrow.array(values, from_pandas=True).type
+    except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError, OverflowError):
+        return [None if is_missing(value) else str(value) for value in values]
+    if pyarrow.types.is_date(kind) and any(isinstance(value, datetime) for value in values):
+        return [datetime.combine(value, time()) if type(value) is date else value for value in values]
+    return None
+
+
 def from_pandas(frame: Any) -> Any:
-    """A column of mixed values becomes text, for a cast or a contract to judge."""
     import pyarrow
 
     frame = frame.to_frame() if frame.ndim == 1 else frame.copy(deep=False)
     for index, (_, column) in enumerate(frame.items()):
-        if column.dtype == object:
-            try:
-                pyarrow.array(column, from_pandas=True)
-            except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError):
-                frame.isetitem(index, column.map(str, na_action="ignore"))
+        kind = column.cat.categories.dtype if column.dtype == "category" else column.dtype
+        if str(kind).startswith(("period", "interval")):
+            frame.isetitem(index, column.astype(object).map(str, na_action="ignore"))
+        elif column.dtype == object and (values := with_one_type(column.tolist())) is not None:
+            frame.isetitem(index, type(column)(values, index=column.index, dtype=object))
     return pyarrow.Table.from_pandas(frame, preserve_index=any(frame.index.names)).replace_schema_metadata()
+
+
+def from_lists(columns: dict[str, list[Any]]) -> Any:
+    import pyarrow
+
+    return pyarrow.table({name: with_one_type(values) or values for name, values in columns.items()})
 
 
 def to_arrow(frame: Any) -> Any:
     import pyarrow
 
     if isinstance(frame, list):
-        return pyarrow.table(
+        return from_lists(
             {key: [row.get(key) for row in frame] for key in dict.fromkeys(key for row in frame for key in row)}
         )
     if is_spark(frame):
@@ -72,6 +96,33 @@ def with_types_of(table: Any, schema: Any) -> Any:
         if field.name in schema.names and str(field.type).startswith(("null", "decimal")):
             with suppress(ValueError):
                 table = table.set_column(index, field.name, table[index].cast(schema.field(field.name).type))
+    return table
+
+
+def with_text_for_nulls(table: Any) -> Any:
+    """A column without a value has no type, and text is the one that later values cannot spoil."""
+    for index, field in enumerate(table.schema):
+        if str(field.type) == "null":
+            table = table.set_column(index, field.name, table[index].cast("string"))
+    return table
+
+
+def storable(table: Any) -> Any:
+    import pyarrow
+
+    if not table.column_names:
+        raise ProgrammingError("the frame has no columns")
+    for index, field in enumerate(table.schema):
+        if pyarrow.types.is_duration(field.type):
+            raise NotSupportedError(f"the column {field.name} holds durations\nHand them over as seconds.")
+        if pyarrow.types.is_decimal256(field.type):
+            try:
+                narrow = table[index].cast(pyarrow.decimal128(min(field.type.precision, 38), field.type.scale))
+            except ValueError:
+                raise NotSupportedError(
+                    f"the column {field.name} has more than 38 digits\nHand it over as text."
+                ) from None
+            table = table.set_column(index, field.name, narrow)
     return table
 
 
@@ -112,11 +163,7 @@ class Shelf:
     def put(self, frame: Any) -> str:
         import pyarrow.parquet
 
-        table = to_arrow(frame)
-        for field in table.schema:
-            if pyarrow.types.is_duration(field.type):
-                raise NotSupportedError(f"the column {field.name} holds durations\nHand them over as seconds.")
-        pyarrow.parquet.write_table(table, path := self.new_path(), compression="none")
+        pyarrow.parquet.write_table(storable(to_arrow(frame)), path := self.new_path(), compression="none")
         return path
 
     def put_unless_empty(self, frame: Any) -> str:

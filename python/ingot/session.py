@@ -9,13 +9,15 @@ from typing import Any
 
 from ingot import frames
 from ingot.column import as_column
-from ingot.dataframe import DataFrame, Row
+from ingot.dataframe import DataFrame
 from ingot.dbapi import Connection
 from ingot.errors import ProgrammingError
 from ingot.literals import qualified, text
+from ingot.row import Row
 from ingot.types import StructType
 
 QUERY_WORDS = ("select", "with", "from", "values", "(")
+LAST_SEMICOLON = re.compile(r";(\s*--[^\n'\"]*)*\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Session:
         """A query is lazy. Any other statement runs at once, and the frame holds its result."""
         words = re.sub(r"""(?s)--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*\"""", " ", statement).lower().lstrip()
         if words.startswith(QUERY_WORDS) and not re.search(r"\)\s*(insert|update|delete|merge)\b", words):
-            return DataFrame(self.connection, statement.strip().removesuffix(";") + "\n")
+            return DataFrame(self.connection, LAST_SEMICOLON.sub("", statement.strip()) + "\n")
         cursor = self.connection.execute(statement)
         return self.create_dataframe(cursor.to_arrow() if cursor.description else [{"status": "done"}])
 
@@ -82,9 +84,11 @@ class Session:
         return DataFrame(self.connection, f"SELECT range AS id FROM range({int(first)}, {int(last)}, {int(step)})")
 
     def create_dataframe(self, data: Any, schema: StructType | list[str] | None = None) -> DataFrame:
-        """`data` is a frame, or a list of rows, dicts or single values."""
+        """`data` is a frame, a dict of columns, or a list of rows, dicts or single values."""
         names = schema.names if isinstance(schema, StructType) else schema
         shelf = frames.Shelf()
+        if isinstance(data, dict):
+            data = in_order_of(names, frames.from_lists({name: list(values) for name, values in data.items()}))
         table = data if frames.is_frame(data) else table_of(list(data), names)
         frame = DataFrame(self.connection, f"SELECT * FROM read_parquet({text(shelf.put(table))})", (), (shelf,))
         if names is None:
@@ -109,16 +113,24 @@ class Session:
     createDataFrame = create_dataframe
 
 
-def table_of(rows: list[Any], names: list[str] | None) -> Any:
-    import pyarrow
+def in_order_of(names: list[str] | None, table: Any) -> Any:
+    """Names that are all new rename the columns by position."""
+    keys = {key.lower(): key for key in table.column_names}
+    unknown = [name for name in names or [] if name.lower() not in keys]
+    if not names or unknown == names:
+        return table
+    if unknown:
+        raise ProgrammingError(f"the rows have no key {unknown[0]}\nTheir keys are {', '.join(table.column_names)}.")
+    return table.select([keys[name.lower()] for name in names])
 
+
+def table_of(rows: list[Any], names: list[str] | None) -> Any:
     rows = [row.as_dict() if isinstance(row, Row) and row._fields else row for row in rows]
     if rows and isinstance(rows[0], dict):
-        table = frames.to_arrow(rows)
-        return table.select(names) if names and set(names) <= set(table.column_names) else table
+        return in_order_of(names, frames.to_arrow(rows))
     columns = list(zip(*(row if isinstance(row, list | tuple) else [row] for row in rows), strict=True)) or [
         () for _ in names or []
     ]
     if not columns:
         raise ProgrammingError("a frame without rows needs a schema")
-    return pyarrow.table({f"_{index + 1}": list(values) for index, values in enumerate(columns)})
+    return frames.from_lists({f"_{index + 1}": list(values) for index, values in enumerate(columns)})

@@ -95,6 +95,8 @@ def saved(result: Any, request: Message) -> Message:
     for field in table.schema:
         if pyarrow.types.is_duration(field.type):
             raise Refusal(f"the hook's column {field.name} holds durations", "Return them as seconds.")
+        if pyarrow.types.is_decimal(field.type) and field.type.precision > 38:
+            raise Refusal(f"the hook's column {field.name} has more than 38 digits", "Return it as text.")
     pyarrow.parquet.write_table(table, request["output"])
     return {"file": request["output"]}
 

@@ -62,8 +62,23 @@ def read(request: Message) -> Message:
 
 
 def write(request: Message) -> Message:
-    table_of(request).write(rows_in(request), request["partition_by"], appends=request["appends"])
+    table, rows = table_of(request), rows_in(request)
+    try:
+        table.write(rows, request["partition_by"], appends=request["appends"])
+    except Exception as error:
+        if request["appends"] and table.exists():
+            refuse_other_types(request["path"], table.rows().schema, rows.schema_arrow, str(error))
+        raise
     return {}
+
+
+def refuse_other_types(path: str, stored: Any, arriving: Any, complaint: str) -> None:
+    for field in arriving:
+        if field.name in stored.names and field.name in complaint and stored.field(field.name).type != field.type:
+            raise Refusal(
+                f"the table at {path} has {field.name} as {stored.field(field.name).type}, and the new rows as {field.type}",
+                "Declare the column's type in the model, and write to a new target if it must change.",
+            )
 
 
 def publish(request: Message) -> Message:

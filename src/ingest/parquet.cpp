@@ -15,6 +15,22 @@ sql::TablePtr read_parquet(const Strings& paths) {
                                      sql::aliased(sql::boolean(false), "hive_partitioning")})});
 }
 
+// DuckDB 1.5.6 takes a wider one for a DOUBLE, and misreads it.
+void require_narrow_decimals(engine::Connection& connection, const std::string& path) {
+  const sql::TablePtr schema =
+      sql::share(sql::TableRef{.kind = sql::TableKind::Function,
+                               .function = sql::call("parquet_schema", {sql::literal_path(path)})});
+  const auto wide =
+      connection
+          .run_here(sql::select({sql::name("name")}, schema,
+                                sql::infix(sql::name("precision"), ">", sql::integer(38))))
+          .all_rows();
+  if (!wide.empty())
+    throw files::bad_file(
+        "its column " + wide[0][0].value_or("") + " has decimals of more than 38 digits",
+        "Write it with at most 38, or as text.");
+}
+
 sql::ExprPtr parquet_value(const OpenFile& file, const files::Origin& origin) {
   const auto column = [&](size_t index) { return sql::name("_parquet", file.columns[index].name); };
   if (const auto* index = std::get_if<size_t>(&origin)) return column(*index);
@@ -29,12 +45,18 @@ sql::ExprPtr parquet_value(const OpenFile& file, const files::Origin& origin) {
 }  // namespace
 
 Fields parquet_fields(engine::Connection& connection, const std::string& path) {
+  Fields fields;
   try {
-    return connection.describe(sql::select({sql::star()}, read_parquet({path})));
+    fields = connection.describe(sql::select({sql::star()}, read_parquet({path})));
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Cancelled) throw;
     throw files::bad_file("it is not a whole Parquet file", "It may be cut short; copy it again.");
   }
+  const auto has_doubles = [](const Field& field) {
+    return field.type.name().find("DOUBLE") != std::string::npos;
+  };
+  if (std::ranges::any_of(fields, has_doubles)) require_narrow_decimals(connection, path);
+  return fields;
 }
 
 // DuckDB's own columns are hidden by a file's columns of the same name.

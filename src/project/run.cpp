@@ -256,8 +256,11 @@ std::vector<ObjectId> ProjectRun::tables_to_refresh(const catalog::Catalog& cata
   const auto graph = instance_.refresher.graph(catalog);
   std::vector<ObjectPtr> left_out = left_behind(catalog);
   for (const auto& step : steps_) {
-    if (step.round > last_round && step.role == Role::Definition)
-      left_out.push_back(subject_of(step, catalog));
+    if (step.round <= last_round || step.role != Role::Definition) continue;
+    left_out.push_back(subject_of(step, catalog));
+    for (const auto& table :
+         step.is_contract() ? contract::tables_of(*step.contract) : std::vector<Strings>())
+      left_out.push_back(catalog.find({table}, Kind::Table, catalog::kDefaultSchema));
   }
   const auto is_refreshed = [&](ObjectId id) {
     const bool is_suspended = catalog.progress(id).suspension == catalog::Suspension::ByUser;

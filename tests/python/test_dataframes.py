@@ -1,3 +1,5 @@
+import copy
+
 import ingot
 import pytest
 from ingot import Window, types
@@ -112,3 +114,29 @@ def test_a_column_means_that_of_the_frame_that_it_is_taken_from(session):
 def test_a_write_after_with_runs_at_once(session):
     session.sql("WITH x AS (SELECT 7, 'w') INSERT INTO customers SELECT * FROM x")
     assert session.table("customers").count() == 3
+
+
+def test_a_joined_column_is_never_taken_for_its_namesake(session):
+    left = session.create_dataframe([(1, "ann"), (2, "bob")], ["id", "name"])
+    right = session.create_dataframe([(1, "x")], ["id", "name"])
+    joined = left.join(right, left.id == right.id, "left")
+    for step in (
+        joined.select(left.name, right.name),
+        joined.select(right["*"], left["*"]),
+        joined.select("*").sort(left.id),
+        joined.group_by(left.name, right.name).count(),
+        joined.rename(right.name, "other"),
+    ):
+        assert set(step.select(left.name, right.name).collect()) == {("ann", "x"), ("bob", None)}
+    for step, column in ((joined.drop(right.id), right.id), (joined.select(right.name), left.name)):
+        with pytest.raises(ingot.ProgrammingError, match="left out"):
+            step.select(column)
+
+
+def test_local_rows_go_by_their_names(session):
+    assert session.create_dataframe({"a": [1, 2], "b": [3, 4]}).sort("a").collect() == [(1, 3), (2, 4)]
+    [row] = session.create_dataframe([{"b": 1, "a": 2}], ["A", "B"]).collect()
+    assert copy.deepcopy(row).as_dict() == {"A": 2, "B": 1}
+    with pytest.raises(ingot.ProgrammingError, match="no key a"):
+        session.create_dataframe([{"b": 1, "c": 2}], ["a", "b"])
+    assert session.sql("SELECT 1; -- one").count() == 1

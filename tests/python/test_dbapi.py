@@ -8,7 +8,7 @@ import duckdb
 import ingot
 import pandas
 import polars
-import pyarrow
+import pyarrow.parquet
 import pytest
 
 VALUES = [True, -7, 2**63 - 1, 0.1, float("-inf"), Decimal("-1.50"), "it's \\ ? $1 -- 雪\n", "", None, b"\0\xff", dt.date(1999, 12, 31), dt.time(1, 2, 3, 4),
@@ -80,3 +80,41 @@ def test_ctrl_c_stops_a_query(db):
     with pytest.raises(KeyboardInterrupt):
         db.execute("SELECT max(hash(range)) FROM range(1000000000000)")
     assert db.execute("SELECT 1").fetchone() == (1,)
+
+
+def test_frames_keep_their_values_or_are_refused(tmp_path):
+    with ingot.connect(":memory:") as db:
+        times = [dt.date(2020, 1, 1), dt.datetime(2020, 1, 1, 12, 30)]
+        frame = pandas.DataFrame(
+            {"t": times, "p": pandas.period_range("2020-01", periods=2, freq="M"), "n": [1, 2**70]}
+        )
+        assert db.execute("SELECT * FROM ?", [frame]).fetchall()[1] == (times[1], "2020-02", str(2**70))
+        wide = pyarrow.table({"d": pyarrow.array([Decimal("-2.25")], pyarrow.decimal256(40, 2))})
+        assert db.execute("SELECT * FROM ?", [wide]).fetchall() == [(Decimal("-2.25"),)]
+        pyarrow.parquet.write_table(wide, tmp_path / "wide.parquet")
+        with pytest.raises(ingot.Error, match="more than 38 digits"):
+            db.execute(f"COPY INTO wide FROM '{tmp_path}/wide.parquet'")
+        with pytest.raises(ingot.ProgrammingError, match="no columns"):
+            db.write("nothing", pandas.DataFrame())
+        assert db.execute("SELECT 'infinity'::DATE").fetchall() == [(dt.date.max,)]
+
+
+def test_write_tells_of_rounding_and_takes_nulls_for_text():
+    with ingot.connect(":memory:") as db:
+        db.write("t", pandas.DataFrame({"n": [1], "s": [None]}))
+        with pytest.warns(ingot.Warning, match="n are rounded"):
+            db.write("t", pandas.DataFrame({"n": [2.6], "s": ["x"]}), mode="overwrite")
+        assert db.execute("SELECT * FROM t").fetchall() == [(3, "x")]
+
+
+def test_executemany_keeps_nothing_after_a_bad_set_in_a_transaction():
+    with ingot.connect(":memory:", autocommit=False) as db:
+        db.execute("CREATE TABLE t (n INT); CREATE DYNAMIC TABLE d AS SELECT * FROM t")
+        db.commit()
+        db.execute("ALTER DYNAMIC TABLE d REFRESH")
+        with pytest.raises(ingot.ProgrammingError):
+            db.executemany("INSERT INTO t VALUES (?)", [[1], [2, 3]])
+        with pytest.raises(ingot.Error):
+            db.execute("SELECT * FROM t")
+        db.rollback()
+        assert db.execute("SELECT * FROM t").fetchall() == []

@@ -89,6 +89,16 @@ def test_a_hook_that_fails_leaves_the_table_as_it_was(project, fault, told):
     assert project.sql("FROM gold.t") == [(1, 1)]
 
 
+def test_a_hook_may_change_a_type_while_its_source_changes(folder):
+    folder.write("p/s.sql", "CREATE TABLE src (id INT); CREATE DYNAMIC TABLE o AS SELECT * FROM src;")
+    folder.write("p/h.yaml", "version: 1\nsource: {type: table, path: o}\nexternal_logic: {type: python, path: hk.py}")
+    for row, value in enumerate((1, "s")):
+        folder.write("p/hk.py", f"import polars\ndef run(rows): return rows.with_columns(k=polars.lit({value!r}))")
+        folder.run()
+        folder.sql(f"INSERT INTO src VALUES ({row})")
+    assert folder.sql("FROM h") == [(0, "s")]
+
+
 def test_a_hook_that_names_its_engine_runs_before_validation(project):
     project.write("p/t.yaml", CONTRACT.replace("type: python", "type: python, engine: pandas"))
     project.write("p/hook.py", "def run(rows, more):\n    return rows.assign(n=-rows.n.astype(int), m=5)")

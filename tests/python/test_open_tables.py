@@ -261,3 +261,13 @@ def test_a_replaced_iceberg_source_is_read_again(folder):
         write_iceberg(folder, path, text)
         shutil.copy(max(Path(path, "metadata").glob("*.json")), "lake/metadata/v1.metadata.json")
         assert rows_read(folder, "iceberg") == expected
+
+
+@pytest.mark.parametrize("kind", ["delta", "iceberg"])
+def test_an_append_of_another_type_names_the_column(folder, kind):
+    folder.write("c.yaml", f"version: 1\nmaterialization: {{target_path: t, format: {kind}}}")
+    for amount, code in (("1", 0), ("1.5", 1)):
+        folder.write("in.csv", f"amount\n{amount}\n")
+        done = folder.ingot("run", "-c", "c.yaml", "-s", "in.csv", "--materialize", code=code)
+    assert "has amount as int64, and the new rows as double" in done.stderr
+    assert rows_in("t", kind) == [(1,)]

@@ -231,7 +231,8 @@ ExprPtr null_if_any_null(Site& site) {
   Exprs tests;
   for (size_t i = 0; i < values.size(); ++i) {
     const ExprPtr value = values[i];
-    const bool is_nested = is_call(*site.original().args[i], "greatest least") && value->kind == ExprKind::Case &&
+    const bool is_nested = is_call(*site.original().args[i], "greatest least") &&
+                           value->kind == ExprKind::Case &&
                            is_call(*value->args.back(), "greatest least");
     tests.push_back(is_nested ? value->args[0] : is_null(value));
     if (is_nested) values[i] = value->args.back();
