@@ -45,7 +45,7 @@ ingot_layer(server ingot_session OpenSSL::SSL PkgConfig::HTTPLIB)
 include(../cmake/Studio.cmake)
 
 # These loop over rows themselves.
-set_source_files_properties(duck/sieve.cpp duck/feed.cpp duck/held.cpp duck/held_function.cpp files/content.cpp files/csv.cpp files/json.cpp files/values.cpp
+set_source_files_properties(duck/sieve.cpp duck/feed.cpp duck/held.cpp duck/held_function.cpp duck/quotient.cpp files/content.cpp files/csv.cpp files/json.cpp files/values.cpp
   files/times.cpp files/file_feed.cpp files/survey.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # Planning the many small statements of a refresh is largely allocation. Programs link this.

@@ -126,6 +126,14 @@ TEST_F(Project, PutsItsOwnOptionsBackAndMindsWhatFollowsARebuiltTable) {
   expect_refusal("Add --rebuild s", {"--rebuild", "t"});
 }
 
+TEST_F(Project, ASettingCanGoBackToAnEarlierValue) {
+  for (const std::string comment : {"a", "b", "a"}) {
+    write("a.sql", "CREATE TABLE t (x INT); COMMENT ON TABLE t IS '" + comment + "';");
+    run();
+    EXPECT_EQ(sql("SELECT comment FROM sys.objects WHERE name = 't'"), Strings{comment});
+  }
+}
+
 TEST_F(Project, ABadFileFailsTheRunOnceAndBlocksNothing) {
   write_pipeline();
   run();

@@ -56,6 +56,18 @@ class Readers : public ::testing::Test {
   session::Session session_{instance_};
 };
 
+TEST_F(Readers, RowsAboveAWiderOneAreNoTitles) {
+  for (const char* text : {"id,v\n1,2\n3,4\nid,v,z\n5,6,7\n8,9,10\n11,12,13\n",
+                           "name,city\nann,rome\nbob,paris,x\ncy,oslo,y\ndi,bern,z\n",
+                           "name\nSmith, John\nDoe, Jane\n"}) {
+    folder_.write("a.csv", text);
+    EXPECT_THROW(run(session_, "DROP TABLE IF EXISTS t; COPY INTO t FROM '" +
+                                   folder_.file("a.csv") + "' FIELD_DELIMITER = ','"),
+                 Error)
+        << text;
+  }
+}
+
 TEST_F(Readers, TakeAnyEncodingAndLineEnd) {
   expect_clean_text("clean.csv", kClean);
   expect_clean_text("mark.csv", "\xEF\xBB\xBF" + replace_all(kClean, "\n", "\r\n"));

@@ -88,6 +88,7 @@ void register_functions(duckdb_database database) {
   register_function(connection.get(),
                     {kFail, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_SQLNULL, raise_message});
   register_function(connection.get(), sieve_function());
+  register_function(connection.get(), quotient_function());
   register_function(connection.get(), hashing_function());
   register_function(connection.get(), encrypting_function());
   register_function(connection.get(), feed_function());

@@ -16,6 +16,7 @@ struct ScalarFunction {
 };
 
 ScalarFunction sieve_function();
+ScalarFunction quotient_function();
 ScalarFunction hashing_function();
 ScalarFunction encrypting_function();
 /// A function of one BIGINT.

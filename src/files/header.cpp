@@ -63,13 +63,35 @@ size_t typical(const std::vector<TopRow>& rows, Measure measure) {
   return sizes[sizes.size() / 2];
 }
 
+// Whether a row is nearly as full as the one below it, or has its names, and so is no title.
+bool is_of_the_table(const std::vector<TopRow>& rows, size_t index, size_t header) {
+  const TopRow& row = rows[index];
+  const auto is_name = [&](const std::string& cell) {
+    return cell.empty() || find_name(rows[header].cells, cell);
+  };
+  if (row.filled > 1 && std::ranges::all_of(row.cells, is_name)) return true;
+  const bool is_adjacent = row.line + static_cast<int64_t>(header - index) == rows[header].line;
+  const auto gap = static_cast<size_t>(std::ranges::find(row.cells, "") - row.cells.begin());
+  if (!is_adjacent || gap != row.filled || row.is_typed || row.filled == 0 ||
+      row.cells[0].ends_with(':'))
+    return false;
+  // As in a single column of names such as Smith, John.
+  const bool is_split_text =
+      rows[header].is_spaced && std::ranges::none_of(rows, &TopRow::is_typed);
+  return row.filled + 1 == rows[header].filled && (row.filled > 1 || is_split_text);
+}
+
 // Titles and remarks fill fewer cells than rows do. An index column has no name.
 size_t first_full_row(const std::vector<TopRow>& rows, size_t first) {
   const size_t filled = typical(rows, [](const TopRow& row) { return row.filled; });
   for (size_t i = first; i < rows.size(); ++i) {
     const bool lacks_only_first =
         rows[i].filled > 1 && rows[i].cells[0].empty() && rows[i].filled + 1 == filled;
-    if (rows[i].filled >= filled || lacks_only_first) return rows[i].is_typed ? first : i;
+    if (rows[i].filled < filled && !lacks_only_first) continue;
+    if (rows[i].is_typed) return first;
+    size_t header = first;
+    while (header < i && !is_of_the_table(rows, header, i)) ++header;
+    return header;
   }
   return first;
 }

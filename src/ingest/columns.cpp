@@ -139,8 +139,11 @@ Strings adopt_columns(Transaction& transaction, catalog::Object& table, const Co
       engine::add_column(transaction, table, column);
       changes.push_back("gained the column " + column.name + " " + column.type.name());
     } else if (present->type != column.type) {
-      changes.push_back("now has " + column.name + " as " + column.type.name() + ", not " +
-                        present->type.name());
+      changes.push_back(
+          "now has " + column.name + " as " + column.type.name() + ", not " + present->type.name() +
+          (column.type.is_text()
+               ? "; earlier values keep that type's spelling until their files are loaded again"
+               : ""));
       present->type = column.type;
       engine::retype_column(transaction, table, column);
     }

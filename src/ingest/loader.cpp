@@ -243,6 +243,11 @@ void Loader::load(const std::vector<files::Listed>& batch, Pace pace, Depth dept
     if (file.load.has_rows() && replaces && known && known->last.state != LoadState::Purged &&
         !known->hashes.empty())
       retract(file.load.file);
+    if (file.load.has_rows() && known && known->last.state == LoadState::Duplicate &&
+        known->last.hash != file.load.hash && !ledger_.loaded_as(known->last.hash).empty())
+      notices_.push_back(
+          file.load.file + " was a copy of " + ledger_.loaded_as(known->last.hash) +
+          ", and has changed. It is loaded whole; if it replaces that file, RETRACT that");
     // The copy of a file that failed is looked at again by itself.
     if (file.load.state != LoadState::Duplicate || !ledger_.loaded_as(file.load.hash).empty())
       record(file.load);

@@ -72,7 +72,8 @@ Origins match_columns(OpenFile& file, const Columns& columns, Matching matching,
              file.width() > 0) {
     throw files::bad_file(
         "none of its columns (" + join(unused, ", ") + ") is a column of the table",
-        "Leave the file out with PATTERN, or name its columns in a SELECT.");
+        "If it has no header, set HEADER = FALSE. Else leave it out with PATTERN, or name its "
+        "columns in a SELECT.");
   } else if (!unused.empty() && file.load.note.find("left out") == std::string::npos) {
     file.note("left out " + join(unused, ", "));
   }

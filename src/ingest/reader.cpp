@@ -37,7 +37,8 @@ sql::QueryPtr typed(const sql::QueryPtr& rows, const std::vector<Type>& types,
         (columns[i].type.is_integer() || columns[i].type.is_date() || columns[i].type.is_nested());
     append(problems, {may_lose ? sql::negation(sql::same(sql::try_cast(value, types[i]), written))
                                : sql::all_of({sql::is_null(value), sql::is_not_null(written)}),
-                      sql::call("concat", {string("column " + columns[i].name + ": '"), written,
+                      sql::call("concat", {string("column " + columns[i].name + ": '"),
+                                           sql::cast(written, Type("VARCHAR")),
                                            string("' does not fit " + columns[i].type.name())})});
   }
   return sql::select(concatenated(place_items(first_problem(problems)), values),

@@ -200,6 +200,13 @@ std::string Applier::seed_signature(size_t index) const {
          std::to_string(twins);
 }
 
+bool Applier::is_in_project(const std::string& setting) const {
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (steps_[i].role == Role::Setting && seed_signature(i) == setting) return true;
+  }
+  return false;
+}
+
 Strings Applier::seeds_of(const Step& step) const {
   Strings present;
   for (size_t i = 0; i < steps_.size(); ++i) {
@@ -233,8 +240,14 @@ void Applier::apply_once(size_t index) {
   const std::string signature = seed_signature(index);
   const ObjectPtr before = subject_of(step, transaction().catalog());
   const auto is_changed = [&](size_t other) { return changed_.contains(other); };
+  // An earlier setting may have undone this one.
+  const auto is_set_again = [&](size_t other) {
+    return steps_[other].role == Role::Setting &&
+           key_of(steps_[other].subject, steps_[other].kind) == key_of(step.subject, step.kind);
+  };
   if (before && contains(before->seeds, signature) &&
-      (step.role == Role::Seed || std::ranges::none_of(step.needs, is_changed)))
+      (step.role == Role::Seed || (std::ranges::none_of(step.needs, is_changed) &&
+                                   std::ranges::none_of(changed_, is_set_again))))
     return;
   const bool is_vouched =
       step.role == Role::Seed && seeded_.contains(key_of(step.subject, Kind::Table));
@@ -258,7 +271,10 @@ void Applier::apply_once(size_t index) {
   catalog::Object object = *after;
   const Strings present = is_vouched ? seeds_of(step) : object.seeds;
   std::erase_if(object.seeds, [&](const std::string& seed) {
-    return seed == signature || !contains(present, seed);
+    // A setting that comes back after an edit must be applied again.
+    const bool is_outdated =
+        step.role == Role::Setting && seed.starts_with("setting ") && !is_in_project(seed);
+    return seed == signature || is_outdated || !contains(present, seed);
   });
   object.seeds.push_back(signature);
   transaction().edit({object.id, object});

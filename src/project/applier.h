@@ -42,6 +42,7 @@ class Applier {
   void require_unedited_seeds(const Step& step, const catalog::Object& table);
   Strings seeds_of(const Step& step) const;
   std::string seed_signature(size_t index) const;
+  bool is_in_project(const std::string& setting) const;
   void note(size_t index, const std::string& action, const std::string& detail);
   void check_tables();
 

@@ -101,6 +101,9 @@ void Resolver::untracked(const std::string& reason) {
 sql::QueryPtr Resolver::query(const sql::QueryPtr& node) {
   const size_t outer_tables = qualified_tables_.size();
   collect_qualified(node->from, qualified_tables_);
+  for (const auto& clause : {node->where, node->having, node->qualify}) {
+    for (const auto& part : sql::conjuncts(clause)) conditions_.insert(part);
+  }
   const auto outer_hidden = std::exchange(hidden_from_star_, {});
   sql::Query result = *ScopedRewriter::query(node);
   result.items = sql::named_as_written(result.items, node->items);
@@ -139,7 +142,9 @@ sql::Cte Resolver::cte(sql::Cte node) {
 
 sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
   if (node->kind == ExprKind::Name) return without_schema(node);
-  return node->kind == ExprKind::Call ? call(node) : with_standard_nulls(Rewriter::expr(node));
+  if (node->kind == ExprKind::Call) return call(node);
+  const sql::ExprPtr result = Rewriter::expr(node);
+  return conditions_.contains(node) ? result : with_standard_nulls(result);
 }
 
 sql::TablePtr Resolver::table(const sql::TablePtr& node) {

@@ -2,8 +2,6 @@
 
 #include "base/ranges.h"
 #include "sql/build.h"
-#include "sql/functions.h"
-#include "sql/rewrite.h"
 
 namespace ingot::query {
 namespace {
@@ -14,22 +12,22 @@ bool gives_one_column(sql::QueryPtr query) {
 }
 
 bool compares_rows(const sql::Expr& any) {
-  const auto must_stay = [](const sql::Expr& node) {
-    return sql::is_call(node, "count_star") || sql::is_window(node) || sql::is_volatile(node);
+  // Anything else may belong to a GROUP BY, and cannot move into a subquery.
+  const auto can_move = [](const sql::ExprPtr& value) {
+    return value->kind == sql::ExprKind::Name || value->kind == sql::ExprKind::Literal ||
+           value->kind == sql::ExprKind::String;
   };
   return any.kind == sql::ExprKind::Any && any.text == "=" && sql::is_call(*any.args[0], "row") &&
          any.args[0]->args.size() > 1 && !gives_one_column(any.query) &&
-         !sql::mentions(any.args[0], must_stay);
+         std::ranges::all_of(any.args[0]->args, can_move);
 }
 
 }  // namespace
 
 // The two searches for NULLs stand apart, so that each is empty where there are none.
 sql::ExprPtr with_standard_nulls(const sql::ExprPtr& condition) {
-  if (condition->kind != sql::ExprKind::Prefix || condition->text != "NOT" ||
-      !compares_rows(*condition->args[0]))
-    return condition;
-  const sql::Expr& any = *condition->args[0];
+  if (!compares_rows(*condition)) return condition;
+  const sql::Expr& any = *condition;
   const sql::Exprs& own = any.args[0]->args;
   Strings names;
   sql::Exprs listed;
@@ -48,9 +46,9 @@ sql::ExprPtr with_standard_nulls(const sql::ExprPtr& condition) {
     return exists(sql::all_of(
         {sql::any_of(mapped(side, sql::is_null)), sql::is_null(sql::all_of(equalities))}));
   };
-  return sql::case_when({exists(sql::all_of(equalities)), sql::boolean(false),
+  return sql::case_when({exists(sql::all_of(equalities)), sql::boolean(true),
                          sql::any_of({is_open_by(own), is_open_by(listed)}), sql::null(),
-                         sql::boolean(true)});
+                         sql::boolean(false)});
 }
 
 }  // namespace ingot::query

@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "duck/held.h"
+#include "sql/rewrite.h"
 
 namespace ingot::sql {
 namespace {
@@ -211,6 +212,19 @@ ExprPtr rough_call(std::string function, Exprs args) {
 }
 
 bool is_rough(const Expr& call) { return call.path == Strings{"system", "main"}; }
+
+ExprPtr amendment(std::string function, Exprs args) {
+  return share(Expr{.kind = ExprKind::Call,
+                    .text = std::move(function),
+                    .args = std::move(args),
+                    .is_amendment = true});
+}
+
+ExprPtr without_amendments(const ExprPtr& value) {
+  return substitute(value, [](const ExprPtr& node) {
+    return node->is_amendment ? without_amendments(node->args[0]) : nullptr;
+  });
+}
 
 ExprPtr literal_path(const std::string& path) {
   return string(replace_all(replace_all(replace_all(path, "[", "[[]"), "*", "[*]"), "?", "[?]"));

@@ -69,6 +69,10 @@ Exprs conjuncts(const ExprPtr& condition);
 /// A call whose exact value does not matter, so that another engine may use its own like of it.
 ExprPtr rough_call(std::string function, Exprs args);
 bool is_rough(const Expr& call);
+/// A call that mends rare values of its first argument. Fingerprints pass over it, so tables that
+/// were computed without it need no rebuild.
+ExprPtr amendment(std::string function, Exprs args);
+ExprPtr without_amendments(const ExprPtr& value);
 bool is_call(const Expr& expr, std::string_view names);
 bool is_infix(const Expr& expr, std::string_view op);
 std::optional<int64_t> integer_value(const Expr& expr);

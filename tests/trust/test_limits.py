@@ -47,6 +47,14 @@ def test_a_long_sum_is_translated_under_the_cap(tmp_path):
     assert done.stdout.split() == ["mean", "12.8571429"]
 
 
+def test_a_long_chain_of_ctes_is_planned_under_the_cap(tmp_path):
+    steps = "".join(f", c{i + 1} AS (SELECT x + 1 AS x FROM c{i})" for i in range(80))
+    script = f"""CREATE TABLE t AS SELECT 0 AS x;
+        CREATE DYNAMIC TABLE d REFRESH_MODE = INCREMENTAL AS WITH c0 AS (SELECT x FROM t){steps} SELECT x FROM c80;
+        SELECT x FROM d"""
+    assert ingot(tmp_path, "sql", "--format", "csv", "-c", script, preexec_fn=capped).stdout.split() == ["x", "80"]
+
+
 def test_ctes_that_double_are_refreshed_in_full(tmp_path):
     steps = ", ".join(f"c{i + 1} AS (SELECT * FROM c{i} UNION SELECT x + 1 FROM c{i})" for i in range(16))
     script = (

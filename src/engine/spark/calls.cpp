@@ -1,9 +1,11 @@
 #include <regex>
 
 #include "base/ranges.h"
+#include "duck/quotient.h"
 #include "engine/spark/expressions.h"
 #include "engine/spark/types.h"
 #include "sql/build.h"
+#include "sql/dialects/rule.h"
 #include "sql/functions.h"
 #include "sql/rewrite.h"
 
@@ -125,6 +127,8 @@ std::string ExpressionPrinter::special_call(const ExprPtr& value) {
   const auto unit = [&] { return lower(constant_text(args.at(0)).value_or("")); };
   if (sql::is_call(*value, duck::kFail) || sql::is_call(*value, "error"))
     return "raise_error(" + print(args.at(0)) + ")";
+  if (sql::is_call(*value, duck::kQuotient))
+    return print(sql::dialects::quotient_by_integers(*value));
   if (sql::is_call(*value, "coalesce ifnull")) return "coalesce(" + all_as(type_of(value)) + ")";
   if (sql::is_call(*value, "greatest least"))
     return args.size() == 1 ? print(args[0])

@@ -29,7 +29,12 @@ struct Bound {
 
 struct BoundCte {
   std::string name;
-  std::function<Bound()> read;
+  /// Shared, as it holds a copy of the scope with all earlier ones.
+  std::shared_ptr<const std::function<Bound()>> read;
+
+  BoundCte(std::string name, std::function<Bound()> read)
+      : name(std::move(name)),
+        read(std::make_shared<const std::function<Bound()>>(std::move(read))) {}
 };
 
 /// The names that an expression can use, innermost first.

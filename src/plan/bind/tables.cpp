@@ -23,7 +23,7 @@ Bound stored(const sql::TableRef& node) {
 Bound read_cte(const std::string& name, const Scope* scope) {
   for (; scope; scope = scope->outer) {
     for (auto cte = scope->ctes.rbegin(); cte != scope->ctes.rend(); ++cte) {
-      if (same_name(cte->name, name)) return cte->read();
+      if (same_name(cte->name, name)) return (*cte->read)();
     }
   }
   throw unsupported("it reads " + name + ", whose changes are not tracked");

@@ -42,7 +42,8 @@ ExprPtr snowflake_conversion(Site& site, const Type& target) {
         {expand("CASE lower(#1) WHEN 'on' THEN 'true' WHEN 'off' THEN 'false' ELSE #1 END",
                 {text})});
   }
-  const bool is_iso_constant = text->kind == ExprKind::String && text->text.find('-') == 4;
+  const bool is_iso_constant = text->kind == ExprKind::String && text->text.find('-') == 4 &&
+                               text->text.find(' ') == text->text.rfind(' ');
   return is_iso_constant ? nullptr : time_in_any_form(text, site.node());
 }
 

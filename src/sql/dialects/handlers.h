@@ -7,6 +7,7 @@ namespace ingot::sql::dialects {
 
 // numbers.cpp
 ExprPtr divide(Site& site);
+ExprPtr interpolate(Site& site);
 ExprPtr divide_or_zero(Site& site);
 ExprPtr multiply(Site& site);
 ExprPtr average(Site& site);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/ranges.h"
+#include "duck/quotient.h"
 #include "sql/dialects/handlers.h"
 #include "sql/typer.h"
 
@@ -16,6 +17,7 @@ struct Exact {
 };
 
 enum class Excess { Round, Cut };
+enum class OnZero { Null, Fail };
 
 ExprPtr power_of_ten(int exponent) {
   if (exponent >= 0) return literal("1" + std::string(exponent, '0'));
@@ -30,10 +32,34 @@ ExprPtr unscaled(const Exact& number, const Type& integer_type) {
   return cast(infix(cast(number.value, wide), "*", power_of_ten(scale)), integer_type);
 }
 
+// Integers leave no room for many decimals, which come from dividing a quotient again.
+bool needs_own_function(Digits dividend, Digits divisor, Digits result) {
+  return dividend.scale >= 12 || result.scale + divisor.scale >= 24;
+}
+
+ExprPtr by_own_function(const Exact& dividend, const Exact& divisor, Digits result, Excess excess,
+                        OnZero on_zero) {
+  const auto widened = [](const Exact& number) {
+    return cast(number.value,
+                Type::decimal({std::clamp(number.digits.precision, kBigintDigits + 2, kMostDigits),
+                               number.digits.scale}));
+  };
+  const int shift = result.scale + divisor.digits.scale - dividend.digits.scale;
+  const ExprPtr digits =
+      call(duck::kQuotient, {widened(dividend), widened(divisor),
+                             cast(string(std::to_string(shift)), Type("INTEGER")),
+                             boolean(excess == Excess::Round), boolean(on_zero == OnZero::Fail)});
+  return cast(
+      infix(cast(digits, Type::decimal({kMostDigits, 0})), "*", power_of_ten(-result.scale)),
+      Type::decimal(result));
+}
+
 // DuckDB divides decimals as doubles. This divides integers, to one digit more than the result
 // keeps, and lets the final cast round that digit half away from zero.
 ExprPtr exact_quotient(const Exact& dividend, const Exact& divisor, Digits result,
                        Excess excess = Excess::Round) {
+  if (needs_own_function(dividend.digits, divisor.digits, result))
+    return by_own_function(dividend, divisor, result, excess, OnZero::Null);
   const int scale = result.scale + (excess == Excess::Round ? 1 : 0);
   const int shift = scale + divisor.digits.scale - dividend.digits.scale;
   const bool is_small = dividend.digits.precision + std::max(shift, 0) <= kBigintDigits &&
@@ -81,6 +107,15 @@ ExprPtr quotient(Site& site) {
       is_snowflake ? snowflake_quotient_digits(*a, *b) : singdata_quotient_digits(*a, *b));
 }
 
+// Null unless Ingot's own function divides, which needs no check that repeats the dividend.
+ExprPtr checked_quotient(Site& site) {
+  const auto a = site.type(0).digits();
+  const auto b = site.type(1).digits();
+  if (!a || !b || !needs_own_function(*a, *b, snowflake_quotient_digits(*a, *b))) return nullptr;
+  return by_own_function({site.arg(0), *a}, {site.arg(1), *b}, snowflake_quotient_digits(*a, *b),
+                         Excess::Round, OnZero::Fail);
+}
+
 bool is_nonzero_constant(const Expr& value) {
   return value.kind == ExprKind::Literal &&
          value.text.find_first_of("123456789") < value.text.find('e');
@@ -88,11 +123,48 @@ bool is_nonzero_constant(const Expr& value) {
 
 }  // namespace
 
-ExprPtr divide(Site& site) {
-  ExprPtr result = is_one_of(site.original().text, "% mod") ? site.node() : quotient(site);
-  if (site.dialect() != Dialect::Snowflake || is_nonzero_constant(*site.original().args[1])) {
-    return result;
+ExprPtr quotient_by_integers(const Expr& quotient) {
+  const int shift = std::stoi(quotient.args.at(2)->args.at(0)->text);
+  const bool rounds = is_one_of(quotient.args.at(3)->text, "true");
+  const auto shifted = [&](size_t side, int places) {
+    const ExprPtr& number = quotient.args[side];
+    const ExprPtr digits =
+        unscaled({number, Type(number->text).digits().value_or(Digits())}, Type("HUGEINT"));
+    return places > 0 ? infix(digits, "*", power_of_ten(places)) : digits;
+  };
+  const int places = shift + (rounds ? 1 : 0);
+  ExprPtr result = infix(shifted(0, places), "//", shifted(1, -places));
+  if (rounds) result = expand("CAST(CAST(#1 AS DECIMAL(38, 0)) * .1 AS HUGEINT)", {result});
+  if (!is_one_of(quotient.args.at(4)->text, "true")) return result;
+  return case_when({expand("#2 = 0 AND #1 IS NOT NULL", quotient.args),
+                    failure(string("Division by zero")), result});
+}
+
+// DuckDB would cut the midpoint of two decimals to their scale.
+ExprPtr interpolate(Site& site) {
+  if (site.arity() == 0) return nullptr;
+  const Type type = site.type(0);
+  const Digits digits = type.digits().value_or(Digits());
+  if (!type.is_decimal()) return nullptr;
+  if (site.dialect() == Dialect::Snowflake) {
+    site.replace(0,
+                 cast(site.arg(0), Type::decimal({std::min(digits.precision + 3, kMostDigits),
+                                                  std::min(digits.scale + 3, kMostDigits - 1)})));
+  } else {
+    site.warn(
+        upper(site.original().text) +
+        " of a decimal is cut to its scale; cast the value to more decimals to keep a midpoint");
   }
+  return nullptr;
+}
+
+ExprPtr divide(Site& site) {
+  const bool is_remainder = is_one_of(site.original().text, "% mod");
+  const bool fails =
+      site.dialect() == Dialect::Snowflake && !is_nonzero_constant(*site.original().args[1]);
+  if (ExprPtr exact = fails && !is_remainder ? checked_quotient(site) : nullptr) return exact;
+  ExprPtr result = is_remainder ? site.node() : quotient(site);
+  if (!fails || site.wants_only_type()) return result;
   return case_when({expand("#2 = 0 AND #1 IS NOT NULL", site.args()),
                     failure(string("Division by zero")), result});
 }

@@ -19,7 +19,10 @@ int OperandTypes::id_of(const Query* scope, const ExprPtr& operand, const std::s
   const auto [text, is_new] = texts_.try_emplace(operand);
   if (is_new) {
     const ExprPtr bare = aliased(operand, "");
-    text->second = to_sql(identity_ == Identity::Exact ? bare : substitute(bare, unqualified));
+    text->second =
+        to_sql(identity_ == Identity::IgnoreQualifiers ? substitute(bare, unqualified) : bare);
+    if (identity_ == Identity::ByPlace && bare->kind == ExprKind::Name)
+      text->second += "@" + std::to_string(texts_.size());
   }
   return ids_.try_emplace({scope, replacer, text->second}, static_cast<int>(ids_.size()))
       .first->second;
@@ -59,13 +62,13 @@ bool OperandTypes::has_news(const duck::ProbedTypes& probed) {
 }
 
 void OperandTypes::tell_apart() {
-  if (identity_ == Identity::Exact) {
+  if (identity_ == Identity::ByPlace) {
     throw unsupported(
         "one expression stands for values of several types here, and this dialect's result "
         "depends on the type",
         "Write it once for each column, or use the duckdb dialect.");
   }
-  identity_ = Identity::Exact;
+  identity_ = identity_ == Identity::Exact ? Identity::ByPlace : Identity::Exact;
   ids_.clear();
   texts_.clear();
   types_.clear();

@@ -26,8 +26,8 @@ class OperandTypes {
  private:
   /// How two operands in one SELECT are told apart. DuckDB matches `t.a / 2` in the select list
   /// with `a / 2` in GROUP BY only if their probes are equal too, so qualifiers count only when
-  /// they must.
-  enum class Identity { IgnoreQualifiers, Exact };
+  /// they must. At last a name counts by its place, as it may be a column here and an alias there.
+  enum class Identity { IgnoreQualifiers, Exact, ByPlace };
 
   bool has_news(const duck::ProbedTypes& probed);
   void tell_apart();

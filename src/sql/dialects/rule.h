@@ -24,6 +24,8 @@ class Site {
   virtual bool coerces() = 0;
   /// There a translation may have only one aggregate.
   virtual bool is_in_pivot() const = 0;
+  /// Then a check that leaves the type as it is can be left out.
+  virtual bool wants_only_type() = 0;
   virtual void warn(std::string message) = 0;
   /// Unknown in the first pass over a query, when any translation that keeps the argument will do.
   /// Ask before taking the argument: asking wraps it in a probe.
@@ -80,6 +82,9 @@ std::span<const Rule> shared_rules();
 std::span<const Rule> coercion_rules();
 
 ExprPtr expand(std::string_view body, const Exprs& args);
+
+/// A call of duck::kQuotient in plain SQL, which overflows sooner.
+ExprPtr quotient_by_integers(const Expr& quotient);
 
 /// Puts arguments in the places of #1, #2, ..., also inside subqueries.
 class Filler final : public Rewriter {

@@ -16,6 +16,7 @@ constexpr Rule kCoercionRules[] = {
             "startswith endswith initcap reverse translate md5 sha1 charindex instr position", kAnyArity, coerce_to_text),
     handled("+ - * / % mod sum avg abs round floor ceil sqrt power pow div0", kAnyArity, coerce_to_numbers),
     handled("= <> < > <= >= (in) (between) coalesce nvl greatest least iff nullif", kAnyArity, coerce_text_beside_numbers),
+    handled("median quantile_cont percentile", kAnyArity, interpolate),
 };
 
 constexpr Rule kSharedRules[] = {

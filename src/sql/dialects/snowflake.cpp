@@ -70,7 +70,7 @@ constexpr Rule kSnowflakeRules[] = {
     {"min_by", 2, "arg_min_null(#1, #2)"},
     {"approx_percentile", 2, "approx_quantile(#1, #2)"},
     {"hll", 1, "approx_count_distinct(#1)"},
-    {"object_agg", 2, "json_group_object(#1, #2)"},
+    {"object_agg", 2, "('{' || coalesce(string_agg(to_json(#1::VARCHAR)::VARCHAR || ':' || to_json(#2)::VARCHAR, ','), '') || '}')::JSON"},
 
     // Strings
     handled("|| concat concat_ws to_char to_varchar", kAnyArity, spell_floats),

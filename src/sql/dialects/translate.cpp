@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/ranges.h"
 #include "sql/dialects/handlers.h"
+#include "sql/dialects/normal_forms.h"
 #include "sql/dialects/operand_types.h"
 #include "sql/functions.h"
 #include "sql/print.h"
@@ -50,7 +51,8 @@ class Translator final : public Rewriter {
 
   bool probed() const { return probed_; }
 
-  ExprPtr expr(const ExprPtr& node) override {
+  ExprPtr expr(const ExprPtr& written) override {
+    const ExprPtr node = dialects::in_normal_form(written, translation_.dialect);
     const int beside = std::exchange(depth_, 0);
     const ExprPtr operands = with_dialect_order(Rewriter::expr(node), *node);
     CallSite site(*this, node, operands);
@@ -102,6 +104,10 @@ class Translator final : public Rewriter {
       return owner_.types_.coerces();
     }
     bool is_in_pivot() const override { return owner_.is_pivoting_; }
+    bool wants_only_type() override {
+      owner_.probed_ = true;
+      return owner_.pass_ == Pass::Probing;
+    }
     bool needs_types() const { return needs_types_; }
 
     void warn(std::string message) override {

@@ -20,7 +20,10 @@ ExprPtr object_of(const ExprPtr& entries) {
 
 ExprPtr unwrap_each(Site& site, const Type& target) {
   for (size_t i = 0; site.may_hold_json() && i < site.arity(); ++i) {
-    if (site.type(i).is_json()) site.replace(i, cast(unquoted(site.arg(i)), target));
+    const bool lists_patterns =
+        is_call(*site.arg(i), marker::kAnyOf) || is_call(*site.arg(i), marker::kAllOf);
+    if (!lists_patterns && site.type(i).is_json())
+      site.replace(i, cast(unquoted(site.arg(i)), target));
   }
   return nullptr;
 }

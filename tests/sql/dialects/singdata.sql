@@ -55,3 +55,7 @@ SELECT typeof(1::DECIMAL(20,2) / 3::DECIMAL(20,2)), typeof(1::DECIMAL(38,10) * 3
 --> DECIMAL(38,18)|DECIMAL(38,6)|DECIMAL(6,3)
 MERGE INTO codes USING (VALUES ('abc'), ('abc')) AS gone (code) ON codes.code = gone.code WHEN MATCHED THEN DELETE;
 --! duplicate row in MERGE
+
+-- The mean of quotients has many decimals, and still fits.
+SELECT ROUND(AVG(amount / k), 4) FROM (SELECT CAST(10.5 AS DECIMAL(10, 2)) AS amount, CAST(1 AS BIGINT) AS k UNION ALL SELECT 30, 2);
+--> 12.7500

@@ -147,3 +147,33 @@ SELECT * FROM (SELECT k, tag, n FROM tagged) PIVOT (AVG(n) FOR tag IN ('a', 'b')
 --> 1|1.666667|1.000000
 SELECT GREATEST(LEAST(GREATEST(1, n), 5), 0), LEAST(GREATEST(n, NULL), 3) FROM tagged WHERE tag = 'b';
 --> 1|NULL
+SELECT tag FROM tagged WHERE tag LIKE ANY ('b%', 'c%');
+--> b
+SELECT tag, SUM(n) n FROM tagged GROUP BY 1 HAVING n > 1;
+--> a|5
+SELECT OBJECT_AGG(NULLIF(tag, 'a'), n::VARIANT) FROM tagged;
+--> {"b":1}
+
+-- A midpoint keeps its digits.
+SELECT MEDIAN(x), PERCENTILE_CONT(0.25) WITHIN GROUP (ORDER BY x DESC) FROM (SELECT 1::NUMBER AS x UNION ALL SELECT 2);
+--> 1.500|1.750
+
+-- Rows are compared value by value.
+SELECT (1, NULL) = (1, NULL), (1, NULL) <> (2, NULL), (1, NULL) NOT IN ((1, 'a'), (5, 'x')), (5, 'x') IN ((1, 'a'), (5, 'x'));
+--> NULL|true|NULL|true
+
+SELECT '2024-03-09 23:30:00 -0500'::TIMESTAMP_TZ = TRY_TO_TIMESTAMP_TZ('2024-03-10 05:30:00.000 +01:00'), 'infinity'::DATE;
+--> true|infinity
+
+-- Exact division rounds half away from zero, and needs no room beyond its result.
+SELECT -1 / 2000000, 1 / -3, 2 / 3, NULL::INT / 0;
+--> -0.000001|-0.333333|0.666667|NULL
+SELECT -0.000000000001 / 2, 2.000000000000 / -3, 1.0000000000000000000000000000000000000 / 3.0000000000000000000000000000000000000;
+--> -0.000000000001|-0.666666666667|0.3333333333333333333333333333333333333
+SELECT 1.000000000000 / (k - 1) FROM tagged;
+--! Division by zero
+SELECT n / k a, a / k b, b / k c, c / k d, d / k e, e / k f, f / k g, g / k h FROM tagged WHERE tag = 'b';
+--| h
+--> 1.000000000000
+SELECT 99999999999999999999999999.000000000000 / 0.1;
+--! more than 38 digits

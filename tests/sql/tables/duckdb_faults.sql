@@ -42,5 +42,9 @@ SELECT id FROM a WHERE EXISTS (FROM b WHERE b.k = a.k AND NOT EXISTS (FROM a oth
 SELECT id FROM a WHERE (k, v) NOT IN (SELECT 3, NULL);
 --> 2
 --> 6
-SELECT k FROM a GROUP BY k HAVING (k, max(v)) NOT IN (SELECT 3, NULL);
---> 1
+SELECT id, (k, v) IN (SELECT 3, NULL) FROM a;
+--> 2|false
+--> 5|NULL
+--> 6|false
+SELECT k + 1 FROM a GROUP BY k + 1 HAVING (k + 1, count(1)) NOT IN (SELECT 4, 1);
+--> 2
