@@ -72,15 +72,31 @@ ROWID = TypeGroup("")
 BY_ITSELF = re.compile(
     r"(?is)\s*(REFRESH|BEGIN|CHECKPOINT|ERASE|BACKUP|ALTER\s+DYNAMIC\s+TABLE\s.*\sREFRESH\s*;?\s*\Z)"
 )
-ENDLESS_DATES = {2**31 - 1: datetime.date.max, 1 - 2**31: datetime.date.min}
+# How DuckDB writes infinity in each Arrow type, and the values that stand in for it and for its negative.
+ENDLESS = {
+    "date32[day]": (2**31 - 1, datetime.date.max, datetime.date.min),
+    "timestamp[us]": (2**63 - 1, datetime.datetime.max, datetime.datetime.min),
+}
 
 
 def values_of(column: Any) -> list[Any]:
-    """Python has no infinite date, so its last and first stand in."""
-    values: list[Any] = column.to_pylist()
-    if str(column.type) != "date32[day]":
-        return values
-    return [ENDLESS_DATES.get(day, value) for day, value in zip(column.cast("int32").to_pylist(), values, strict=True)]
+    """Python has no infinite times, so its last and first stand in."""
+    try:
+        return list(column.to_pylist())
+    except OverflowError:
+        return [value_of(cell) for cell in column]
+
+
+def value_of(cell: Any) -> Any:
+    zone = getattr(cell.type, "tz", None)
+    infinity, last, first = ENDLESS.get(str(cell.type).replace(f", tz={zone}", ""), (None, None, None))
+    if infinity and cell.is_valid and abs(cell.value) == infinity:
+        end: Any = last if cell.value > 0 else first
+        return end.replace(tzinfo=datetime.timezone.utc) if zone else end
+    try:
+        return cell.as_py()
+    except OverflowError:
+        raise errors.DataError("a time is outside Python's years 1 to 9999\nCast it to VARCHAR.") from None
 
 
 def rows_of(table: Any) -> Iterator[tuple[Any, ...]]:

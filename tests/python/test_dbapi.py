@@ -96,6 +96,14 @@ def test_frames_keep_their_values_or_are_refused(tmp_path):
             db.execute(f"COPY INTO wide FROM '{tmp_path}/wide.parquet'")
         with pytest.raises(ingot.ProgrammingError, match="no columns"):
             db.write("nothing", pandas.DataFrame())
+        endless = "SELECT t::DATE, t::TIMESTAMP, t::TIMESTAMPTZ FROM (VALUES ('infinity'), ('-infinity'), (NULL)) v(t)"
+        db.execute("SET dialect = 'duckdb'")
+        assert db.execute(endless).fetchall() == [
+            (end.date(), end, end.replace(tzinfo=dt.timezone.utc)) for end in (dt.datetime.max, dt.datetime.min)
+        ] + [(None, None, None)]
+        with pytest.raises(ingot.DataError, match="9999"):
+            db.execute("SELECT DATE '12000-01-01'").fetchall()
+        db.execute("SET dialect = 'snowflake'")
         assert db.execute("SELECT 'infinity'::DATE").fetchall() == [(dt.date.max,)]
 
 
