@@ -189,7 +189,8 @@ class ContractProperty : public ContractFolder, public ::testing::WithParamInter
          {"{upper: {fields: [tag]}}", "{filter: \"tag IS DISTINCT FROM 'c'\"}",
           "{deduplicate: {on: [id], sort_by: [day]}}",
           "{lookup: {field: sk, reference: dim, on: n, key: n, value: sk, default_value: -1}}",
-          "{sql: 'SELECT *, n * 2 AS twice FROM source WHERE id <> 4'}"}) {
+          "{sql: 'SELECT *, n * 2 AS twice FROM source WHERE id <> 4'}",
+          "{sql: 'SELECT id, n, lower(tag) AS tag, day FROM source'}"}) {
       if (random_() % 2 == 0) steps.emplace_back(step);
     }
     return "version: 1\ninfo: {target_layer: silver, table_name: t}\nsource: {type: landing, path: "

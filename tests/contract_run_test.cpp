@@ -67,6 +67,18 @@ TEST_F(ContractRun, GuessedTypesGiveWay) {
             "code,extra,v;1.1,03/04/2024,one;1.10,,ten");
 }
 
+TEST_F(ContractRun, RejectedRowsOutlastManyQuerySteps) {
+  Strings steps(10, "{phase: pre, sql: 'SELECT id, n FROM source'}");
+  steps.insert(steps.end(), 10, "{sql: 'SELECT id, n + 1 AS n FROM source'}");
+  steps.emplace_back("{sql: \"SELECT id, 'n' || n AS n FROM source\"}");
+  EXPECT_EQ(after(join(steps, ", "), "id,n\n1,1\n2,x\n3,-1\n4\n",
+                  "model: {fields: [{name: id, type: int}, {name: n, type: int}]}\nquality: "
+                  "{row_rules: [{range: {field: n, min: 0}}]}"),
+            "id,n;1,n11");
+  EXPECT_EQ(read("SELECT id, n, _source_text FROM {}", "bad.csv"),
+            (Strings{"2|x|NULL", "3|-1|NULL", "NULL|NULL|4"}));
+}
+
 TEST_F(ContractRun, APivotLeavesNoEmptyColumnsBehind) {
   EXPECT_EQ(
       after("{pivot: {id_vars: [id], pivot_col: k, value_col: v, values: [a]}}", "id,k,v\n1,a,2\n",

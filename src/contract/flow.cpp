@@ -257,31 +257,44 @@ void Flow::reshape(const QueryPtr& query) {
   const bool carries = std::ranges::count(fields, kFate, &Field::name) > 0;
   const std::map<std::string, ExprPtr> fresh{
       {kFate, fate_number(Fate::Good)}, {kFailed, string("")}, {kIsBad, sql::boolean(false)}};
-  Exprs made;
-  Exprs passed;
-  for (const auto& field :
-       filtered(fields, [](const Field& field) { return !field.name.starts_with(kPrefix); })) {
-    made.push_back(aliased(sql::cast(sql::name(field.name), field.type.storable()), field.name));
-    passed.push_back(typed_null(field.type));
-  }
+  Fields kept =
+      filtered(fields, [](const Field& field) { return !field.name.starts_with(kPrefix); });
+  Exprs made = mapped(kept, [](const Field& field) {
+    return aliased(sql::cast(sql::name(field.name), field.type.storable()), field.name);
+  });
   for (const auto& [name, type] : carried_) {
     // The step may have given the name another meaning.
     if (name.starts_with(kRaw) && !carries) continue;
+    kept.push_back({name, type});
     made.push_back(aliased(carries                ? sql::name(name)
                            : fresh.contains(name) ? fresh.at(name)
                                                   : typed_null(type),
                            name));
-    passed.push_back(name == kFate ? sql::case_when({has_fate(Fate::Good),
-                                                     fate_number(Fate::Warned), sql::name(kFate)})
-                                   : sql::name(name));
   }
   const ExprPtr is_warned =
       carries ? sql::boolean(false) : sql::infix(sql::name(kFailed), "<>", string(""));
-  advance(
-      sql::union_all({sql::select(made, sql::subquery(query, "_reshaped")),
-                      sql::select(passed, rows(),
-                                  sql::any_of({sql::negation(has_fate(Fate::Good)), is_warned}))}));
+  // Earlier bypasses now lead to here, or the plan would double at each such step.
+  if (!bypasses_.empty()) steps_[bypasses_.back().step].query = bypasses_.back().reshaped;
+  bypasses_.push_back({rows(), sql::any_of({sql::negation(has_fate(Fate::Good)), is_warned}),
+                       carried_, steps_.size(),
+                       sql::select(made, sql::subquery(query, "_reshaped"))});
+  advance(sql::union_all(
+      concatenated({bypasses_.back().reshaped},
+                   mapped(bypasses_, [&](const Bypass& bypass) { return bypass.rows_as(kept); }))));
   is_reshaped = true;
+}
+
+QueryPtr Flow::Bypass::rows_as(const Fields& fields) const {
+  const auto value = [&](const Field& wanted) {
+    const auto own = std::ranges::find_if(
+        carried, [&](const Field& field) { return same_name(field.name, wanted.name); });
+    if (own == carried.end()) return typed_null(wanted.type);
+    if (wanted.name == kFate)
+      return sql::case_when({has_fate(Fate::Good), fate_number(Fate::Warned), sql::name(kFate)});
+    // An original value becomes text once a step has given its column another type.
+    return lenient_cast(sql::name(own->name), own->type, wanted.type);
+  };
+  return sql::select(mapped(fields, value), rows, condition);
 }
 
 ExprPtr Flow::deletes() const {

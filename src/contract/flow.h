@@ -115,10 +115,23 @@ class Flow {
   Strings delete_values;
 
  private:
+  /// The rows that go around a reshaping step, with their carried columns alone.
+  struct Bypass {
+    sql::TablePtr rows;
+    ExprPtr condition;
+    Fields carried;
+    /// The step's place in the chain, and its query without these rows.
+    size_t step = 0;
+    QueryPtr reshaped;
+
+    QueryPtr rows_as(const Fields& fields) const;
+  };
+
   ExprPtr among_good_rows(const ExprPtr& value) const;
 
   Describe describe_;
   std::vector<sql::Cte> steps_;
+  std::vector<Bypass> bypasses_;
   Fields columns_;
   Fields carried_;
   bool may_be_bad_ = false;
