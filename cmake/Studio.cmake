@@ -10,6 +10,5 @@ add_custom_command(OUTPUT "${bundle}/main.js" "${bundle}/main.css" "${bundle}/in
   COMMAND node_modules/.bin/esbuild src/main.ts --bundle --minify --log-level=warning "--outdir=${bundle}"
   COMMAND "${CMAKE_COMMAND}" -E copy src/index.html "${bundle}"
   DEPENDS ${studio_sources} "${studio}/node_modules/.package-lock.json" WORKING_DIRECTORY "${studio}" VERBATIM)
-set_source_files_properties(server/http/assets.cpp PROPERTIES
-  OBJECT_DEPENDS "${bundle}/main.js;${bundle}/main.css;${bundle}/index.html"
-  COMPILE_DEFINITIONS "INGOT_STUDIO=\"${bundle}\"")
+depend_on_embedded(server/http/assets.cpp "${bundle}/main.js" "${bundle}/main.css" "${bundle}/index.html")
+set_source_files_properties(server/http/assets.cpp PROPERTIES COMPILE_DEFINITIONS "INGOT_STUDIO=\"${bundle}\"")

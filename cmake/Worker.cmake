@@ -6,5 +6,5 @@ list(TRANSFORM worker_sources PREPEND "${worker_root}/" OUTPUT_VARIABLE worker_p
 add_custom_command(OUTPUT "${worker_zip}"
   COMMAND "${CMAKE_COMMAND}" -E tar cf "${worker_zip}" --format=zip __main__.py ${worker_sources}
   DEPENDS ${worker_paths} "${worker_root}/__main__.py" WORKING_DIRECTORY "${worker_root}" VERBATIM)
-set_source_files_properties(worker/worker.cpp PROPERTIES
-  OBJECT_DEPENDS "${worker_zip}" COMPILE_DEFINITIONS "INGOT_WORKER=\"${worker_zip}\"")
+depend_on_embedded(worker/worker.cpp "${worker_zip}")
+set_source_files_properties(worker/worker.cpp PROPERTIES COMPILE_DEFINITIONS "INGOT_WORKER=\"${worker_zip}\"")

@@ -66,6 +66,7 @@ ingot_layer(server USES base duck sql catalog engine storage query exchange refr
 ingot_layer(cli USES base worker sql catalog engine storage query ingest checks session contract project server
   LINKS ${EDITLINE})
 target_compile_definitions(ingot_ingest PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
+include(../cmake/Embed.cmake)
 include(../cmake/Worker.cmake)
 include(../cmake/Studio.cmake)
 
