@@ -50,9 +50,13 @@ Exprs exact_values(const Columns& columns, const plan::ColumnTypes& types) {
     const auto type = types.find(column);
     if (type == types.end() || !type->second.has_lookalikes()) continue;
     const ExprPtr value = sql::column(column);
+    ExprPtr text = sql::cast(value, Type("VARCHAR"));
+    // A stored NaN has no sign.
+    if (type->second.is_nested())
+      text = sql::call("replace", {text, sql::string("-nan"), sql::string("nan")});
     values.push_back(type->second.is_float() ? sql::all_of({sql::equal(value, sql::integer(0)),
                                                             sql::call("signbit", {value})})
-                                             : sql::cast(value, Type("VARCHAR")));
+                                             : text);
   }
   return values;
 }

@@ -105,7 +105,18 @@ std::optional<WrittenType> warehouse_type(Cursor& cursor) {
   return std::nullopt;
 }
 
+// No stored type ignores trailing blanks. Casts to char(n) are read before they get here.
+void refuse_padded_text(const Cursor& cursor) {
+  if (cursor.sees("CHAR|CHARACTER|NCHAR|BPCHAR") && !cursor.peek(1).is("VARYING"))
+    throw unsupported(
+        fmt::format("the type {}, which ignores trailing blanks, is supported only in a cast to "
+                    "char(n)",
+                    lower(cursor.peek().text)),
+        "Use varchar(n) or text.", cursor.offset());
+}
+
 WrittenType element_type(Cursor& cursor) {
+  if (cursor.dialect() == Dialect::Postgres) refuse_padded_text(cursor);
   if (cursor.sees(kText)) return text_type(cursor);
   if (cursor.accept("DOUBLE PRECISION")) return {"DOUBLE"};
   if (auto type = cursor.dialect() == Dialect::Postgres ? postgres_type(cursor) : std::nullopt)

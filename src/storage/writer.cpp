@@ -5,6 +5,7 @@
 #include "plan/walk.h"
 #include "sql/build.h"
 #include "sql/dialects/translate.h"
+#include "sql/unsigned_nan.h"
 #include "storage/cached_retraction.h"
 #include "storage/retraction.h"
 
@@ -28,16 +29,14 @@ std::vector<int> history_columns(const catalog::Object& table) {
 }
 
 // A checkpoint drops the sign of a NaN, which shows in its text, so the sign is never stored.
-ExprPtr with_unsigned_nan(const ExprPtr& value, const Type& type) {
-  if (!type.is_float()) return value;
-  return sql::case_when({sql::call("isnan", {value}), sql::cast(sql::string("NaN"), type), value});
-}
-
-ExprPtr checked(const ExprPtr& value, const catalog::Column& column, const std::string& table) {
+ExprPtr checked(const ExprPtr& value, const catalog::Column& column, const std::string& table,
+                bool is_in_file) {
+  const ExprPtr typed = sql::cast(value, column.type);
   ExprPtr stored =
       column.max_length > 0
           ? (column.cuts_text ? sql::cut_text : sql::bounded_text)(value, column.max_length)
-          : with_unsigned_nan(sql::cast(value, column.type), column.type);
+      : is_in_file || column.type.is_float() ? sql::with_unsigned_nan(typed, column.type)
+                                             : typed;
   if (!column.not_null) return stored;
   return sql::call("coalesce",
                    {stored, sql::failure(sql::string("NULL in " + table + "." + column.name +
@@ -64,11 +63,12 @@ Writer::StoredValues Writer::stored_values(const ColumnValues& values,
     result.values.push_back(value);
   };
   const std::string table = transaction_.catalog().display_name(table_->id);
+  const bool is_in_file = transaction_.warehouse().capabilities().keeps_rows_in_file;
   for (const auto& column : table_->columns) {
     const ExprPtr value = column.is_row_timestamp()    ? sql::instant(transaction_.time())
                           : values.contains(column.id) ? values.at(column.id)
                                                        : sql::null();
-    fill(column.id, checked(sql::aliased(value, ""), column, table));
+    fill(column.id, checked(sql::aliased(value, ""), column, table, is_in_file));
   }
   fill(stored::kIdentity, identity ? identity : sql::cast(sql::null(), Type("BIGINT")));
   fill(stored::kIsUpdate, identity ? sql::is_not_null(identity) : sql::boolean(false));

@@ -23,6 +23,8 @@ SELECT btrim('xxaxx', 'x'), btrim('  a '), trim(LEADING 'x' FROM 'xxa'), substri
 SELECT regexp_replace('a1b22', '(\d+)', '<\1\&>', 'g'), regexp_replace('abc', 'x*', '-', 'g'), regexp_replace('<a><b>', '<.*?>', ''), regexp_match('a=1', '(\w)=(\d)(x)?')::text, regexp_split_to_array('a  b c', '\s*')::text, (regexp_match('AB', 'b', 'i'))[1]
 SELECT concat(true, 1.0::float8, NULL, '\x01'::bytea), concat_ws('-', 'a', NULL, 2), 'a' || true || 1e20::float8, format('%s|%5s|%-3s|%I|%L|%L|%1$s%%', 1, 'é', 'a', 'user', 'it''s', NULL), quote_ident('Ab'), initcap('élan o''neil 2nd')
 SELECT 'abcdef'::varchar(3), 'abcdef'::char(2), CAST('a' AS char(3)) || '|', 'yes'::boolean, 'of'::boolean, length('\x0102'::bytea), 'a\001'::bytea, '\x41'::bytea = 'A', 'b' < 'B' COLLATE "C"
+SELECT 'a'::char(3) = 'a  ', 'a ' > 'a'::char, 'a'::char(3) = 'a '::varchar(5), 'a'::char(3) = 'a '::text, char(3) 'a ' = 'a', 'a '::bpchar = 'a', 'a'::char(2) IS DISTINCT FROM 'a ', CASE 'a'::char(2) WHEN 'a ' THEN 1 END
+SELECT 'a'::char(3) LIKE 'a', 'a'::char(3) LIKE 'a__', 'a'::char(2) ~ 'a $', 'a'::char(2) SIMILAR TO 'a', octet_length('a'::char(3)), concat('a'::char(3), '|'), format('%s|', 'a'::char(2)), length('a'::char(3))
 
 -- Times
 SELECT extract(second FROM t), extract(milliseconds FROM t), extract(epoch FROM t), date_part('second', t), extract(year FROM t) / 100, extract(dow FROM t), date_trunc('century', t) FROM (VALUES (timestamp '2000-05-06 07:08:09.123456')) v (t)

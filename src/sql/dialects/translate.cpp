@@ -8,6 +8,7 @@
 #include "sql/dialects/handlers.h"
 #include "sql/dialects/normal_forms.h"
 #include "sql/dialects/query_parts.h"
+#include "sql/dialects/using_joins.h"
 #include "sql/functions.h"
 #include "sql/print.h"
 #include "sql/rewrite.h"
@@ -270,13 +271,17 @@ class Translator final : public Rewriter {
   int depth_ = 0;
 };
 
-}  // namespace
+/// The outcome of the probing passes.
+struct Probing {
+  /// The last pass's output, and whether it is the translation already.
+  QueryPtr query;
+  bool is_final = false;
+  duck::ProbedTypes probed;
+};
 
-QueryPtr translate(const QueryPtr& written, Translation& translation) {
-  if (translation.dialect == Dialect::DuckDB) return written;
-  const QueryPtr query = dialects::with_sort_terms(written);
-  dialects::OperandTypes types;
-  dialects::Pass pass{translation, rules_of(translation.dialect), types, true};
+Probing learn_types(const QueryPtr& query, dialects::Pass& pass) {
+  Translation& translation = pass.translation;
+  dialects::OperandTypes& types = pass.types;
   mentions(query, [&](const Expr& node) {
     translation.reads_json = translation.reads_json || makes_json(node);
     pass.has_many_typed_values = pass.has_many_typed_values || is_call(node, "columns");
@@ -284,16 +289,39 @@ QueryPtr translate(const QueryPtr& written, Translation& translation) {
     return false;
   });
   std::string last_probed;
-  duck::ProbedTypes probed;
+  Probing result;
   do {
     Translator translator(pass);
-    const QueryPtr probing = translator.translate(query);
-    if (!translator.is_provisional()) return probing;
+    result.query = translator.translate(query);
+    result.is_final = !translator.is_provisional();
+    if (result.is_final) break;
     // Most types change no translation. If the text is unchanged, the last probe's answer still
     // holds.
-    if (const std::string text = print(probing).text(); std::exchange(last_probed, text) != text)
-      probed = translation.typer.probe(probing);
-  } while (types.learn(probed));
+    if (const std::string text = print(result.query).text();
+        std::exchange(last_probed, text) != text)
+      result.probed = translation.typer.probe(result.query);
+  } while (types.learn(result.probed));
+  return result;
+}
+
+/// What the query's own probes report, once the types of its translation have settled.
+duck::ProbedTypes probe_translated(const QueryPtr& query, Translation translation) {
+  dialects::OperandTypes types;
+  dialects::Pass pass{translation, rules_of(translation.dialect), types, true};
+  const Probing probing = learn_types(query, pass);
+  return probing.is_final ? translation.typer.probe(probing.query) : probing.probed;
+}
+
+}  // namespace
+
+QueryPtr translate(const QueryPtr& written, Translation& translation) {
+  if (translation.dialect == Dialect::DuckDB) return written;
+  const QueryPtr query = dialects::with_sort_terms(dialects::with_join_conditions(
+      written, [&](const QueryPtr& probing) { return probe_translated(probing, translation); }));
+  dialects::OperandTypes types;
+  dialects::Pass pass{translation, rules_of(translation.dialect), types, true};
+  const auto [probing, is_final, probed] = learn_types(query, pass);
+  if (is_final) return probing;
   pass.is_probing = false;
   QueryPtr translated = Translator(pass).translate(query);
   if (!probed.error) return translated;

@@ -106,3 +106,9 @@ SELECT SUM(column1) = 3.5 FROM VALUES (1), ('2.5');
 SELECT (doc->'a')::INT + 1, list_reduce([1, 2, 3], (a, b) -> a + b), REDUCE([1, 2, 3], 10, (a, b) -> a + b)
 FROM (SELECT PARSE_JSON('{"a": 1}') AS doc);
 --> 2|6|16
+
+-- Equal numbers have one hash, whatever their types.
+SELECT HASH(-1) = HASH(-1.0), HASH(-1) = HASH(-1::FLOAT), HASH(-1, 'a') = HASH(-1::NUMBER(5, 3), 'a'), HASH(1.5) = HASH(1.500), HASH(1.5) = HASH(1.5::FLOAT), HASH(1e20::FLOAT) = HASH(100000000000000000000), HASH(PARSE_JSON('2.0')) = HASH(PARSE_JSON('2e0'));
+--> true|true|true|true|true|true|true
+SELECT HASH(1), HASH(1.5) = HASH(2), HASH(1.5) = HASH(1.6), HASH(NULL::FLOAT) = HASH(NULL), HASH('NaN'::FLOAT) = HASH('inf'::FLOAT);
+--> 2358998009538179176|false|false|true|false

@@ -49,3 +49,21 @@ SELECT signbit(u) AS is_negative FROM (SELECT a.v FROM dials a JOIN dials b USIN
 SELECT count_if(is_negative), count(*) FROM readings;
 --> 2|4
 DROP DYNAMIC TABLE readings;
+
+-- A NaN inside a list, a struct or a map is stored without its sign too.
+CREATE TABLE gauges AS SELECT i, 'NaN'::DOUBLE AS x FROM range(3) t(i);
+CREATE DYNAMIC TABLE nested REFRESH_MODE = INCREMENTAL AS
+SELECT i, [[-x, NULL], NULL] AS l, CASE WHEN i > 0 THEN {'a b': -x::FLOAT, 'c': '-nan'} END AS s, MAP {1: [-x]} AS m FROM gauges;
+CREATE TABLE fixed AS SELECT {'a': [-x]::DOUBLE[1], 'b': 1} AS s FROM gauges LIMIT 1;
+FROM fixed;
+--> {'a': [nan], 'b': 1}
+DELETE FROM gauges WHERE i = 2;
+REFRESH DYNAMIC TABLE nested;
+FROM nested ORDER BY i;
+--> 0|[[nan, NULL], NULL]|NULL|{1=[nan]}
+--> 1|[[nan, NULL], NULL]|{'a b': nan, 'c': -nan}|{1=[nan]}
+--@ reopen
+DELETE FROM gauges;
+REFRESH DYNAMIC TABLE nested;
+SELECT * FROM nested;
+--> (none)

@@ -157,6 +157,9 @@ std::string postgres_label(const Expr& item) {
              : own_label(item).value_or(item.kind == ExprKind::Case ? "case" : "?column?");
 }
 
-QueryPtr with_postgres_shape(const QueryPtr& query) { return PostgresShape().query(query); }
+QueryPtr with_postgres_shape(const QueryPtr& query) {
+  dialects::postgres::require_known_padding(query);
+  return PostgresShape().query(query);
+}
 
 }  // namespace ingot::sql

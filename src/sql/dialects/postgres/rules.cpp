@@ -44,8 +44,8 @@ std::string reserved_names() {
 
 const RuleBook& postgres_rules() {
   using namespace postgres;
-  static const RuleBook book({number_rules(), time_rules(), collection_rules(), text_rules(),
-                              comparison_rules(), kGeneralRules},
+  static const RuleBook book({padding_rules(), number_rules(), time_rules(), collection_rules(),
+                              text_rules(), comparison_rules(), kGeneralRules},
                              reserved_names(), convert_argument);
   return book;
 }

@@ -83,8 +83,18 @@ bool constant_spelling(Cursor& in, MappedText& out) {
   return true;
 }
 
+// Consumes char(n), or a bare bpchar, whose length is given as 0. Unset for any other type, and for
+// an array, which `read_type` refuses.
+std::optional<std::string> padded_target(Cursor& in) {
+  const bool has_length = in.peek(1).is("(");
+  if (!in.sees("CHAR|CHARACTER|NCHAR|BPCHAR") || in.peek(has_length ? 4 : 1).is("VARYING ["))
+    return std::nullopt;
+  const char* usual = in.next().is("BPCHAR") ? "0" : "1";
+  return fmt::format("{}({})", pg::kPaddedText, has_length ? in.parenthesized().text : usual);
+}
+
 std::string cast_target(Cursor& in) {
-  const bool is_padded = in.sees("CHAR|CHARACTER|NCHAR") && !in.peek(1).is("VARYING");
+  if (auto padded = padded_target(in)) return *padded;
   const bool is_plain = !in.peek(1).is("( [");
   if (is_plain && in.accept("NUMERIC|DECIMAL|DEC")) return pg::kBareNumeric;
   if (is_plain && in.accept("JSONB")) return pg::kJsonb;
@@ -98,15 +108,15 @@ std::string cast_target(Cursor& in) {
     throw unsupported("an interval type with fields is not supported", "Use date_trunc.",
                       in.offset());
   if (!type.max_length) return type.sql;
-  return std::string(is_padded ? pg::kPaddedText : marker::kBoundedText) + "(" +
-         std::to_string(*type.max_length) + ")";
+  return std::string(marker::kBoundedText) + "(" + std::to_string(*type.max_length) + ")";
 }
 
 bool type_spelling(Cursor& in, const std::string& owner, MappedText& out) {
   const bool is_target =
       in.previous().is("::") || (in.previous().is("AS") && same_name(owner, "CAST"));
   const bool starts_constant =
-      in.sees("NUMERIC|DECIMAL|FLOAT|JSONB") && in.peek(1).kind == TokenKind::String;
+      (in.sees("NUMERIC|DECIMAL|FLOAT|JSONB") && in.peek(1).kind == TokenKind::String) ||
+      (in.sees("CHAR|CHARACTER (") && in.peek(3).is(")") && in.peek(4).kind == TokenKind::String);
   if (!is_target && !starts_constant) return false;
   in.accept("pg_catalog .");
   const std::string type = cast_target(in);

@@ -230,8 +230,9 @@ ExprPtr translate_cast(Site& site) {
   if (target == kBareNumeric) return bare_numeric(site.arg(0), from);
   if (target == kJsonb) return as_jsonb(site.arg(0));
   if (target.starts_with(marker::kBoundedText) || target.starts_with(kPaddedText)) {
-    const ExprPtr text = cut_text(converted(site, 0, Type("VARCHAR")),
-                                  std::stoi(target.substr(target.find('(') + 1)));
+    const int length = std::stoi(target.substr(target.find('(') + 1));
+    const ExprPtr whole = converted(site, 0, Type("VARCHAR"));
+    const ExprPtr text = length == 0 ? whole : cut_text(whole, length);
     return target.starts_with(kPaddedText) ? call("rtrim", {text, string(" ")}) : text;
   }
   if (site.original().kind == ExprKind::TryCast) return site.node();

@@ -32,6 +32,11 @@ std::span<const Rule> text_rules();
 std::span<const Rule> time_rules();
 std::span<const Rule> collection_rules();
 std::span<const Rule> comparison_rules();
+std::span<const Rule> padding_rules();
+
+/// Throws if a comparison may have a char(n) operand that is not written as a cast, and its result
+/// would then depend on that.
+void require_known_padding(const QueryPtr& query);
 
 /// A call of one of the functions in duck/functions/postgres. `name` omits the prefix `_pg_`.
 ExprPtr routine(const std::string& name, const Exprs& args);

@@ -45,7 +45,6 @@ bool is_map(const Type& type);
 bool is_binary(const Type& type);
 bool is_instant(const Type& type);
 /// A struct's fields, or a map's key and value.
-Fields members_of(const Type& type);
 /// The type's name as TYPEOF gives it.
 std::string type_name(const Type& type);
 

@@ -1,24 +1,12 @@
 #include "base/ranges.h"
-#include "sql/cursor.h"
 #include "sql/dialects/singdata/rules.h"
+#include "sql/type_members.h"
 
 namespace ingot::sql::dialects::singdata {
 
 bool is_map(const Type& type) { return type.name().starts_with("MAP(") && !type.is_list(); }
 bool is_binary(const Type& type) { return type.name() == "BLOB"; }
 bool is_instant(const Type& type) { return type.name() == "TIMESTAMP WITH TIME ZONE"; }
-
-Fields members_of(const Type& type) {
-  Cursor in({type.name()}, Dialect::DuckDB);
-  const bool has_names = in.sees("STRUCT");
-  Fields members;
-  if (type.is_list() || !in.accept("STRUCT|TUPLE|MAP (")) return members;
-  do {
-    std::string name = has_names ? in.identifier() : "col" + std::to_string(members.size() + 1);
-    members.push_back({std::move(name), Type(in.until({","}).text)});
-  } while (in.accept(","));
-  return members;
-}
 
 std::string type_name(const Type& type) {
   static const std::map<std::string, std::string> names{

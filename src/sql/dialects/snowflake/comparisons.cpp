@@ -194,4 +194,19 @@ ExprPtr group_key(Site& site) {
   return nullptr;
 }
 
+// Equal numbers have one hash whatever their types, so each is first made a BIGINT: itself if it
+// is one, and otherwise a hash of its digits.
+ExprPtr hash_by_value(Site& site) {
+  for (size_t i = 0; i < site.arity(); ++i) {
+    const Operand from = operand(site, i);
+    if (from.type.is_json()) site.replace(i, call("_variant_by_value", {from.value}));
+    if (!from.type.is_number() || from.type.name() == "BIGINT") continue;
+    site.replace(i,
+                 expand("coalesce(CASE WHEN #1 = trunc(#1) THEN TRY_CAST(#1 AS BIGINT) END, "
+                        "CASE WHEN #1 IS NOT NULL THEN (hash(_variant_key(#2)) >> 1)::BIGINT END)",
+                        {from.value, as_variant(from)}));
+  }
+  return hash_values(site);
+}
+
 }  // namespace ingot::sql::dialects::snowflake

@@ -23,6 +23,7 @@ ExprPtr list_or_array(Site& site);
 ExprPtr offset_value(Site& site);
 ExprPtr sort_key(Site& site);
 ExprPtr group_key(Site& site);
+ExprPtr hash_by_value(Site& site);
 
 // arithmetic.cpp
 ExprPtr convert_operands(Site& site);

@@ -92,7 +92,7 @@ constexpr Rule kNumberRules[] = {
     typed("bitshiftleft bitshiftright", "ii", shift_bits),
     {"seq1 seq2 seq4 seq8", 0, "_sequence"},
     {"random", 0, "(hash(random())::HUGEINT - 9223372036854775808)::BIGINT"},
-    typed("hash", "*+", hash_values),
+    typed("hash", "*+", hash_by_value),
 };
 
 constexpr Rule kAggregateRules[] = {
