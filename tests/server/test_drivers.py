@@ -62,6 +62,37 @@ def test_a_batch_that_fails_writes_nothing(server, shop):
     assert shop.execute("SELECT id FROM orders ORDER BY id").fetchall() == [(1,), (2,), (4,), (5,)]
 
 
+def send_as_one_batch(db, *statements):
+    with db.pipeline():
+        for statement in statements:
+            db.execute(statement)
+
+
+def test_ddl_commits_or_fails_with_its_batch(shop):
+    def state():
+        tables = "SELECT count(*) FROM information_schema.tables WHERE table_name ILIKE 'notes%'"
+        return shop.execute(f"SELECT count(*), ({tables}) FROM orders").fetchone()
+
+    batch = ["CREATE TABLE notes (n INT)", "INSERT INTO orders (id) VALUES (3)", "CREATE TABLE notes2 (n INT)"]
+    with pytest.raises(psycopg.errors.NotNullViolation) as failure:
+        send_as_one_batch(shop, *batch, "INSERT INTO orders (id) VALUES (NULL)")
+    assert "committed" not in str(failure.value)
+    assert state() == (2, 0)
+    send_as_one_batch(shop, *batch, "BEGIN", "ROLLBACK")
+    assert state() == (2, 0)
+    send_as_one_batch(shop, *batch)
+    assert state() == (3, 2)
+
+
+def test_an_error_tells_if_earlier_statements_are_committed(shop):
+    good, bad = "INSERT INTO orders (id) VALUES (3)", "INSERT INTO orders (id) VALUES (NULL)"
+    with pytest.raises(psycopg.errors.NotNullViolation, match="sent with this one are committed"):
+        send_as_one_batch(shop, good, "REFRESH DYNAMIC TABLE gold.spend", good, bad)
+    with pytest.raises(psycopg.errors.NotNullViolation, match="sent with this one are committed"):
+        shop.execute(f"{good}; {bad}")
+    assert shop.execute("SELECT count(*) FROM orders WHERE id = 3").fetchone() == (2,)
+
+
 @pytest.fixture
 def warnings(db):
     said = []
@@ -111,6 +142,30 @@ def test_a_fraction_that_a_bare_numeric_drops_is_told(db, warnings):
     with db.cursor().copy("COPY fees FROM STDIN") as copy:
         copy.write("1.005\t4.25\n1\t5.5\n")
     assert [text.split(". ")[0] for text in warnings] == ["4.25 is rounded, because the column fee is NUMBER(38,0)"] * 5
+
+
+def test_a_fraction_from_the_source_of_a_merge_is_told(db, warnings):
+    db.execute("CREATE TABLE fees (id INT, fee NUMERIC)")
+    insert = "ON false WHEN NOT MATCHED THEN INSERT"
+    db.execute(f"MERGE INTO fees USING (SELECT 1 AS id, 4.25 AS fee) s {insert} VALUES (s.id, round(s.fee))")
+    assert warnings == []
+    statements = [
+        f"MERGE INTO fees USING (SELECT 1 AS id, 4.25 AS fee) s {insert} VALUES (s.id, s.fee)",
+        f"MERGE INTO fees USING (VALUES (1, 2), (2, 4.25)) s (a, b) {insert} (fee, id) VALUES (b, a)",
+        f"MERGE INTO fees USING (SELECT 1 AS id, 2 AS fee UNION ALL SELECT 2, 4.25) s {insert} *",
+        "WITH s AS (SELECT 4.25 AS v) UPDATE fees SET fee = v FROM s",
+    ]
+    for statement in statements:
+        db.execute(statement)
+    assert [text.split(",")[0] for text in warnings] == ["4.25 is rounded"] * len(statements)
+
+
+def test_a_cast_to_a_bare_numeric_is_told(db, warnings):
+    db.execute("SELECT 4.25::numeric(9, 2), 4::numeric, NULL::numeric")
+    assert warnings == []
+    db.execute("SELECT %s::numeric", [Decimal("4.25")])
+    db.execute("SELECT CAST(x AS DECIMAL) FROM (SELECT 4.25 AS x)")
+    assert ["rounds to NUMBER(38,0)" in text for text in warnings] == [True, True]
 
 
 @pytest.mark.parametrize(

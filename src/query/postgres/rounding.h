@@ -18,4 +18,8 @@ Strings rounding_warnings(const std::vector<catalog::Column>& targets, const Fie
 Strings rounding_warnings(const catalog::Object& table, const sql::Write& write,
                           sql::Dialect dialect);
 
+/// The warning for a statement that casts to a NUMERIC without digits; unset if it has no such
+/// cast.
+std::optional<std::string> bare_numeric_warning(const std::string& statement, sql::Dialect dialect);
+
 }  // namespace ingot::query

@@ -116,13 +116,19 @@ void Conversation::report(const Error& error) {
                        before, [](unsigned char byte) { return (byte & 0xC0) != 0x80; }));
   }
   const Error shown = statements_.session().activity().explained(error);
-  wire_.send_report("ERROR", sqlstate_of(shown), shown.message(), shown.hint(), position,
+  // A driver reports all that it sent together as failed, so the error must say what stays.
+  const std::string outcome =
+      statements_.take_has_committed()
+          ? "; earlier statements that were sent with this one are committed"
+          : "";
+  wire_.send_report("ERROR", sqlstate_of(shown), shown.message() + outcome, shown.hint(), position,
                     dynamic_cast<const ChangedResult*>(&error) ? ChangedResult::kRoutine : "");
   wire_.flush();
 }
 
 void Conversation::ready() {
   awaits_sync_ = false;
+  statements_.take_has_committed();
   if (statements_.status() != 'T') portals_.clear();
   statements_.report_settings();
   wire_.send('Z', {statements_.status()});
@@ -240,8 +246,10 @@ void Conversation::execute(Reader& body) {
 }
 
 void Conversation::start(Portal& portal) {
-  const bool may_write = sql::Cursor({portal.text}, statements_.dialect())
-                             .sees("INSERT|UPDATE|DELETE|MERGE|TRUNCATE|WITH");
+  const bool may_write =
+      sql::Cursor({portal.text}, statements_.dialect())
+          .sees(
+              "INSERT|UPDATE|DELETE|MERGE|TRUNCATE|WITH|CREATE|ALTER|DROP|UNDROP|COMMENT|RESTORE");
   if (may_write && statements_.status() == 'I' && next_message().type != 'S')
     statements_.begin_batch();
   answer_of(portal);

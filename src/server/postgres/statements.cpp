@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "query/access.h"
 #include "query/postgres/pg_names.h"
+#include "query/postgres/rounding.h"
 #include "session/variables.h"
 #include "sql/blocks.h"
 #include "sql/dialects/postgres.h"
@@ -65,6 +66,29 @@ std::string with_postgres_bytes(const std::string& text, sql::Dialect dialect) {
 
 bool returns_to_savepoint(const sql::Cursor& in) {
   return in.sees("ROLLBACK TO") || in.sees("ROLLBACK WORK|TRANSACTION TO");
+}
+
+// Whether the statement does inside a transaction what it does outside. Dynamic tables, streams and
+// pipes start from committed rows.
+bool can_join_batch(const sql::Statement& statement) {
+  using sql::ObjectKind;
+  if (const auto* create = std::get_if<sql::Create>(&statement.action))
+    return create->kind != ObjectKind::DynamicTable && create->kind != ObjectKind::Stream &&
+           create->kind != ObjectKind::Pipe;
+  return std::visit(
+      []<class Action>(const Action& /*action*/) {
+        return !(std::is_same_v<Action, sql::Refresh> || std::is_same_v<Action, sql::RunPipe> ||
+                 std::is_same_v<Action, sql::CopyInto> || std::is_same_v<Action, sql::Verify> ||
+                 std::is_same_v<Action, sql::Checkpoint> || std::is_same_v<Action, sql::Erase> ||
+                 std::is_same_v<Action, sql::Backup>);
+      },
+      statement.action);
+}
+
+bool sets_session(const sql::Statement& statement) {
+  return std::holds_alternative<sql::SetSetting>(statement.action) ||
+         std::holds_alternative<sql::SetVariables>(statement.action) ||
+         std::holds_alternative<sql::Use>(statement.action);
 }
 
 // Splits at spaces. A backslash escapes the next character.
@@ -203,9 +227,12 @@ void Statements::begin_batch() { is_batch_ = was_begun_ = true; }
 
 void Statements::end_batch() {
   if (!std::exchange(is_batch_, false)) return;
-  was_begun_ = false;
-  writes_ = 0;
-  if (session_.in_transaction()) session_.execute({"", {TransactionControl::Commit}});
+  was_begun_ = is_read_only_ = false;
+  savepoints_.clear();
+  const bool has_written = std::exchange(writes_, 0) > 0;
+  if (!session_.in_transaction()) return;
+  session_.execute({"", {TransactionControl::Commit}});
+  has_committed_ = has_committed_ || has_written;
 }
 
 void Statements::fail() {
@@ -281,7 +308,10 @@ std::optional<Answer> Statements::control(sql::Cursor& in) {
   if ((sql::begins_transaction(in.peek(1)) && in.accept("BEGIN")) ||
       in.accept("START TRANSACTION")) {
     require_not_aborted();
-    if (status() != 'I') wire_.send_report("WARNING", "25001", "a transaction is already open");
+    // As in Postgres, the batch so far becomes part of the transaction.
+    const bool was_batch = std::exchange(is_batch_, false);
+    if (status() != 'I' && !was_batch)
+      wire_.send_report("WARNING", "25001", "a transaction is already open");
     in.until({"READ ONLY"});
     is_read_only_ = is_read_only_ || !in.at_end();
     was_begun_ = status() == 'I' || was_begun_;
@@ -297,7 +327,7 @@ std::optional<Answer> Statements::control(sql::Cursor& in) {
   if (chains && status() == 'I')
     throw invalid("AND CHAIN needs a transaction").with(Condition::NoActiveTransaction);
   const bool was_read_only = is_read_only_;
-  was_begun_ = is_read_only_ = false;
+  was_begun_ = is_batch_ = is_read_only_ = false;
   writes_ = 0;
   savepoints_.clear();
   if (session_.in_transaction())
@@ -388,7 +418,6 @@ Answer Statements::run(const std::string& text) {
   session_.activity().reset();
   sql::Cursor in({text, 0}, dialect());
   if (in.at_end() || in.sees(";")) return {};
-  if (!in.sees("INSERT|UPDATE|DELETE|MERGE|TRUNCATE|WITH|SELECT")) end_batch();
   if (auto answer = control(in)) return std::move(*answer);
   require_not_aborted();
   if (in.accept("DEALLOCATE|DISCARD|UNLISTEN"))
@@ -399,6 +428,7 @@ Answer Statements::run(const std::string& text) {
   const std::optional<Copy> copying = Copy::parse(text, dialect());
   const session::Parsed statement = copying ? session::Parsed() : parsed(text);
   const auto& action = statement.statement.action;
+  if (!can_join_batch(statement.statement)) end_batch();
   if (!std::holds_alternative<sql::Refresh>(action) &&
       !std::holds_alternative<sql::RunPipe>(action))
     begin_if_asked();
@@ -407,11 +437,18 @@ Answer Statements::run(const std::string& text) {
   if ((is_read_only_ || settings_.at(kReadOnly) == "on") && writes)
     throw invalid("this transaction is READ ONLY").with(Condition::ReadOnlyTransaction);
   if (writes && session_.in_transaction()) ++writes_;
-  if (copying) return copy(*copying);
-  std::optional<session::Rows> rows = session_.execute(statement);
-  Answer answer(tag_of(statement, session_.state().rows_affected), std::move(rows));
+  Answer answer = copying ? copy(*copying) : execute(statement);
   answer.has_written = writes;
+  has_committed_ = has_committed_ ||
+                   (writes && !session_.in_transaction() && !sets_session(statement.statement));
   return answer;
+}
+
+Answer Statements::execute(const session::Parsed& statement) {
+  if (const auto warning = query::bare_numeric_warning(statement.text, statement.dialect))
+    wire_.send_report("WARNING", "01000", *warning);
+  std::optional<session::Rows> rows = session_.execute(statement);
+  return {tag_of(statement, session_.state().rows_affected), std::move(rows)};
 }
 
 std::optional<Fields> Statements::describe(const std::string& text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <utility>
 
 #include "server/postgres/copy.h"
 
@@ -47,10 +48,13 @@ class Statements {
   /// I when idle, T in a transaction, and E in one that has failed.
   char status() const;
   /// Outside a transaction, the writes that a client sends before one Sync commit together: drivers
-  /// report them all as failed if one fails. A statement of another kind ends the batch early.
+  /// report them all as failed if one fails. A statement that needs committed rows, such as
+  /// REFRESH, ends the batch early.
   void begin_batch();
   void end_batch();
   bool is_in_batch() const { return is_batch_; }
+  /// Whether a write has committed without a COMMIT, since the last call.
+  bool take_has_committed() { return std::exchange(has_committed_, false); }
   /// After an error: rolls back a batch, or aborts the open transaction.
   void fail();
   session::Session& session() { return session_; }
@@ -73,6 +77,7 @@ class Statements {
   void set(const std::string& name, const Strings& values);
   void begin_if_asked();
   Answer copy(const Copy& copy);
+  Answer execute(const session::Parsed& statement);
 
   session::Session session_;
   Wire& wire_;
@@ -81,6 +86,7 @@ class Statements {
   /// REFRESH, which cannot run in a transaction, works for clients that always send BEGIN.
   bool was_begun_ = false;
   bool is_batch_ = false;
+  bool has_committed_ = false;
   bool is_read_only_ = false;
   /// How many statements of this transaction may have written. Each savepoint has the count at its
   /// time.
