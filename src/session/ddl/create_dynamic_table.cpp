@@ -44,7 +44,7 @@ class DynamicTableCreator {
     creation_.commit_name(context_);
     require_no_cycle(context_, statement_.name.offset);
     shape_table(keeps_rows);
-    if (!keeps_rows) fill();
+    keeps_rows ? refill_emptied_column() : fill();
     if (!context_.options.is_rehearsal && !context_.options.only_defines)
       report_findings(context_, table_.id, statement_.name.offset);
   }
@@ -166,10 +166,45 @@ class DynamicTableCreator {
       table_.columns[present - table_.columns.data()].type = field.type;
       storage::retype_column(transaction_, table_, *present);
     }
-    if (!refresh::adopt_columns(transaction_, table_, fields)) return;
+    const bool has_widened = !statement_.body_is_dml && change_types(fields);
+    if (!refresh::adopt_columns(transaction_, table_, fields) && !has_widened) return;
     catalog::Progress progress = context_.catalog().progress(table_.id);
     progress.fingerprint = catalog::kNeedsRebuild;
     transaction_.edit({table_.id, progress});
+  }
+
+  // Widens the columns whose values fit their new types, and returns whether there were any. Any
+  // other change of type replaces the column with an empty one. A contract's run refreshes its
+  // tables itself.
+  bool change_types(const Fields& fields) {
+    if (context_.catalog().state(table_.id).rows() == 0 || !table_.dynamic().contract.empty())
+      return false;
+    bool has_widened = false;
+    for (const auto& field : fields) {
+      const catalog::Column* present = table_.find_column(field.name);
+      if (!present || present->type == field.type) continue;
+      if (field.type.widens(present->type)) {
+        table_.columns[present - table_.columns.data()].type = field.type;
+        storage::retype_column(transaction_, table_, *present);
+        has_widened = true;
+      } else if (table_.dynamic().frozen_where.empty()) {
+        emptied_column_ = field.name;
+      } else {
+        throw IncompatibleChange(
+            fmt::format("cannot change the type of {} in the frozen rows", field.name),
+            "Keep its type, or use CREATE OR REPLACE with BACKFILL FROM.", statement_.name.offset);
+      }
+    }
+    return has_widened;
+  }
+
+  void refill_emptied_column() {
+    if (emptied_column_.empty() || context_.options.only_defines || context_.options.is_rehearsal)
+      return;
+    refresh_now();
+    context_.notice(fmt::format("{} is refreshed, as the values of {} do not fit its new type",
+                                statement_.name.text(), emptied_column_),
+                    statement_.name.offset);
   }
 
   std::set<ObjectId> bind_custom_body() {
@@ -279,6 +314,8 @@ class DynamicTableCreator {
   Object& table_;
   std::vector<catalog::Column> declared_;
   query::Prepared backfill_;
+  /// A column that has lost its values to a change of type.
+  std::string emptied_column_;
 };
 
 // The clone starts suspended. Its stages are not copied, so its first refresh rebuilds them.
