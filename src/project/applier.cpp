@@ -195,6 +195,9 @@ void Applier::prepare_sources(size_t index) {
 void Applier::require_table(const Step& load) {
   const ingest::Job job = session_.job_of(load, transaction().catalog());
   if (job.table(transaction().catalog())) return;
+  // A contract that may have been renamed lacks its Bronze table for that very reason.
+  if (load.refusal && !rebuilds_.contains(key_of({load.contract->table()}, Kind::DynamicTable)))
+    throw Error(*load.refusal);
   throw invalid(
       fmt::format("the columns of {} are not known, as no file that can be loaded is at {}",
                   job.copy.table.text(), job.location.name()),

@@ -306,6 +306,7 @@ void ProjectRun::refresh(int last_round) {
   storage::Connection& connection = session_.session().connection();
   std::vector<ObjectId> first_filled;
   const size_t earlier_actions = summary_.actions.size();
+  const Time start = instance_.warehouse.now();
   refresh::until_not_overtaken(refresh::kMostAttempts, [&] {
     const refresh::LeasedTables leased = instance_.refresher.lease(
         instance_.warehouse, [&](const catalog::Catalog& catalog, const refresh::Graph& /*graph*/) {
@@ -336,6 +337,7 @@ void ProjectRun::refresh(int last_round) {
          })) {
       report_quality(transaction, step, session_, summary_);
       warn_of_late_files(transaction, step, std::exchange(late_files_[step.source], {}), session_);
+      tell_of_skipped_versions(transaction, step, start, session_);
     }
     for (const ObjectId table : first_filled) {
       for (const auto& finding : checks::check_fan_outs(transaction, instance_.refresher, table))

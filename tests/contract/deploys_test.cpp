@@ -184,6 +184,38 @@ TEST_F(Deploys, WhatMayBeARenameIsRefusedAndASecondContractIsNone) {
   EXPECT_EQ(sql("SELECT soil FROM silver.crops"), Strings{"sand"});
 }
 
+TEST_F(Deploys, ContractsThatShareASourceAreRenamedOneAtATime) {
+  const auto write_twin = [&](const std::string& name) {
+    write_plants("silver." + name, "in", "scd2");
+    write("twin.yaml", read_file(folder_.file("p/plants.yaml")));
+  };
+  write_twin("twins");
+  write_plants("silver.plants", "in", "scd2");
+  land("in/a.csv", "1,clay,\n");
+  run();
+  archive("in/a.csv");
+  write_twin("pairs");
+  write_plants("silver.crops", "in", "scd2");
+  expect_refusal("change only the name, of one contract");
+  write_plants("silver.plants", "in", "scd2");
+  run();
+  write_plants("silver.crops", "in", "scd2");
+  run();
+  EXPECT_EQ(sql("SELECT c.soil, p.soil FROM silver.crops c, silver.pairs p"), Strings{"clay,clay"});
+}
+
+TEST_F(Deploys, Scd2ByTheClockTellsOnceOfVersionsThatItSkips) {
+  write_plants("silver.plants", "in", "scd2");
+  land("in/a.csv", "1,clay,\n2,clay,\n");
+  land("in/b.csv", "1,loam,\n2,clay,\n");
+  run();
+  expect_said("silver.plants: this run has differing rows for 1 key");
+  land("in/c.csv", "1,sand,\n");
+  run();
+  EXPECT_EQ(last_.err.find("differing rows"), std::string::npos) << last_.err;
+  EXPECT_EQ(sql("SELECT soil FROM silver.plants WHERE id = 1"), (Strings{"loam", "sand"}));
+}
+
 TEST_F(Deploys, ANameThatARenameFreesIsNotTakenInTheSameRun) {
   write_plants("silver.plants", "in", "scd2");
   land("in/a.csv", "1,clay,\n");

@@ -133,6 +133,25 @@ TEST_F(ContractTargets, Scd2ByTheClockIgnoresARepeatedBatch) {
                      "b|2|false|v"}));
 }
 
+TEST_F(ContractTargets, ANumberThatBecomesTextStartsNoVersion) {
+  for (const char* rows : {"1,5\n2,1.50\n3,7\n", "1,5\n4,abc\n", "2,1.50\n3,007\n", "1,5.00\n"})
+    once("primary_key: [id]\nmaterialization: {strategy: scd2, target_path: t.parquet}",
+         std::string("id,v\n") + rows, {"--materialize"});
+  EXPECT_EQ(read("SELECT id::VARCHAR, v FROM {}", "t.parquet"),
+            (Strings{"1|5.0", "1|5.00", "2|1.5", "3|007", "3|7.0", "4|abc"}));
+}
+
+TEST_F(ContractTargets, Scd2ByTheClockTellsOfVersionsThatItSkips) {
+  const std::string contract =
+      std::string(kModel) +
+      "materialization: {strategy: scd2, target_path: t.parquet, merge_dedup_guard: true}";
+  materialize(contract, "1,a,\n1,a,\n2,a,\n");
+  EXPECT_EQ((last_.out + last_.err).find("differing rows"), std::string::npos);
+  materialize(contract, "1,b,\n1,c,\n2,b,\n");
+  EXPECT_NE((last_.out + last_.err).find("differing rows for 1 key"), std::string::npos);
+  EXPECT_EQ(read("SELECT v FROM {} WHERE id = 1", "t.parquet"), (Strings{"a", "c"}));
+}
+
 TEST_F(ContractTargets, FollowDebeziumEvents) {
   const auto event = [](const std::string& op, const std::string& row, int day, int position) {
     const std::string sides = op == "d" ? R"("before": )" + row + R"(, "after": null)"

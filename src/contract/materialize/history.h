@@ -33,6 +33,12 @@ QueryPtr deciding_observations(const Contract& contract, const Observations& obs
 /// The table of an scd2: one row for each version of each key.
 QueryPtr scd2_history(const Contract& contract, const Observations& observations);
 
+/// The columns of an scd2 whose change starts a version.
+Fields tracked_fields(const Contract& contract, const Observations& observations);
+/// The carried column that marks the observations in which `column`, which is now text, was a
+/// number. Their spelling of it is lost, so they are compared by value.
+std::string was_number_column(const std::string& column);
+
 /// The names of a soft delete's flag, time and reason columns. An empty name is an unwanted column,
 /// and an empty list means hard deletes.
 Strings soft_delete_columns(const Contract& contract);

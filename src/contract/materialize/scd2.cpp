@@ -38,22 +38,6 @@ class HistoryBuilder {
                         [&](const Field& column) { return !find_name(generated, column.name); });
   }
 
-  QueryPtr build() const { return versions(with_ends(changes(one_for_each_time()))); }
-
- private:
-  static QueryPtr layer(const sql::TablePtr& rows, const Exprs& more, const ExprPtr& where,
-                        const ExprPtr& qualify) {
-    sql::Query query = *sql::select(concatenated({sql::star()}, more), rows, where);
-    query.qualify = qualify;
-    return sql::share(std::move(query));
-  }
-
-  Fields own_columns() const {
-    return filtered(columns_, [&](const Field& column) {
-      return !find_name(lineage_columns(contract_), column.name);
-    });
-  }
-
   Fields tracked() const {
     const Value& listed = contract_.tracked_columns();
     const Strings names = mapped(columns_, std::mem_fn(&Field::name));
@@ -68,6 +52,22 @@ class HistoryBuilder {
     return filtered(own_columns(), [&](const Field& column) {
       return listed ? find_name(listed.texts(), column.name).has_value()
                     : !find_name(untracked, column.name) && !column.name.starts_with("_lakelogic_");
+    });
+  }
+
+  QueryPtr build() const { return versions(with_ends(changes(one_for_each_time()))); }
+
+ private:
+  static QueryPtr layer(const sql::TablePtr& rows, const Exprs& more, const ExprPtr& where,
+                        const ExprPtr& qualify) {
+    sql::Query query = *sql::select(concatenated({sql::star()}, more), rows, where);
+    query.qualify = qualify;
+    return sql::share(std::move(query));
+  }
+
+  Fields own_columns() const {
+    return filtered(columns_, [&](const Field& column) {
+      return !find_name(lineage_columns(contract_), column.name);
     });
   }
 
@@ -101,15 +101,28 @@ class HistoryBuilder {
     return layer(rows, {}, nullptr, comes_first(window));
   }
 
+  ExprPtr before(const std::string& column) const {
+    return sql::over(sql::call("lag", {name(column)}), by_time_);
+  }
+
+  // Text with a leading zero was never read as a number, and a DOUBLE alone would lose digits.
+  ExprPtr is_unchanged(const std::string& column) const {
+    ExprPtr is_same = sql::same(name(column), before(column));
+    const std::string mark = was_number_column(column);
+    if (!observations_.carried(mark.c_str())) return is_same;
+    return formula(
+        "#1 OR coalesce((#2 OR #3) AND TRY_CAST(#4 AS DOUBLE) = TRY_CAST(#5 AS DOUBLE) AND "
+        "TRY_CAST(#4 AS HUGEINT) IS NOT DISTINCT FROM TRY_CAST(#5 AS HUGEINT) AND "
+        "NOT regexp_matches(#4, '^[-+]?0[0-9]'), false)",
+        {is_same, name(mark), before(mark), name(column), before(column)});
+  }
+
   // Adds the change reason, which is empty for an observation that changes nothing.
   QueryPtr changes(const QueryPtr& rows) const {
-    const auto before = [&](const std::string& column) {
-      return sql::over(sql::call("lag", {name(column)}), by_time_);
-    };
     Exprs differing{sql::string(","), sql::null()};
     for (const auto& column : tracked())
-      differing.push_back(sql::case_when({sql::same(name(column.name), before(column.name)),
-                                          sql::null(), sql::string(column.name)}));
+      differing.push_back(
+          sql::case_when({is_unchanged(column.name), sql::null(), sql::string(column.name)}));
     const ExprPtr reason = formula(
         "CASE WHEN #1 THEN (CASE WHEN NOT #2 THEN 'deleted' ELSE '' END) WHEN #2 IS NULL OR #2 "
         "THEN 'reinserted' ELSE #3 END",
@@ -180,6 +193,14 @@ class HistoryBuilder {
 
 QueryPtr scd2_history(const Contract& contract, const Observations& observations) {
   return HistoryBuilder(contract, observations).build();
+}
+
+Fields tracked_fields(const Contract& contract, const Observations& observations) {
+  return HistoryBuilder(contract, observations).tracked();
+}
+
+std::string was_number_column(const std::string& column) {
+  return std::string(kPrefix) + "number_" + lower(column);
 }
 
 }  // namespace ingot::contract

@@ -63,7 +63,8 @@ class KeyedWrite {
     const exchange::TaskResult existing = target_.read(transaction_);
     const QueryPtr earlier = existing.rows ? earlier_observations(existing.rows) : nullptr;
     QueryPtr all =
-        earlier ? lossless_union(transaction_, earlier, batch_.observations) : batch_.observations;
+        earlier ? lossless_union(transaction_, with_numbers_marked(earlier), batch_.observations)
+                : batch_.observations;
     if (earlier && contract_["materialization"]["deletion"])
       all = union_by_name(all, missing_keys(earlier));
     const Observations observations = stored(all);
@@ -92,6 +93,19 @@ class KeyedWrite {
         existing ? outdated_keys(contract_, describe(rows), existing, describe(existing)) : nullptr;
     return outdated ? with_stored_keys(contract_, rows, sql::subquery(outdated, "_outdated"))
                     : rows;
+  }
+
+  /// Marks the numbers of earlier observations that this batch turns into text.
+  QueryPtr with_numbers_marked(const QueryPtr& earlier) const {
+    const Fields texts = filtered(fields_, [](const Field& field) { return field.type.is_text(); });
+    const Fields fields = is_merge() ? Fields() : describe(earlier);
+    Exprs items{sql::star()};
+    for (const auto& field : fields) {
+      const std::string mark = was_number_column(field.name);
+      if (field.type.is_number() && has_column(texts, field.name) && !has_column(fields, mark))
+        items.push_back(aliased(sql::boolean(true), mark));
+    }
+    return items.size() == 1 ? earlier : sql::select(items, sql::subquery(earlier));
   }
 
   // For a key that another writer has changed, the target's row wins over the stored observations.

@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "contract/materialize/history.h"
+#include "contract/materialize/skipped_versions.h"
 #include "contract/model/hook.h"
 #include "contract/model/sources.h"
 #include "contract/rules/events.h"
@@ -274,6 +275,14 @@ class Attempt {
             prepared(sql::select(good_items(contract_, validated_), rows_)), replaces_partitions};
   }
 
+  void tell_of_skipped_versions(const QueryPtr& observed) {
+    if (contract_.strategy != Strategy::Scd2) return;
+    const Observations observations{sql::subquery(observed),
+                                    transaction_.connection().describe(observed)};
+    if (const auto notice = skipped_versions_notice(transaction_, contract_, observations))
+      report_.notices.push_back(*notice);
+  }
+
   void write_targets(AtomicWrite& atomic_write, const QueryPtr& bad) {
     std::optional<FileTarget> target = target_of(contract_, request_.target_path);
     std::optional<FileTarget> quarantine = quarantine_target_of(contract_);
@@ -289,7 +298,9 @@ class Attempt {
     if (target && !report_.stop && !report_.is_handled) {
       target->is_spreadsheet_safe = request_.is_spreadsheet_safe.value_or(false);
       try {
-        materialize(transaction_, atomic_write, contract_, *target, batch());
+        const Batch rows = batch();
+        materialize(transaction_, atomic_write, contract_, *target, rows);
+        tell_of_skipped_versions(rows.observations);
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::Data) throw;
         throw Error(

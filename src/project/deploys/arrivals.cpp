@@ -1,6 +1,7 @@
 #include "project/deploys/arrivals.h"
 
 #include "base/ranges.h"
+#include "contract/materialize/skipped_versions.h"
 #include "contract/materialize/tables.h"
 #include "contract/rules/row_rules.h"
 #include "storage/versions.h"
@@ -136,6 +137,24 @@ void warn_of_late_files(storage::Transaction& transaction, const Step& step, con
            ", as it arrived after it" +
            (found.size() > 1 ? "; so for " + counted(std::ssize(found) - 1, "more file") : ""),
        kNoOffset, "", "To order rows by a column and not by arrival, " + way_to_order(contract)});
+}
+
+void tell_of_skipped_versions(storage::Transaction& transaction, const Step& step, Time start,
+                              const StepSession& session) {
+  const contract::Contract& contract = *step.contract;
+  if (contract.strategy != Strategy::Scd2) return;
+  const catalog::ObjectPtr kept = transaction.catalog().find({contract::kept_table_of(contract)},
+                                                             Kind::Table, catalog::kDefaultSchema);
+  if (!kept || !kept->find_column(contract::carried::kSeen)) return;
+  const sql::Exprs items = mapped(kept->visible_columns(), [](const catalog::Column& column) {
+    return sql::aliased(name(engine::stored_name(column.id)), column.name);
+  });
+  const sql::QueryPtr recent = sql::select(
+      {sql::star()}, sql::subquery(sql::select(items, sql::table(engine::live_table(kept->id)))),
+      sql::infix(name(contract::carried::kSeen), ">=", sql::timestamp(start)));
+  if (const auto notice = contract::skipped_versions_notice(
+          transaction, contract, {sql::subquery(recent), kept->visible_fields()}))
+    session.say({sql::Diagnostic::Level::Notice, join(contract.table(), ".") + ": " + *notice});
 }
 
 }  // namespace ingot::project
