@@ -81,3 +81,8 @@ export function grid(result: Result): HTMLElement {
 export function textGrid(names: string[], rows: string[][]): HTMLElement {
   return grid({ columns: names.map((name) => ({ name, type: "", isNumber: false })), rows });
 }
+
+/** The address of a table's page. The name finds the table after it has been replaced. */
+export function tableAddress({ id, name }: { id: number; name: string }): string {
+  return `#/tables/${id}/${encodeURIComponent(name)}`;
+}

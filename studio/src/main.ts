@@ -11,10 +11,10 @@ let graph: Graph | undefined;
 let page: Page | undefined;
 
 function pageAt(hash: string, known: Graph): Page {
-  const [, section, argument = ""] = hash.split("/");
+  const [, section, argument = "", name = ""] = hash.split("/");
   if (section === "sql") return sqlPage(known);
   if (section === "search" && argument) return searchPage(decodeURIComponent(argument));
-  return section === "tables" ? tablePage(Number(argument)) : pipelinePage();
+  return section === "tables" ? tablePage(Number(argument), decodeURIComponent(name)) : pipelinePage();
 }
 
 function route(): void {

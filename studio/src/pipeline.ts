@@ -1,6 +1,6 @@
 import dagre from "@dagrejs/dagre";
 import type { Graph, Page, Table } from "./api";
-import { counted, freshness, health, html, notice, svg } from "./dom";
+import { counted, freshness, health, html, notice, svg, tableAddress } from "./dom";
 
 const WIDTH = 224;
 const HEIGHT = 66;
@@ -96,7 +96,7 @@ function draw(tables: Table[], cards: Map<number, HTMLElement>): HTMLElement {
   canvas.style.cssText = `width:${width + GAP}px;height:${height + TOP + 24}px`;
   for (const table of tables) {
     const { x, y } = layout.node(String(table.id));
-    const card = html("a", { href: `#/tables/${table.id}` }, html("strong", {}, table.name), html("span"), html("span"));
+    const card = html("a", { href: tableAddress(table) }, html("strong", {}, table.name), html("span"), html("span"));
     card.style.cssText = `left:${x - WIDTH / 2}px;top:${y - HEIGHT / 2 + TOP}px;width:${WIDTH}px;height:${HEIGHT}px`;
     cards.set(table.id, canvas.appendChild(card));
   }

@@ -1,5 +1,5 @@
 import { ask, type Definition, type Page } from "./api";
-import { failure, html, notice } from "./dom";
+import { failure, html, notice, tableAddress } from "./dom";
 
 function marked(line: string, words: string): HTMLElement {
   const at = line.toLowerCase().indexOf(words);
@@ -9,7 +9,7 @@ function marked(line: string, words: string): HTMLElement {
 
 function hit(definition: Definition, words: string): HTMLElement {
   const lines = definition.text.split("\n").filter((line) => line.toLowerCase().includes(words));
-  const name = definition.hasPage ? html("a", { href: `#/tables/${definition.id}` }, definition.name) : definition.name;
+  const name = definition.hasPage ? html("a", { href: tableAddress(definition) }, definition.name) : definition.name;
   return html(
     "article",
     {},

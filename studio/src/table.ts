@@ -1,7 +1,7 @@
 import { diffLines } from "diff";
 import { ask, type Graph, type Page, type Result, type Table, type TableDetails, type Version } from "./api";
 import { charts } from "./charts";
-import { button, counted, failure, freshness, grid, health, html, notice, refill, textGrid } from "./dom";
+import { button, counted, failure, freshness, grid, health, html, notice, refill, tableAddress, textGrid } from "./dom";
 import { code } from "./editor";
 
 function overview(table: Table, details: TableDetails): HTMLElement {
@@ -65,7 +65,8 @@ function heading(table: Table): (Node | string)[] {
   ];
 }
 
-export function tablePage(id: number): Page {
+/** The page follows its table by id through a rename, and by name when another table replaces it. */
+export function tablePage(id: number, name: string): Page {
   const [facts, actions, faults, tabs, body] = [html("div"), html("div", { class: "bar" }), html("div"), html("nav", { class: "tabs" }), html("div")];
   let table: Table | undefined;
   let chosen = "Overview";
@@ -99,7 +100,7 @@ export function tablePage(id: number): Page {
   const choose = (tab: string, nextReason = ""): void => {
     if (tab !== chosen) body.replaceChildren();
     [chosen, reason, isBehind] = [tab, nextReason, true];
-    tabs.replaceChildren(...(table ? tabsOf(table) : []).map((name) => button(name, () => choose(name), { "aria-pressed": String(name === tab) })));
+    tabs.replaceChildren(...(table ? tabsOf(table) : []).map((label) => button(label, () => choose(label), { "aria-pressed": String(label === tab) })));
     void load();
   };
   const action = (label: string): HTMLElement =>
@@ -111,14 +112,16 @@ export function tablePage(id: number): Page {
 
   const update = (graph: Graph): void => {
     const before = table;
-    table = graph.tables.find((candidate) => candidate.id === id);
+    table = graph.tables.find((candidate) => candidate.id === id) ?? graph.tables.find((candidate) => candidate.name === name);
     if (!table) {
       for (const part of [actions, tabs, body]) part.replaceChildren();
       return facts.replaceChildren(notice("error", "This table no longer exists."));
     }
+    if (table.id !== id || table.name !== name) history.replaceState(null, "", tableAddress(table));
+    ({ id, name } = table);
     facts.replaceChildren(...heading(table));
-    if (table.state !== before?.state) {
-      if (table.isDynamic) actions.replaceChildren(action("Refresh"), action(table.state === "suspended" ? "Resume" : "Suspend"));
+    if (table.state !== before?.state || table.id !== before.id) {
+      actions.replaceChildren(...(table.isDynamic ? [action("Refresh"), action(table.state === "suspended" ? "Resume" : "Suspend")] : []));
       return choose(chosen, reason);
     }
     const wasRefreshed = (table.lagSeconds ?? Infinity) < (before.lagSeconds ?? Infinity);

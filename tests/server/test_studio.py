@@ -128,6 +128,20 @@ def test_rows_follow_an_update_and_go_with_their_table(page, db):
     expect(page.locator("td")).to_have_count(0)
 
 
+def test_an_address_outlasts_the_replacement_of_its_table(page, db):
+    db.execute("CREATE TABLE stock AS SELECT 1 AS n")
+    page.locator(".card", has_text="stock").click()
+    click(page, "Rows")
+    expect(page.locator("td")).to_have_text(["1"])
+    address = page.url
+    db.execute("CREATE OR REPLACE TABLE stock AS SELECT 2 AS n")
+    expect(page.locator("td")).to_have_text(["2"])
+    page.goto("about:blank")
+    page.goto(address)
+    click(page, "Rows")
+    expect(page.locator("td")).to_have_text(["2"])
+
+
 def editor(page, text):
     page.get_by_role("link", name="SQL", exact=True).click()
     page.locator(".cm-content").fill(text)
