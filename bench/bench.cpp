@@ -71,7 +71,7 @@ void print_header(const std::string& title, const char* peer, const char* ours) 
 bool print_result(const std::string& name, double plain_ms, double ingot_ms, double target) {
   const bool is_met = plain_ms / ingot_ms >= target;
   std::printf("| %s | %.*f | %.*f | %.2f%s |\n", name.c_str(), plain_ms < 10 ? 1 : 0, plain_ms,
-              ingot_ms < 10 ? 1 : 0, ingot_ms, plain_ms / ingot_ms, verdict(is_met));
+              ingot_ms < 100 ? 1 : 0, ingot_ms, plain_ms / ingot_ms, verdict(is_met));
   std::fflush(stdout);
   return is_met;
 }

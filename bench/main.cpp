@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   const std::vector<std::pair<std::string, bool (*)(const std::string&)>> suites{
       {"nhl", bench::nhl},
       {"operators", bench::operators},
+      {"orders", bench::orders},
       {"tpch", bench::tpch},
       {"strategy", bench::strategy},
       {"idle", bench::idle},
@@ -17,7 +18,7 @@ int main(int argc, char** argv) {
   const std::string wanted = argc > 1 ? argv[1] : "";
   const auto is_wanted = [&](const auto& suite) { return wanted.empty() || suite.first == wanted; };
   if (argc > 3 || std::ranges::none_of(suites, is_wanted)) {
-    std::cerr << "Usage: ingot_bench [nhl [SCALE] | operators [FAMILY] | tpch [SCALE_FACTOR] | "
+    std::cerr << "Usage: ingot_bench [nhl [SCALE] | operators [FAMILY] | orders | tpch [SCALE_FACTOR] | "
                  "strategy | idle | "
                  "endurance [DAYS] | sizes | load [MEGABYTES] | contracts]\n";
     return 2;

@@ -3,7 +3,7 @@
 namespace ingot::bench {
 namespace {
 
-constexpr int kRounds = 5;
+constexpr int kRounds = 7;
 
 struct Change {
   std::string name;
@@ -14,22 +14,22 @@ struct Change {
 };
 
 std::vector<Change> changes_for(int scale, int games) {
-  if (scale < 10) return {{"One day's games", "", 20}};
+  if (scale < 10) return {{"One day's games", "", 60}};
   // A prime scatters the games. hash() would pick different ones in the two dialects.
   const std::string some_game = "(100 * ? + i) * 104729 % " + std::to_string(games);
-  return {{"One day's games", "", 120},
+  return {{"One day's games", "", 500},
           {"100 old skater rows corrected",
            "UPDATE league.skater_lines SET goals = goals + 1 WHERE (game_id, player_id) IN ("
            "SELECT (game_id, min(player_id)) FROM league.skater_lines WHERE game_id IN (SELECT " +
                some_game + " FROM range(100) t(i)) GROUP BY game_id)",
-           40},
+           200},
           {"One player renamed",
-           "UPDATE league.players SET surname = 'Renamed' WHERE player_id = 5000 + 2600 * ?", 40},
+           "UPDATE league.players SET surname = 'Renamed' WHERE player_id = 5000 + 2600 * ?", 200},
           {"One game deleted",
            "DELETE FROM league.games WHERE game_id = 1000 + 50000 * ?;"
            "DELETE FROM league.skater_lines WHERE game_id = 1000 + 50000 * ?;"
            "DELETE FROM league.goalie_lines WHERE game_id = 1000 + 50000 * ?",
-           40}};
+           200}};
 }
 
 double time_change(League& league, const Change& change, int round) {
@@ -95,8 +95,8 @@ bool nhl(const std::string& scale) {
   if (!scale.empty()) return all_met;
   const double growth = at_scale(10, all_met) / first;
   std::printf("\nA day at scale 10 takes %.2f times as long as at scale 1%s.\n", growth,
-              verdict(growth <= 1.5));
-  return all_met && growth <= 1.5;
+              verdict(growth <= 1.3));
+  return all_met && growth <= 1.3;
 }
 
 }  // namespace ingot::bench

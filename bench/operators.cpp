@@ -1,11 +1,13 @@
+#include "base/ranges.h"
 #include "bench.h"
 
 namespace ingot::bench {
 namespace {
 
 constexpr int kFacts = 5'000'000;
-constexpr int kOperatorRounds = 5;
-constexpr double kTarget = 5;
+constexpr int kOperatorRounds = 7;
+constexpr double kTarget = 25;
+constexpr double kMedianTarget = 80;
 
 struct Family {
   std::string_view name;
@@ -77,8 +79,9 @@ bool operators(const std::string& only) {
   print_header("5 million rows, 100 changed");
   bool all_met = true;
   int round = 0;
+  std::vector<double> ratios;
   for (const auto& family : kFamilies) {
-    if (!only.empty() && !same_name(family.name, only)) continue;
+    if (!only.empty() && !contains(split(only, ';'), std::string(family.name))) continue;
     const std::string query(family.query);
     pair.ingot.execute("CREATE DYNAMIC TABLE result REFRESH_MODE = INCREMENTAL AS " + query);
     pair.checkpoint();
@@ -91,16 +94,19 @@ bool operators(const std::string& only) {
       if (!timed.actions.contains("INCREMENTAL"))
         throw invalid(std::string(family.name) + " was not refreshed incrementally");
       refreshes.push_back(timed.milliseconds);
-      recomputes.push_back(time_plain(pair, "CREATE OR REPLACE TABLE result AS " + query));
+      if (refreshes.size() % 3 == 1) recomputes.push_back(time_plain(pair, "CREATE OR REPLACE TABLE result AS " + query));
     }
     pair.verify();
+    ratios.push_back(median(recomputes) / median(refreshes));
     all_met = print_result(std::string(family.name), median(recomputes), median(refreshes),
                            family.name.ends_with("(no keys)") ? 0 : kTarget) &&
               all_met;
     pair.ingot.execute("ALTER DYNAMIC TABLE result SET DATA_RETENTION_TIME_IN_DAYS = 0");
     pair.on_both("DROP TABLE result");
   }
-  return all_met;
+  const bool is_median_met = median(ratios) >= kMedianTarget;
+  std::printf("\nThe median ratio is %.0f%s.\n", median(ratios), verdict(is_median_met));
+  return all_met && is_median_met;
 }
 
 }  // namespace ingot::bench

@@ -8,7 +8,7 @@ namespace ingot::bench {
 
 bool tpch(const std::string& scale_factor) {
   const std::string scale = scale_factor.empty() ? "1" : scale_factor;
-  constexpr int kRounds = 3;
+  constexpr int kRounds = 7;
   Pair pair(sql::Dialect::DuckDB);
   const testing::Tpch data(scale, 1000);
   for (const auto& statement : data.load()) pair.on_both(statement);
@@ -34,13 +34,14 @@ bool tpch(const std::string& scale_factor) {
   print_header("TPC-H, scale factor " + scale);
   double plain_logs = 0;
   double our_logs = 0;
+  bool all_met = true;
   for (const auto& [label, times] : refreshes) {
     const double plain = median(recomputes.at(label.substr(0, label.find(' '))));
-    print_result(label, plain, median(times));
+    all_met = print_result(label, plain, median(times), 2) && all_met;
     plain_logs += std::log(plain) / static_cast<double>(refreshes.size());
     our_logs += std::log(median(times)) / static_cast<double>(refreshes.size());
   }
-  return print_result("Geometric mean", std::exp(plain_logs), std::exp(our_logs), 3);
+  return print_result("Geometric mean", std::exp(plain_logs), std::exp(our_logs), 8) && all_met;
 }
 
 }  // namespace ingot::bench

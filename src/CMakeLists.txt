@@ -49,7 +49,7 @@ ingot_layer(catalog USES base duck sql)
 ingot_layer(engine USES base worker duck sql plan catalog)
 ingot_layer(storage USES base duck sql plan delta catalog engine)
 ingot_layer(exec USES base duck sql plan delta catalog engine storage)
-ingot_layer(query USES base duck sql plan delta catalog engine storage)
+ingot_layer(query USES base duck sql plan delta catalog engine storage LINKS ${RE2})
 ingot_layer(exchange USES base worker sql plan delta catalog engine storage query)
 ingot_layer(refresh USES base duck sql plan delta catalog engine storage exec query exchange)
 ingot_layer(files USES base duck LINKS CURL::libcurl ZLIB::ZLIB pugixml ${LIBZIP} ${UCHARDET} ${UNISTRING} ${XXHASH})
@@ -72,9 +72,8 @@ include(../cmake/Studio.cmake)
 
 optimize_fully(ingot_duck)
 optimize_fully(ingot_files)
-# The headers of DuckDB's C++ interface and of simdjson take seconds to compile.
-set_source_files_properties(duck/functions/infallible.cpp files/formats/json_parser.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The header of simdjson takes seconds to compile.
+set_source_files_properties(files/formats/json_parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Planning the many small statements of a refresh is largely allocation. Programs link this.
 add_library(ingot_allocator INTERFACE)

@@ -68,6 +68,10 @@ Error unsupported(std::string message, std::string hint, Offset offset) {
   return {ErrorKind::Unsupported, std::move(message), std::move(hint), offset};
 }
 
+Error needs_statements(std::string reason) {
+  return unsupported(std::move(reason)).with(Condition::NeedsStatements);
+}
+
 Error internal_error(const std::string& message) {
   return {ErrorKind::Internal, "internal error: " + message,
           "This is a fault in Ingot. Please report it with the statement that caused it."};

@@ -51,6 +51,8 @@ enum class Condition {
   Preempted,
   /// A conflict that a second attempt avoids: later work has overtaken what this one began from.
   Overtaken,
+  /// Work on rows in memory that is too large for that, or has no such form. Statements can do it.
+  NeedsStatements,
   FileLocked,
   NotADatabase,
   TruncatedFile,
@@ -88,6 +90,7 @@ Error syntax_error(std::string message, Offset offset, std::string hint = {});
 Error invalid(std::string message, std::string hint = {}, Offset offset = kNoOffset);
 Error unsupported(std::string message, std::string hint = {}, Offset offset = kNoOffset);
 Error internal_error(const std::string& message);
+Error needs_statements(std::string reason);
 
 /// The hint "Did you mean x?" for the candidate nearest to `name`; empty if none is near.
 std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);

@@ -116,7 +116,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timesta
                                                 costs, last_attempt, last_duration_ms,
                                                 scheduled_failures, suspension, suspended_on, gate,
                                                 tally, cursor, published, former_inputs, refresh_id,
-                                                resting_since)
+                                                resting_since, statements_reason)
 
 namespace {
 

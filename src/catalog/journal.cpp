@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "catalog/encoding.h"
+#include "duck/vectors/table.h"
 #include "sql/build.h"
 #include "sql/print.h"
 
@@ -23,7 +24,7 @@ constexpr const char* kLayout = R"(
     refresh_id BIGINT, table_id BIGINT, database_name VARCHAR, schema_name VARCHAR, name VARCHAR,
     state VARCHAR, refresh_action VARCHAR, reason VARCHAR, refresh_trigger VARCHAR,
     data_timestamp TIMESTAMP, start_time TIMESTAMP, duration_ms DOUBLE, rows_inserted BIGINT,
-    rows_deleted BIGINT, error VARCHAR))";
+    rows_deleted BIGINT, error VARCHAR, executor VARCHAR))";
 
 constexpr const char* kLaterTables = R"(
 CREATE TABLE IF NOT EXISTS _ingot.loads (
@@ -38,6 +39,9 @@ CREATE TABLE IF NOT EXISTS _ingot.quality_history (
   passed BOOLEAN, failed_rows BIGINT, value DOUBLE, rows_read BIGINT, rows_good BIGINT,
   rows_quarantined BIGINT, rows_filtered BIGINT, rows_deduplicated BIGINT, rows_added BIGINT))";
 
+constexpr const char* kHasExecutor =
+    "SELECT count(*) FROM pragma_table_info('_ingot.refresh_history') WHERE name = 'executor'";
+
 Strings internal(const char* table) { return {kInternalSchema, table}; }
 
 duck::Result run(duck::Connection& connection, const sql::Command& command) {
@@ -47,9 +51,7 @@ duck::Result run(duck::Connection& connection, const sql::Command& command) {
 // DuckDB casts each text to its column's type.
 void insert(duck::Connection& connection, const char* table, const std::vector<duck::Row>& rows) {
   if (rows.empty()) return;
-  const duck::RegisteredBatch open(duck::RowBatch::of_texts(rows, rows[0].size()));
-  run(connection, sql::command::Insert{
-                      internal(table), {}, sql::select({sql::star()}, sql::row_batch(open.id()))});
+  duck::Table(connection, internal(table)).append(duck::RowBatch::of_texts(rows, rows[0].size()));
 }
 
 void blank(duck::Connection& connection, const char* table, const std::string& column,
@@ -107,6 +109,8 @@ Journal::Contents Journal::open(Time now) {
                   "Use the release that wrote it, or a later one.");
   }
   connection_.run(kLaterTables);
+  if (connection_.run(kHasExecutor).count() == 0)
+    connection_.run("ALTER TABLE _ingot.refresh_history ADD COLUMN executor VARCHAR");
 
   Contents contents{format};
   for (const auto& row : connection_

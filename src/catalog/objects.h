@@ -324,6 +324,8 @@ struct Progress {
   /// The row count of each stage.
   std::vector<int64_t> stage_rows;
   Costs costs;
+  /// Why the last incremental refresh ran statements; empty if it ran none.
+  std::string statements_reason;
 
   std::optional<Time> last_attempt;
   double last_duration_ms = 0;

@@ -11,6 +11,7 @@ constexpr const char* kStateNames[] = {"SUCCEEDED", "FAILED", "UPSTREAM_FAILED",
 constexpr const char* kActionNames[] = {"FULL", "INCREMENTAL", "NO_DATA", "REINITIALIZE",
                                         "CUSTOM_INCREMENTAL"};
 constexpr const char* kTriggerNames[] = {"MANUAL", "SCHEDULED", "CREATION"};
+constexpr const char* kExecutorNames[] = {"NATIVE", "SQL", "MIXED"};
 
 duck::Cell null_if_empty(const std::string& text) {
   return text.empty() ? std::nullopt : duck::Cell(text);
@@ -21,6 +22,9 @@ duck::Cell null_if_empty(const std::string& text) {
 std::string to_string(RefreshState state) { return kStateNames[static_cast<int>(state)]; }
 std::string to_string(RefreshAction action) { return kActionNames[static_cast<int>(action)]; }
 std::string to_string(RefreshTrigger trigger) { return kTriggerNames[static_cast<int>(trigger)]; }
+std::string to_string(RefreshExecutor executor) {
+  return kExecutorNames[static_cast<int>(executor)];
+}
 
 RefreshState refresh_state_named(std::string_view name) {
   const auto* const found = std::ranges::find(kStateNames, name);
@@ -42,7 +46,8 @@ duck::Row RefreshRecord::shown() const {
           std::to_string(std::round(duration_ms * 10) / 10),
           std::to_string(rows_inserted),
           std::to_string(rows_deleted),
-          null_if_empty(error)};
+          null_if_empty(error),
+          executor ? duck::Cell(to_string(*executor)) : std::nullopt};
 }
 
 }  // namespace ingot::catalog

@@ -9,11 +9,15 @@ enum class RefreshState { Succeeded, Failed, UpstreamFailed, Cancelled, Skipped 
 /// How a refresh that succeeded brought its table up to date.
 enum class RefreshAction { Full, Incremental, NoData, Reinitialize, CustomIncremental };
 enum class RefreshTrigger { Manual, Scheduled, Creation };
+/// What did a refresh's work: the native executor, statements, or the first with a few of the
+/// second.
+enum class RefreshExecutor { Native, Sql, Mixed };
 
 /// The names that sys.refresh_history stores and shows.
 std::string to_string(RefreshState state);
 std::string to_string(RefreshAction action);
 std::string to_string(RefreshTrigger trigger);
+std::string to_string(RefreshExecutor executor);
 RefreshState refresh_state_named(std::string_view name);
 
 /// One row of sys.refresh_history.
@@ -34,6 +38,8 @@ struct RefreshRecord {
   int64_t rows_inserted = 0;
   int64_t rows_deleted = 0;
   std::string error;
+  /// Unset if nothing ran.
+  std::optional<RefreshExecutor> executor;
   /// What the table's quality gate found, in the columns of kQualityColumns.
   std::vector<duck::Row> quality;
   std::string contract;

@@ -29,7 +29,7 @@ Interpreter* completing_for = nullptr;
 Strings completions(const std::string& prefix) {
   const bool is_lower = prefix == lower(prefix);
   std::set<std::string> words{"sys.refresh_history", "sys.dynamic_tables", "sys.lineage",
-                              "sys.activity"};
+                              "sys.activity", "sys.indexes"};
   for (const auto& keyword : split(kKeywords, ' '))
     words.insert(is_lower ? lower(keyword) : keyword);
   for (const auto& name : completing_for->names()) words.insert(name);

@@ -13,23 +13,20 @@ struct InnerChange {
   Exprs conditions;
 };
 
-// Collects the changes in the uncorrelated parts of `inner`. A changed row matters to an outer row
-// only if it passes the conditions directly above it.
-void collect_inner_changes(Deriver& deriver, const PlanPtr& inner, const Exprs& above,
-                           const Columns& outer, std::vector<InnerChange>& changes) {
+// A part's conditions are those directly above it.
+void collect_parts(const PlanPtr& inner, const Exprs& above, const Columns& outer,
+                   std::vector<UncorrelatedPart>& parts) {
   if (inner->is_correlated()) {
     const auto* filter = inner->as<plan::Filter>();
-    for (const auto& input : inner->inputs) {
-      collect_inner_changes(deriver, input,
-                            filter ? concatenated(above, filter->conditions) : Exprs(), outer,
-                            changes);
-    }
-  } else if (const Change change = deriver.consolidated(inner)) {
-    const Columns known = concatenated(outer, inner->columns);
-    changes.push_back({change.rows, filtered(above, [&](const ExprPtr& condition) {
-                         return plan::reads_only(condition, known);
-                       })});
+    for (const auto& input : inner->inputs)
+      collect_parts(input, filter ? concatenated(above, filter->conditions) : Exprs(), outer,
+                    parts);
+    return;
   }
+  const Columns known = concatenated(outer, inner->columns);
+  parts.push_back({inner, filtered(above, [&](const ExprPtr& condition) {
+                     return plan::reads_only(condition, known);
+                   })});
 }
 
 Plans inputs_at(Deriver& deriver, const PlanPtr& plan, const PlanPtr& first, Moment moment) {
@@ -40,6 +37,14 @@ Plans inputs_at(Deriver& deriver, const PlanPtr& plan, const PlanPtr& first, Mom
 }
 
 }  // namespace
+
+std::vector<UncorrelatedPart> uncorrelated_parts(const plan::Plan& plan) {
+  const auto* join = plan.as<plan::SideJoin>();
+  std::vector<UncorrelatedPart> parts;
+  for (size_t i = 1; i < plan.inputs.size(); ++i)
+    collect_parts(plan.inputs[i], join ? join->conditions : Exprs(), plan.input()->columns, parts);
+  return parts;
+}
 
 PlanPtr evaluate_for(Deriver& deriver, const PlanPtr& plan, const PlanPtr& first, Moment moment) {
   return deriver.reducer.reduce_by_first_input(
@@ -61,11 +66,10 @@ Change follow_first_input(Deriver& deriver, const PlanPtr& plan) {
 
 Affected affected_rows(Deriver& deriver, const PlanPtr& plan) {
   const Columns& columns = plan->input()->columns;
-  const auto* join = plan->as<plan::SideJoin>();
   std::vector<InnerChange> changes;
-  for (size_t i = 1; i < plan->inputs.size(); ++i) {
-    collect_inner_changes(deriver, plan->inputs[i], join ? join->conditions : Exprs(), columns,
-                          changes);
+  for (const auto& [rows, conditions] : uncorrelated_parts(*plan)) {
+    if (const Change change = deriver.consolidated(rows))
+      changes.push_back({change.rows, conditions});
   }
   if (changes.empty()) return {};
   const PlanPtr all = deriver.at(plan->input(), Moment::Old);

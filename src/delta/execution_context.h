@@ -31,9 +31,6 @@ class ExecutionContext {
   virtual PlanPtr store(const PlanPtr& rows) = 0;
   /// Consolidates `change`, and materializes it as `store` does.
   virtual PlanPtr store_consolidated(const Change& change) = 0;
-  /// Whether `rows` are in memory, so that `columns_with_nulls` and `runtime_filter` need no
-  /// statement.
-  virtual bool is_in_memory(const PlanPtr& rows) = 0;
   /// The subset of `columns` that are NULL in some row.
   virtual plan::ColumnSet columns_with_nulls(const PlanPtr& rows, const Columns& columns) = 0;
   /// A cheap condition for a scan, true for every row that can meet `matches` with `keys`, and

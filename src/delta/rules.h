@@ -18,6 +18,14 @@ PlanPtr evaluate_for(Deriver& deriver, const PlanPtr& plan, const PlanPtr& first
 /// The term dL op R': `plan` over the change in its first input, and the new rows of the others.
 Change follow_first_input(Deriver& deriver, const PlanPtr& plan);
 
+/// A part of a SideJoin's or a Dependent's other inputs that reads no outer column. A change in its
+/// rows matters only to those rows of the first input that meet `conditions` with it.
+struct UncorrelatedPart {
+  PlanPtr rows;
+  Exprs conditions;
+};
+std::vector<UncorrelatedPart> uncorrelated_parts(const plan::Plan& plan);
+
 struct Affected {
   /// Old rows of the first input. Null if there are none.
   PlanPtr rows;

@@ -69,8 +69,7 @@ SemiJoinReducer::Keys SemiJoinReducer::keys_of(const PlanPtr& rows, Matches matc
 }
 
 PlanPtr SemiJoinReducer::semi_join(const PlanPtr& plan, const Keys& keys) {
-  const bool gains = is_large(plan) || (!is_small(plan) && context_.is_in_memory(keys.rows));
-  const ExprPtr runtime_filter = gains && !has_joins(plan) && !keys.matches.empty()
+  const ExprPtr runtime_filter = is_large(plan) && !has_joins(plan) && !keys.matches.empty()
                                      ? context_.runtime_filter(keys.rows, keys.matches)
                                      : nullptr;
   return plan::side_join(sql::JoinKind::Semi,
@@ -105,8 +104,8 @@ PlanPtr SemiJoinReducer::restricted(const PlanPtr& plan, const PlanPtr& keys,
                                     const Columns& columns) {
   if (columns.empty()) return plan;
   // DuckDB skips row groups for = but not for IS NOT DISTINCT FROM, so look for NULL keys when that
-  // is cheap or pays off.
-  const bool asks = is_large(plan) || context_.is_in_memory(keys);
+  // pays off.
+  const bool asks = is_large(plan);
   const plan::ColumnSet nullable =
       asks ? context_.columns_with_nulls(keys, columns) : plan::ColumnSet();
   const Keys wanted = keys_of(keys, mapped(columns, [&](ColumnId column) {

@@ -10,7 +10,6 @@
 namespace ingot::duck {
 
 struct Database::Handle : Owned<duckdb_database, duckdb_close> {};
-struct Connection::Handle : Owned<duckdb_connection, duckdb_disconnect> {};
 
 namespace {
 
@@ -78,17 +77,6 @@ Result Connection::run(const std::string& sql) {
   return Result(std::move(result));
 }
 
-void Connection::commit() {
-  Result::Handle result;
-  const Stopwatch watch;
-  const duckdb_state state = duckdb_query(handle_->get(), "COMMIT", result.out());
-  if (trace_) trace_("COMMIT", watch.milliseconds());
-  // DuckDB reports a failed commit as a transaction error, whatever its cause. So an I/O error
-  // comes from the checkpoint that follows a successful one.
-  if (state == DuckDBError && duckdb_result_error_type(result.out()) != DUCKDB_ERROR_IO)
-    throw diagnose(duckdb_result_error(result.out()));
-}
-
 Result Connection::stream(const std::string& query) {
   auto result = std::make_unique<Result::Handle>();
   Prepared statement;
@@ -126,13 +114,20 @@ std::optional<double> Connection::fraction_done() const {
   return percentage < 0 ? std::nullopt : std::optional(percentage / 100);
 }
 
-std::string serialize_query(const std::string& sql) {
+void with_parser(const std::function<void(Connection&)>& use) {
   // Never closed: at exit, DuckDB's thread-local state is gone before any static is destroyed.
   static Connection& parser = *new Connection(*new Database(Settings{{"threads", "1"}}));
   static std::mutex mutex;
-  const std::string call = "SELECT json_serialize_sql('" + replace_all(sql, "'", "''") + "')";
   const std::scoped_lock lock(mutex);
-  return parser.run(call).all_rows().at(0).at(0).value_or("");
+  use(parser);
+}
+
+std::string serialize_query(const std::string& sql) {
+  const std::string call = "SELECT json_serialize_sql('" + replace_all(sql, "'", "''") + "')";
+  std::string tree;
+  with_parser(
+      [&](Connection& parser) { tree = parser.run(call).all_rows().at(0).at(0).value_or(""); });
+  return tree;
 }
 
 }  // namespace ingot::duck

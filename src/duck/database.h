@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/type.h"
 #include "duck/result.h"
-#include "duck/row_batch.h"
+#include "duck/vectors/row_batch.h"
 
 namespace ingot::duck {
 
@@ -64,17 +64,21 @@ using Trace = std::function<void(const std::string&, double)>;
 /// into the SQL that was sent.
 class Connection {
  public:
+  struct Handle;
+
   explicit Connection(Database& database, Trace trace = {});
   ~Connection();
 
   Result run(const std::string& sql);
+  /// Opens a transaction, and takes its snapshot of the default database.
+  void begin();
   /// Throws only if nothing was committed. When the checkpoint after a commit fails, the commit
   /// stands, and the file must be attached again before it is used.
   void commit();
   /// Runs a query lazily: rows are computed as they are fetched. The result is valid until the
   /// connection runs another statement.
   Result stream(const std::string& query);
-  /// Reads a query's result into memory. Unset in the cases that RowBatch::read names.
+  /// Reads a query's result into memory. Unset if it has more than `most_rows` rows.
   std::optional<RowBatch> read_batch(const std::string& query, size_t most_rows);
   /// Binds `sql` without running it, and collects the reports of its type probes.
   ProbedTypes probe(const std::string& sql);
@@ -83,12 +87,17 @@ class Connection {
   void interrupt();
   std::optional<double> fraction_done() const;
 
+  /// The instance's limit, in bytes.
+  size_t memory_limit();
+  Handle& handle() { return *handle_; }
+
  private:
-  struct Handle;
   std::unique_ptr<Handle> handle_;
   Trace trace_;
 };
 
+/// Lends the process's one connection to an empty database, for parsing.
+void with_parser(const std::function<void(Connection&)>& use);
 /// DuckDB's own parse tree of a SELECT, as JSON.
 std::string serialize_query(const std::string& sql);
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "duck/functions/infallible.h"
 #include "duck/functions/row_function.h"
 #include "duck/handles.h"
+#include "duck/vectors/infallible.h"
 
 namespace ingot::duck {
 namespace {

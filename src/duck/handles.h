@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "duck/result.h"
+#include "duck/database.h"
 
 namespace ingot::duck {
 
@@ -24,6 +24,11 @@ class Owned {
 
  private:
   Raw raw_;
+};
+
+struct BoundQueries;
+struct Connection::Handle : Owned<duckdb_connection, duckdb_disconnect> {
+  std::shared_ptr<BoundQueries> bound_queries;
 };
 
 struct Result::Handle : Owned<duckdb_result, duckdb_destroy_result> {

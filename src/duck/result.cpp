@@ -20,6 +20,7 @@ std::string read_value(duckdb_type type, void* data, idx_t row) {
 }  // namespace
 
 Result::Result(std::unique_ptr<Handle> handle) : handle_(std::move(handle)) {}
+Result::Result(std::vector<Row> rows) : rows_(std::move(rows)) {}
 Result::Result(Result&&) noexcept = default;
 Result& Result::operator=(Result&&) noexcept = default;
 Result::~Result() = default;
@@ -32,6 +33,7 @@ duckdb_data_chunk Result::Handle::fetch() {
 }
 
 std::vector<Row> Result::next_rows() {
+  if (!handle_) return std::exchange(rows_, {});
   const Chunk chunk(handle_->fetch());
   if (!chunk.get()) return {};
   const idx_t width = duckdb_data_chunk_get_column_count(chunk.get());

@@ -19,6 +19,8 @@ class Result {
   struct Handle;
 
   explicit Result(std::unique_ptr<Handle> handle);
+  /// Rows that no statement gave. They have no handle.
+  explicit Result(std::vector<Row> rows);
   Result(Result&&) noexcept;
   Result& operator=(Result&&) noexcept;
   ~Result();
@@ -33,6 +35,7 @@ class Result {
 
  private:
   std::unique_ptr<Handle> handle_;
+  std::vector<Row> rows_;
 };
 
 int64_t as_integer(const Cell& cell);

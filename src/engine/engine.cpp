@@ -7,6 +7,10 @@
 
 namespace ingot::engine {
 
+int64_t Engine::take_identities(int64_t /*count*/) {
+  throw internal_error("this engine has no direct storage");
+}
+
 sql::QueryPtr as_query(const Source& rows) {
   const auto* plan = std::get_if<plan::PlanPtr>(&rows);
   return plan ? plan::to_query(*plan) : std::get<sql::QueryPtr>(rows);

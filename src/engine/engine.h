@@ -13,8 +13,8 @@ class RemoteWorkers;
 
 /// What an engine can do. Callers ask this, and never which engine they have.
 struct Capabilities {
-  /// Queries can read a duck::RowBatch, so a small result may stay in memory.
-  bool reads_row_batches = false;
+  /// Rows can be read and written as a duck::Table, which the native executor needs.
+  bool has_direct_storage = false;
   /// Queries can call Ingot's own scalar functions, such as the key filter and the reader of
   /// Debezium's values.
   bool runs_own_functions = false;
@@ -69,6 +69,8 @@ class Engine {
   virtual int64_t remove(const Deletion& deletion) = 0;
   /// A lower bound on the identity of every row that is inserted from now on.
   virtual int64_t next_identity() = 0;
+  /// Returns the first of `count` new identities, for rows that are written to direct storage.
+  virtual int64_t take_identities(int64_t count);
 
   /// Runs a query, an export, a change of schema, or a write to the catalog's own tables.
   virtual duck::Result run(const sql::Command& command) = 0;

@@ -28,9 +28,6 @@ LocalConnection::LocalConnection(duck::Database& database, duck::Trace trace, Ac
 
 LocalConnection::~LocalConnection() { activity_.detach(connection_); }
 
-// DuckDB takes its snapshot at the first read.
-void LocalConnection::begin() { connection_.run("BEGIN; FROM _ingot.format"); }
-
 duck::Result LocalConnection::run(const sql::Command& command) {
   return as_text(activity_, command,
                  [&](const std::string& text) { return connection_.run(text); });

@@ -16,7 +16,7 @@ class LocalConnection final : public sql::Typer {
   ~LocalConnection() override;
 
   /// Opens a transaction, and takes its snapshot.
-  void begin();
+  void begin() { connection_.begin(); }
   duck::Result run(const sql::Command& command);
   /// See duck::Connection::stream.
   duck::Result stream(const sql::QueryPtr& query);

@@ -244,7 +244,7 @@ class Erasure {
     lock_lineage(transaction, refreshed);
     if (!rows.empty() && is_any_behind()) throw refresh::overtaken("a new table has read the rows");
     // Counted before the commit for whoever awaits kNames, and after it for caches of the logs.
-    ++context_.connection.warehouse().erasures;
+    context_.connection.warehouse().note_erasure();
     const Lineage::Ids dropped = concatenated(lineage_->predecessors, lineage_->dropped);
     const int64_t versions = rows.remove_from_history(transaction, version_);
     tell(name_of(table_->id), "ERASED", removed_[table_->id],
@@ -272,7 +272,7 @@ class Erasure {
     for (const ObjectId id : rows.empty() ? Lineage::Ids() : lineage_->downstream)
       transaction.journal().redact_errors_of(id);
     transaction.commit();
-    ++context_.connection.warehouse().erasures;
+    context_.connection.warehouse().note_erasure();
   }
 
   // Why a table that the lineage does not reach may still hold the rows; empty if there is no such

@@ -2,10 +2,17 @@
 
 #include "delta/change.h"
 #include "plan/stages.h"
-#include "storage/transaction.h"
+#include "storage/writer.h"
 
 /// Given the changes in a plan's inputs, works out the change in each stage and in the result.
 namespace ingot::exec {
+
+namespace native {
+class Program;
+}
+
+/// The stage column that has the Job::stamp of the refresh that wrote the row.
+inline constexpr const char* kStageStamp = "_refresh";
 
 /// The state of a table's inputs at one end of a refresh.
 struct Instant {
@@ -19,6 +26,8 @@ struct Job {
   const plan::StagedPlan& plan;
   /// The stored names of each stage's columns.
   const std::vector<Strings>& stage_columns;
+  /// Where the native executor keeps what it has compiled from the plan.
+  std::shared_ptr<native::Program>& program;
   Instant from;
   Instant to;
   /// Marks the stage rows that this refresh writes. Larger than that of any earlier refresh of the
@@ -28,24 +37,35 @@ struct Job {
   int64_t changed_rows = 0;
 };
 
-/// Carries out a Job within a transaction. The plans that it returns can be read until the
-/// transaction ends.
+/// Where the change in a plan's result is written. The members are as in storage::Rows.
+struct Target {
+  storage::Writer& writer;
+  std::vector<int> stored_columns;
+  storage::ColumnValues stamps;
+};
+
+struct Outcome {
+  catalog::RefreshExecutor executor = catalog::RefreshExecutor::Sql;
+  /// Why statements were run; empty if none was.
+  std::string statements_reason;
+  /// How many rows each stage has now.
+  std::vector<int64_t> stage_rows;
+  bool has_changed_stages = false;
+};
+
+/// Carries out a Job within a transaction that has locked its table.
 class Executor {
  public:
   virtual ~Executor() = default;
-
-  /// Recomputes every stage from the inputs' new rows, and returns the result's rows.
-  virtual plan::PlanPtr rebuild() = 0;
-  /// Updates every stage by the inputs' changes, and returns the change in the result.
-  virtual delta::Change propagate() = 0;
-  /// Whether `propagate` has changed any stage.
-  virtual bool has_changed_stages() const = 0;
-  /// How many rows each stage has now.
-  virtual const std::vector<int64_t>& stage_rows() const = 0;
+  /// Updates every stage by the inputs' changes, and applies the change in the result.
+  virtual Outcome propagate(const Target& target) = 0;
 };
 
-/// The executor that suits the job best.
-std::unique_ptr<Executor> executor_for(storage::Transaction& transaction, const Job& job);
+/// Why the native executor will not be tried on a change of this size; empty if it will.
+std::string reason_for_statements(storage::Connection& connection, const plan::StagedPlan& plan,
+                                  int64_t changed_rows);
+/// Carries out the job on the executor that suits it.
+Outcome propagate(storage::Transaction& transaction, const Job& job, const Target& target);
 
 /// What a plan::ClockScan reads: one row with the time in its one column.
 plan::PlanPtr clock_row(const plan::Columns& columns, Time now);

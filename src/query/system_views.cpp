@@ -4,6 +4,7 @@
 #include "query/access.h"
 #include "query/activity.h"
 #include "query/dependencies.h"
+#include "query/indexes.h"
 #include "query/postgres/pg_catalog.h"
 #include "sql/build.h"
 #include "sql/parse.h"
@@ -27,7 +28,7 @@ sql::ExprPtr yes_or_no(bool value) { return string(value ? "YES" : "NO"); }
 sql::QueryPtr refresh_history(const Catalog& catalog, ObjectId /*database*/) {
   const Strings columns = split(
       "refresh_id schema_name name state refresh_action reason refresh_trigger data_timestamp "
-      "start_time duration_ms rows_inserted rows_deleted error",
+      "start_time duration_ms rows_inserted rows_deleted error executor",
       ' ');
   return sql::select(mapped(columns, [](const std::string& column) { return sql::name(column); }),
                      sql::subquery(refresh_entries(catalog)));
@@ -193,8 +194,9 @@ sql::QueryPtr columns(const Catalog& catalog, ObjectId database) {
   return rows.query();
 }
 
-/// The one view that does not follow from the catalog.
+/// The views that do not follow from the catalog.
 constexpr const char* kActivity = "sys.activity";
+constexpr const char* kIndexes = "sys.indexes";
 
 using ViewMaker = sql::QueryPtr (*)(const Catalog&, ObjectId database);
 
@@ -262,10 +264,12 @@ sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
     throw denied("read " + name.text(), name.offset);
   const std::string wanted = lower(name.parts[parts - 2] + "." + name.parts.back());
   if (wanted == kActivity) return activity_rows(transaction);
+  if (wanted == kIndexes) return index_rows(transaction);
   const auto found = system_views().find(wanted);
   if (found == system_views().end()) {
-    const Strings names = concatenated(
-        mapped(system_views(), [](const auto& entry) { return entry.first; }), {kActivity});
+    const Strings names =
+        concatenated(mapped(system_views(), [](const auto& entry) { return entry.first; }),
+                     {kActivity, kIndexes});
     const std::string hint = did_you_mean(name.text(), names);
     throw invalid(fmt::format("table {} does not exist", name.text()),
                   hint.empty() ? "The system views are " + join(names, ", ") + "." : hint,

@@ -138,6 +138,9 @@ std::string Monitor::metrics() const {
         (value == std::trunc(value) ? std::to_string(std::llround(value)) : std::to_string(value)) +
         "\n";
   };
+  std::map<ObjectId, size_t> index_bytes;
+  for (const auto& entry : instance_.warehouse.indexes().contents())
+    index_bytes[entry.owner] += entry.bytes;
   const std::scoped_lock lock(mutex_);
   const auto count = [&](ObjectId table, catalog::RefreshState state) {
     return refreshes_.contains({table, state}) ? static_cast<double>(refreshes_.at({table, state}))
@@ -147,6 +150,7 @@ std::string Monitor::metrics() const {
                                         catalog->live(catalog::Kind::DynamicTable))) {
     const ObjectId id = table->id;
     add("ingot_rows", id, static_cast<double>(catalog->state(id).rows()));
+    add("ingot_index_bytes", id, static_cast<double>(index_bytes[id]));
     add("ingot_problems", id,
         static_cast<double>(std::ranges::count(problems_, id, &session::Problem::object)));
     if (table->kind != catalog::Kind::DynamicTable) continue;

@@ -132,7 +132,7 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
     } else {
       explicit_ ? explicit_->drop_scratch() : implicit->commit();
     }
-    note_statement(implicit->commit_time());
+    note_statement(context.committed ? context.committed : implicit->commit_time());
     after_commit = std::move(context.after_commit);
   });
   if (after_commit && !explicit_) after_commit();

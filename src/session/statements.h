@@ -27,6 +27,8 @@ struct Context {
   /// Runs after the statement's own commit, and not at all inside an explicit transaction.
   std::function<void()> after_commit;
   bool is_postgres = false;
+  /// Set by a statement that has committed outside `transaction`.
+  std::optional<Time> committed;
 
   const catalog::Catalog& catalog() { return transaction.catalog(); }
   query::Environment environment();

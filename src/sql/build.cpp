@@ -1,7 +1,7 @@
 #include "sql/build.h"
 
 #include "base/ranges.h"
-#include "duck/row_batch.h"
+#include "duck/vectors/row_batch.h"
 #include "sql/rewrite.h"
 
 namespace ingot::sql {

@@ -21,6 +21,12 @@ class Connection final : public sql::Typer {
 
   void use_time_zone(const std::string& zone) { local_.use_time_zone(zone); }
   const std::string& time_zone() const { return local_.time_zone(); }
+  void use_executor(ExecutorChoice executor) { executor_ = executor; }
+  ExecutorChoice executor() const { return executor_; }
+  /// Whether small work may be done on rows in memory, without statements.
+  bool may_work_natively() const {
+    return executor_ != ExecutorChoice::Sql && warehouse_.capabilities().has_direct_storage;
+  }
   /// Makes Activity::status report a statement's progress, which costs a little time.
   void track_progress();
 
@@ -31,6 +37,7 @@ class Connection final : public sql::Typer {
 
  private:
   Warehouse& warehouse_;
+  ExecutorChoice executor_ = warehouse_.options().executor.value_or(ExecutorChoice::Auto);
   engine::LocalConnection local_;
   std::unique_ptr<engine::Engine> engine_;
 };

@@ -21,16 +21,6 @@ std::vector<duck::Row> texts_and_types(Transaction& transaction, const plan::Pla
       plan::project(keys, mapped(matches, [](const delta::Match& match) {
                       return plan::Assignment{plan::new_column(), match.key};
                     }));
-  if (const auto cached = transaction.batch_cache().in_memory(values)) {
-    std::vector<duck::Row> rows(cached->rows());
-    for (size_t i = 0; i < cached->width(); ++i) {
-      const bool is_wanted = duck::can_filter_by(cached->type(i));
-      for (size_t row = 0; row < rows.size(); ++row)
-        append(rows[row],
-               {is_wanted ? cached->text(row, i) : std::nullopt, cached->type(i).name()});
-    }
-    return rows;
-  }
   sql::Query query{.from = sql::subquery(plan::to_query(values)), .limit = sql::integer(kMostKeys)};
   for (const auto& key : plan::references(values->columns))
     append(query.items, {sql::cast(key, Type("VARCHAR")), sql::call("typeof", {key})});

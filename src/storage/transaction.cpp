@@ -241,26 +241,12 @@ plan::Relation Transaction::store_in_table(const engine::Source& source) {
 }
 
 plan::PlanPtr Transaction::store(const plan::PlanPtr& rows) {
-  if (auto cached = batch_cache_.compute(connection(), rows))
-    return batch_cache_.relation(std::move(*cached), rows->columns);
   plan::Relation relation = store_in_table(rows);
   relation.names = mapped(rows->columns, plan::column_name);
   return plan::make(relation, {}, rows->columns);
 }
 
-plan::PlanPtr Transaction::store_consolidated(const delta::Change& change,
-                                              const plan::ColumnTypes& types) {
-  if (change.signs == delta::Signs::InsertsOnly) return store(change.rows);
-  plan::Columns columns = change.rows->columns;
-  std::erase(columns, delta::kWeight);
-  columns.push_back(delta::kWeight);
-  const auto cached = batch_cache_.compute(connection(), plan::keep(change.rows, columns));
-  return cached ? batch_cache_.relation(consolidated(*cached), columns)
-                : store(delta::consolidate(change, types));
-}
-
 void Transaction::drop_scratch() {
-  batch_cache_.clear();
   for (const auto& name : std::exchange(scratch_, {})) {
     connection_.local().raw().run(
         sql::print(sql::command::Drop{sql::command::ObjectKind::Table, {"temp", name}}).text());

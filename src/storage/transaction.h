@@ -3,7 +3,6 @@
 #include "catalog/journal.h"
 #include "delta/change.h"
 #include "plan/plan.h"
-#include "storage/batch_cache.h"
 #include "storage/connection.h"
 
 namespace ingot::storage {
@@ -59,6 +58,11 @@ class Transaction {
   catalog::Journal journal() { return catalog::Journal(connection().local().raw()); }
 
   Warehouse& warehouse() { return connection_.warehouse(); }
+  /// The connection's zone. Neither this nor `may_work_natively` takes the snapshot.
+  const std::string& time_zone() const { return connection_.time_zone(); }
+  bool may_work_natively() const { return connection_.may_work_natively(); }
+  /// Positive, and shared with no other transaction.
+  int64_t number() const { return number_; }
   /// The transaction's time, which is fixed by the first call.
   Time time();
 
@@ -75,11 +79,8 @@ class Transaction {
 
   /// Runs `query` into a temporary table, whose columns have the query's names.
   plan::Relation store(const sql::QueryPtr& query);
-  /// Computes the rows, and returns a relation that reads them. `store` and `store_consolidated`
-  /// use the batch cache if the rows fit, and otherwise a temporary table.
+  /// Computes the rows into a temporary table, and returns a relation that reads them.
   plan::PlanPtr store(const plan::PlanPtr& rows);
-  plan::PlanPtr store_consolidated(const delta::Change& change, const plan::ColumnTypes& types);
-  BatchCache& batch_cache() { return batch_cache_; }
   void drop_scratch();
 
   /// Also releases the locks. The catalog can still be read afterwards.
@@ -100,6 +101,7 @@ class Transaction {
   void require_unchanged(ObjectId id) const;
 
   Connection& connection_;
+  int64_t number_ = ++connection_.warehouse().last_transaction_;
   std::shared_ptr<const catalog::Catalog> snapshot_;
   catalog::Catalog working_;
   std::vector<catalog::Edit> edits_;
@@ -108,7 +110,6 @@ class Transaction {
   std::vector<catalog::RefreshRecord> refreshes_;
   std::set<ObjectId> locked_;
   Strings scratch_;
-  BatchCache batch_cache_;
   std::optional<Time> time_;
   std::optional<Time> committed_;
   std::shared_ptr<void> admission_;

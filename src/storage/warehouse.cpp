@@ -60,10 +60,25 @@ Error open_failure(const Error& error, const std::string& path) {
   return error.within("cannot open " + path).at(kNoOffset);
 }
 
+WarehouseOptions with_executor(WarehouseOptions options) try {
+  const char* named = std::getenv("INGOT_EXECUTOR");
+  if (!options.executor) options.executor = executor_named(named && *named ? named : "auto");
+  return options;
+} catch (const Error& error) {
+  throw error.within("INGOT_EXECUTOR");
+}
+
 }  // namespace
 
+ExecutorChoice executor_named(std::string_view name) {
+  if (same_name(name, "native")) return ExecutorChoice::Native;
+  if (same_name(name, "sql")) return ExecutorChoice::Sql;
+  if (same_name(name, "auto")) return ExecutorChoice::Auto;
+  throw invalid(fmt::format("'{}' is not an executor", name), "Choose auto, native or sql.");
+}
+
 Warehouse::Warehouse(WarehouseOptions options)
-    : options_(std::move(options)),
+    : options_(with_executor(std::move(options))),
       volume_folder_(volume_folder_for(options_.path)),
       database_(settings_for(options_), activities_.sql_functions()) {
   duck::Connection connection(database_);
@@ -152,7 +167,9 @@ void Warehouse::save_progress() {
   if (edits.empty()) return;
   duck::Connection connection(database_);
   connection.run("USE _warehouse");
+  connection.begin();
   catalog::Journal(connection).append(++last_sequence_, now(), edits);
+  connection.commit();
 }
 
 Warehouse::WriteCounters Warehouse::write_counters() const {

@@ -11,6 +11,7 @@
 #include "engine/activity_registry.h"
 #include "engine/backends.h"
 #include "storage/file_lock.h"
+#include "storage/index/index_cache.h"
 #include "storage/leases.h"
 #include "storage/locks.h"
 
@@ -21,6 +22,11 @@ inline constexpr const char* kAttachedName = "_warehouse";
 
 using engine::Activity;
 
+/// Which executor carries out incremental refreshes and small writes, wherever it can.
+enum class ExecutorChoice { Auto, Native, Sql };
+/// Throws unless the name is that of a choice.
+ExecutorChoice executor_named(std::string_view name);
+
 struct WarehouseOptions {
   std::string path = ":memory:";
   /// Zero for one on each core.
@@ -29,8 +35,12 @@ struct WarehouseOptions {
   std::shared_ptr<const Clock> clock = std::make_shared<SystemClock>();
   /// An input of at least this many rows is reduced by a semi join with the keys of a change.
   int64_t large_row_count = 200'000;
-  /// A refresh caches intermediate results of up to this many rows in memory.
-  int64_t cached_row_count = 50'000;
+  /// The most values, in all its rows and columns, that a batch in memory may have.
+  size_t most_batch_values = 8'000'000;
+  /// Indexes take their share of this many bytes, if it is set, and otherwise of the memory limit.
+  std::optional<size_t> index_memory_limit;
+  /// If unset, INGOT_EXECUTOR decides.
+  std::optional<ExecutorChoice> executor;
   duck::Trace trace;
   /// Set for the warehouse in which a project is checked or tested, which must publish nothing.
   bool is_scratch = false;
@@ -62,6 +72,7 @@ class Warehouse {
   CatalogPtr catalog() const { return transactions_.latest().catalog; }
   TransactionManager& transactions() { return transactions_; }
   Leases& leases() { return leases_; }
+  IndexCache& indexes() { return indexes_; }
   engine::ActivityRegistry& activities() { return activities_; }
   /// The absolute path, with symbolic links resolved. Empty for a warehouse in memory.
   std::string file() const { return file_lock_ ? file_ : ""; }
@@ -85,6 +96,10 @@ class Warehouse {
   std::timed_mutex erasure_mutex;
   /// Rises with each ERASE, so that whatever was read before it can be distrusted.
   std::atomic<int64_t> erasures = 0;
+  void note_erasure() {
+    ++erasures;
+    indexes_.clear();
+  }
   std::mutex publishing_mutex;
   /// Commits since the journal was last compacted.
   std::atomic<int64_t> uncompacted_commits = 0;
@@ -125,9 +140,11 @@ class Warehouse {
   int64_t last_sequence_ = 0;
   std::set<catalog::ObjectId> unsaved_progress_;
   WriteCounters opened_;
+  IndexCache indexes_;
   std::mutex shared_mutex_;
   std::map<std::type_index, std::shared_ptr<void>> shared_;
   std::atomic<int64_t> last_time_ = 0;
+  std::atomic<int64_t> last_transaction_ = 0;
   std::atomic<catalog::ObjectId> last_id_ = 0;
   std::atomic<int64_t> last_refresh_id_ = 0;
 };

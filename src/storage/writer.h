@@ -1,5 +1,6 @@
 #pragma once
 
+#include "storage/index/stored_copies.h"
 #include "storage/versions.h"
 
 namespace ingot::storage {
@@ -13,6 +14,13 @@ struct Rows {
   /// The table's column for each of the plan's, in order.
   std::vector<int> stored_columns;
   /// Columns that are filled in when a row is written, and ignored when rows are compared.
+  ColumnValues stamps;
+};
+
+/// Rows in memory to write to a table. Each column has the type of the table's.
+struct BatchRows {
+  duck::RowBatch batch;
+  std::vector<int> stored_columns;
   ColumnValues stamps;
 };
 
@@ -43,6 +51,12 @@ class Writer {
   /// The change that `mirror` would apply, before it is consolidated.
   delta::Change difference(const Rows& rows) const;
 
+  /// These two take rows in memory, and need an engine with direct storage. They write nothing if
+  /// they throw `needs_statements`, or if a row fails a check. An arriving row that has a
+  /// stored::kIdentity is an update.
+  void replace(const StoredRows& leaving, const BatchRows& arriving);
+  void apply(const BatchRows& change);
+
  private:
   struct StoredValues {
     Strings columns;
@@ -54,13 +68,10 @@ class Writer {
   plan::PlanPtr unfrozen(const Rows& rows) const;
   plan::ColumnTypes types_of(const Rows& rows) const;
   void apply_stored(const Rows& rows, delta::Signs signs);
-  /// Removes cached rows. Returns false, having done nothing, if their stored copies do not fit in
-  /// the batch cache.
-  bool remove_cached(const Rows& rows, const plan::PlanPtr& removals);
-  /// Moves live rows to the table of removed rows. `where` must choose from `source` the same rows
-  /// that `addresses` selects. Both are null for all rows.
-  void move_to_history(const sql::TablePtr& source, const sql::ExprPtr& where,
-                       const sql::QueryPtr& addresses);
+  duck::RowBatch stored_batch(const BatchRows& rows) const;
+  duck::Column identities_for(const BatchRows& rows) const;
+  void move_to_history(const StoredRows& rows);
+  duck::RowBatch unfrozen(const BatchRows& change) const;
   void count(RowCounts counts);
 
   Transaction& transaction_;

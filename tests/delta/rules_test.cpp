@@ -24,7 +24,6 @@ class SymbolicContext final : public ExecutionContext {
   }
   PlanPtr store(const PlanPtr& rows) override { return rows; }
   PlanPtr store_consolidated(const Change& change) override { return change.rows; }
-  bool is_in_memory(const PlanPtr& /*rows*/) override { return true; }
   plan::ColumnSet columns_with_nulls(const PlanPtr& /*rows*/, const Columns& /*columns*/) override {
     return {};
   }

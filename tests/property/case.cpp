@@ -14,13 +14,14 @@ std::string create_statement(const Definition& definition) {
 // Spark is slow to start, so its cases share a warehouse.
 std::shared_ptr<session::Instance> warehouse_for(const Case& test, const TempFolder& folder) {
   const auto engine = engine::engine_named("");
-  const bool reopens =
-      contains(mapped(test.steps, std::mem_fn(&Step::statement)), std::string(kReopen));
+  const bool reopens = std::ranges::any_of(
+      test.steps, [](const Step& step) { return step.statement.ends_with("CHECKPOINT"); });
   const storage::WarehouseOptions options{
       .path = reopens && engine != engine::EngineKind::Spark ? folder.file("w.ingot") : ":memory:",
       .threads = 1,
       .large_row_count = test.reduces_scans ? 0 : storage::WarehouseOptions().large_row_count,
-      .cached_row_count = test.batch_rows,
+      .most_batch_values = test.batch_values,
+      .index_memory_limit = test.index_memory,
       .engine = engine};
   if (options.engine != engine::EngineKind::Spark)
     return std::make_shared<session::Instance>(options);
@@ -79,6 +80,8 @@ class Comparison {
 
   void take(const Step& step) {
     if (step.statement == kReopen) return open("SELECT 1");
+    if (step.statement.starts_with(kSetExecutor))
+      return static_cast<void>(session_->execute(step.statement));
     step.statement.empty() ? refresh(step) : on_both(step.text());
   }
 
@@ -103,6 +106,7 @@ class Comparison {
     for (const auto& row : testing::run(*session_, step.text())) {
       const std::string action = split(row, '|').at(4);
       if (!is_one_of(action, "INCREMENTAL NO_DATA")) throw invalid("not incremental: " + row);
+      ++outcome_.executors[split(row, '|').back()];
     }
     compare(step.refreshed);
   }
@@ -154,7 +158,8 @@ std::string Case::script() const {
   append(statements, mapped(loads, std::mem_fn(&Step::text)));
   append(statements, mapped(definitions, create_statement));
   append(statements, mapped(steps, std::mem_fn(&Step::text)));
-  return "-- With " + counted(batch_rows, "row") + " held" +
+  return "-- With batches of " + std::to_string(batch_values) + " values" +
+         (index_memory ? ", " + std::to_string(*index_memory) + " bytes for indexes" : "") +
          (reduces_scans ? ", and every table counted as large.\n" : ".\n") +
          join(statements, ";\n") + ";\n";
 }

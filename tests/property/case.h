@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "base/text.h"
+#include "storage/warehouse.h"
 
 /// Random pipelines, and their comparison with plain DuckDB.
 namespace ingot::testing::property {
@@ -27,6 +27,9 @@ struct Definition {
 inline constexpr std::string_view kReopen =
     "-- Close the warehouse, and open it again.\nCHECKPOINT";
 
+/// Starts the statement of a step that chooses the executor, which plain DuckDB does not run.
+inline constexpr std::string_view kSetExecutor = "SET executor = ";
+
 /// A statement that both sides run, or else a refresh of one table or of all.
 struct Step {
   std::string statement;
@@ -45,8 +48,10 @@ struct Case {
   std::vector<Step> steps;
   /// Whether every table counts as large, so that semi-join reduction applies to its scans.
   bool reduces_scans = false;
-  /// How many rows a refresh keeps in memory; with few, it has to switch to temporary tables.
-  int64_t batch_rows = 0;
+  /// With few, the native executor has to hand over to statements in mid-refresh.
+  size_t batch_values = storage::WarehouseOptions().most_batch_values;
+  /// With little, indexes are refused and evicted.
+  std::optional<size_t> index_memory;
   std::string time_zone = "UTC";
 
   std::string zone_setting() const;
@@ -61,6 +66,8 @@ struct Outcome {
   std::string failure;
   int compared = 0;
   int compared_with_rows = 0;
+  /// How many refreshes each executor did.
+  std::map<std::string, int> executors;
   /// Plain DuckDB could not run the case to its end.
   bool abandoned = false;
   /// Spark has no faithful translation of a definition.

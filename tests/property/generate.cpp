@@ -44,15 +44,19 @@ constexpr Domain kValues[] = {{"INTEGER", "{-1;0;1;2;3}"},
                               {"DOUBLE", "{-1;0;'-0.0';1;2;1;2;'NaN'}"}};
 constexpr std::string_view kZones = "{UTC;America/New_York;America/New_York;Asia/Kathmandu}";
 
+constexpr int kRounds = 4;
+
 class Generator {
  public:
   explicit Generator(uint64_t seed)
       : random_(seed), keys_(choose_keys()), value_(kValues[below(std::size(kValues))]) {}
 
   Case generate() {
-    const size_t ways = below(8);
-    Case test{.reduces_scans = ways % 2 == 0,
-              .batch_rows = std::array{0, 16, 1000, 1000}.at(ways / 2)};
+    Case test{.reduces_scans = below(2) == 0};
+    if (below(8) == 0) test.batch_values = 100;
+    if (below(4) == 0) test.index_memory = below(2) * 1000;
+    const std::string_view executors =
+        std::array{"native", "native", "sql", "{native;sql;auto}"}.at(below(4));
     test.time_zone = expand(kZones);
     const bool reopens = below(8) == 0;
     for (size_t count = 1 + below(3); tables_.size() < count;) add_table(test);
@@ -63,12 +67,16 @@ class Generator {
       // Added twice, so that chains and diamonds are common.
       readable_.insert(readable_.end(), 2, test.definitions.back().name);
     }
-    for (int round = 0; round < 3; ++round) {
+    for (int round = 0; round < kRounds; ++round) {
       for (const auto& table : tables_) {
         for (size_t changes = below(3); changes > 0; --changes) test.steps.push_back(change(table));
       }
-      if (reopens) test.steps.push_back({std::string(kReopen)});
-      const bool is_last = round == 2;
+      if (reopens) test.steps.push_back({std::string(below(2) == 0 ? kReopen : "CHECKPOINT")});
+      if (below(16) == 0)
+        test.steps.push_back(
+            {"ALTER TABLE t0 ADD COLUMN extra" + std::to_string(round) + " INTEGER"});
+      test.steps.push_back({std::string(kSetExecutor) + expand(executors)});
+      const bool is_last = round == kRounds - 1;
       if (is_last || below(5) > 0)
         test.steps.push_back(
             {.refreshed = !is_last && below(4) == 0
@@ -138,7 +146,8 @@ class Generator {
 
   Step change(const std::string& table) {
     const std::string where =
-        "WHERE {k = $K;k >= $K;v = $V;s = 'a';s = 'b';k IS NULL;v IS NULL;v > 1;k = $K AND s <> "
+        "WHERE {s IN ('a', 'c');v = 1 AND s = 'a';v = 2 AND k IS NOT NULL;k = $K;k >= $K;v = $V;s "
+        "= 'a';s = 'b';k IS NULL;v IS NULL;v > 1;k = $K AND s <> "
         "'c'}";
     written_key_ = table_keys_.at(table);
     const size_t kind = below(20);

@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
     const property::Outcome outcome = property::check(property::generate(seed));
     total.compared += outcome.compared;
     total.compared_with_rows += outcome.compared_with_rows;
+    for (const auto& [name, count] : outcome.executors) total.executors[name] += count;
     abandoned += outcome.abandoned ? 1 : 0;
     refused += outcome.refused ? 1 : 0;
     failed += outcome.failure.empty() ? 0 : 1;
@@ -31,6 +32,8 @@ int main(int argc, char** argv) {
   }
   std::cout << *count << " cases, " << failed << " failed, " << refused << " refused, " << abandoned
             << " that DuckDB itself could not finish; " << total.compared << " comparisons, "
-            << total.compared_with_rows << " with rows\n";
+            << total.compared_with_rows << " with rows; refreshes: " << total.executors["NATIVE"]
+            << " native, " << total.executors["MIXED"] << " mixed, " << total.executors["SQL"]
+            << " by SQL\n";
   return failed == 0 && total.compared > 0 ? 0 : 1;
 }

@@ -12,14 +12,18 @@ class RandomPipelines : public ::testing::TestWithParam<int> {};
 TEST_P(RandomPipelines, EqualPlainDuckDB) {
   int with_rows = 0;
   int abandoned = 0;
+  std::map<std::string, int> executors;
   for (int seed = GetParam() * kCasesInBatch; seed < (GetParam() + 1) * kCasesInBatch; ++seed) {
     const Outcome outcome = check(generate(seed));
     ASSERT_EQ(outcome.failure, "") << report(seed);
     with_rows += outcome.compared_with_rows;
+    for (const auto& [name, count] : outcome.executors) executors[name] += count;
     abandoned += outcome.abandoned ? 1 : 0;
   }
   EXPECT_GT(with_rows, 2 * kCasesInBatch);
   EXPECT_LE(abandoned, 2);
+  EXPECT_GT(executors["NATIVE"], kCasesInBatch);
+  EXPECT_GT(executors["SQL"], kCasesInBatch / 5);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomPipelines, ::testing::Range(0, 8));

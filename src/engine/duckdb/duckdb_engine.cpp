@@ -27,4 +27,10 @@ int64_t DuckDbEngine::insert(const Insertion& insertion) {
 
 int64_t DuckDbEngine::next_identity() { return identities_.load(local_.raw()); }
 
+int64_t DuckDbEngine::take_identities(int64_t count) {
+  identities_.load(local_.raw());
+  has_inserted_ = true;
+  return identities_.take(count);
+}
+
 }  // namespace ingot::engine

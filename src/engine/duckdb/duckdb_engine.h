@@ -21,6 +21,7 @@ class DuckDbEngine final : public Engine {
   int64_t insert(const Insertion& insertion) override;
   int64_t remove(const Deletion& deletion) override { return run(as_command(deletion)).count(); }
   int64_t next_identity() override;
+  int64_t take_identities(int64_t count) override;
 
   duck::Result run(const sql::Command& command) override { return local_.run(command); }
   sql::QueryPtr collected(const sql::QueryPtr& query) override { return query; }
@@ -39,7 +40,7 @@ class DuckDbBackend final : public Backend {
   explicit DuckDbBackend(duck::Database& database) : identities_(database.counter()) {}
 
   Capabilities capabilities() const override {
-    return {.reads_row_batches = true, .runs_own_functions = true, .keeps_rows_in_file = true};
+    return {.has_direct_storage = true, .runs_own_functions = true, .keeps_rows_in_file = true};
   }
   std::unique_ptr<Engine> connect(LocalConnection& local) override {
     return std::make_unique<DuckDbEngine>(local, identities_);

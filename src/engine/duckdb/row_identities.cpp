@@ -10,9 +10,11 @@ int64_t RowIdentities::load(duck::Connection& connection) {
 }
 
 int64_t RowIdentities::save(duck::Connection& connection) {
-  const int64_t next = is_loaded_ ? counter_.load() : 0;
-  if (next > saved_)
-    connection.run("SELECT setval('_ingot.row_ids', " + std::to_string(next) + ", false)");
+  // Moving the sequence takes a statement, so it is moved far enough for many commits.
+  constexpr int64_t kReserve = 100'000;
+  if (!is_loaded_ || counter_ <= saved_) return saved_;
+  const int64_t next = counter_ + kReserve;
+  connection.run("SELECT setval('_ingot.row_ids', " + std::to_string(next) + ", false)");
   return next;
 }
 

@@ -16,9 +16,6 @@ using plan::ColumnId;
 using plan::Columns;
 using plan::PlanPtr;
 
-// The stage column that has the Job::stamp of the refresh that wrote the row.
-constexpr const char* kStamp = "_refresh";
-
 }  // namespace
 
 SqlExecutor::SqlExecutor(storage::Transaction& transaction, Job job)
@@ -28,14 +25,12 @@ SqlExecutor::SqlExecutor(storage::Transaction& transaction, Job job)
   stage_rows_.resize(job_.plan.stages.size());
 }
 
-delta::Change SqlExecutor::propagate() {
-  const storage::Warehouse& warehouse = transaction_.warehouse();
-  const int64_t most_rows = warehouse.options().cached_row_count;
-  const auto is_nested = [](const auto& column) { return column.second.is_nested(); };
-  if (warehouse.capabilities().reads_row_batches && job_.changed_rows <= most_rows / 2 &&
-      std::ranges::none_of(job_.plan.types, is_nested))
-    transaction_.batch_cache().set_row_limit(most_rows);
-  return delta::propagate(job_.plan, *this);
+Outcome SqlExecutor::propagate(const Target& target) {
+  if (const delta::Change change = delta::propagate(job_.plan, *this)) {
+    const PlanPtr rows = plan::keep(change.rows, delta::with_weight(job_.plan.result->columns));
+    target.writer.apply({rows, target.stored_columns, target.stamps}, change.signs);
+  }
+  return {.stage_rows = stage_rows_, .has_changed_stages = !stage_changes_.empty()};
 }
 
 PlanPtr SqlExecutor::rebuild() {
@@ -43,7 +38,7 @@ PlanPtr SqlExecutor::rebuild() {
   delta::Deriver deriver(*this, job_.plan.types);
   for (size_t index = 0; index < job_.plan.stages.size(); ++index) {
     const plan::Stage& stage = job_.plan.stages[index];
-    Fields fields{{kStamp, Type("BIGINT")}};
+    Fields fields{{kStageStamp, Type("BIGINT")}};
     for (size_t i = 0; i < stage.body->columns.size(); ++i) {
       fields.push_back(
           {job_.stage_columns[index][i], job_.plan.types.at(stage.body->columns[i]).storable()});
@@ -69,7 +64,7 @@ int64_t SqlExecutor::insert(size_t stage, const PlanPtr& rows, const Columns& or
       concatenated(plan::unchanged(job_.plan.stages[stage].body->columns),
                    {{plan::new_column(), sql::integer(job_.stamp)}});
   return write(engine::Insertion{engine::stage_table(job_.table, stage),
-                                 concatenated(job_.stage_columns[stage], {kStamp}),
+                                 concatenated(job_.stage_columns[stage], {kStageStamp}),
                                  plan::project(rows, values), order});
 }
 
@@ -92,7 +87,7 @@ PlanPtr SqlExecutor::rows_at(const plan::Plan& input, Moment moment) {
   if (moment == Moment::New || !stage_changes_.contains(stage)) return stage_rows(stage, {}, {});
   const ColumnId stamp = plan::new_column();
   const PlanPtr untouched =
-      plan::filter(stage_rows(stage, {kStamp}, {stamp}),
+      plan::filter(stage_rows(stage, {kStageStamp}, {stamp}),
                    {sql::infix(sql::column(stamp), "<>", sql::integer(job_.stamp))});
   return plan::combine({untouched, delta::removals(stage_changes_.at(stage).rows)}, input.columns);
 }
@@ -110,35 +105,18 @@ delta::Change SqlExecutor::change_of(const plan::Plan& input) {
       input.columns);
 }
 
-PlanPtr SqlExecutor::store(const PlanPtr& rows) { return unless_empty(transaction_.store(rows)); }
-
-PlanPtr SqlExecutor::store_consolidated(const delta::Change& change) {
-  return unless_empty(transaction_.store_consolidated(change, job_.plan.types));
-}
-
-bool SqlExecutor::is_in_memory(const PlanPtr& rows) {
-  return transaction_.batch_cache().in_memory(rows).has_value();
-}
-
-bool SqlExecutor::may_have_rows(const PlanPtr& rows) {
-  const auto cached = transaction_.batch_cache().in_memory(rows);
-  return !cached || cached->rows() > 0;
-}
-
-PlanPtr SqlExecutor::unless_empty(const PlanPtr& stored) const {
+PlanPtr SqlExecutor::store(const PlanPtr& rows) {
+  const PlanPtr stored = transaction_.store(rows);
   if (storage::row_count(stored) == 0) return nullptr;
   return plan::with_bare_nulls(stored, job_.plan.types);
 }
 
+PlanPtr SqlExecutor::store_consolidated(const delta::Change& change) {
+  return store(delta::consolidate(change, job_.plan.types));
+}
+
 plan::ColumnSet SqlExecutor::columns_with_nulls(const PlanPtr& rows, const Columns& columns) {
   plan::ColumnSet nullable;
-  if (is_in_memory(rows)) {
-    for (const ColumnId column : columns) {
-      if (may_have_rows(plan::filter(rows, {sql::is_null(sql::column(column))})))
-        nullable.insert(column);
-    }
-    return nullable;
-  }
   const sql::Exprs tests = mapped(columns, [](ColumnId column) {
     return sql::call("bool_or", {sql::is_null(sql::column(column))});
   });
@@ -174,9 +152,9 @@ void SqlExecutor::update_stage(size_t stage, const PlanPtr& leaving, ColumnId ad
   if (!edits) return;
   const PlanPtr addresses = plan::keep(delta::removals(edits), {address});
   const engine::Deletion remove{engine::stage_table(job_.table, stage), addresses};
-  const int64_t deleted = may_have_rows(addresses) ? write(remove) : 0;
+  const int64_t deleted = leaving ? write(remove) : 0;
   const PlanPtr additions = plan::filter(edits, {sql::is_null(sql::column(address))});
-  stage_rows_[stage] += (may_have_rows(additions) ? insert(stage, additions, {}) : 0) - deleted;
+  stage_rows_[stage] += (arriving ? insert(stage, additions, {}) : 0) - deleted;
   stage_changes_[stage] = {plan::keep(edits, delta::with_weight(columns)),
                            deleted == 0 ? delta::Signs::InsertsOnly : delta::Signs::Mixed};
 }

@@ -10,16 +10,16 @@ class SqlExecutor : public Executor, public delta::ExecutionContext {
  public:
   SqlExecutor(storage::Transaction& transaction, Job job);
 
-  plan::PlanPtr rebuild() override;
-  delta::Change propagate() override;
-  bool has_changed_stages() const override { return !stage_changes_.empty(); }
-  const std::vector<int64_t>& stage_rows() const override { return stage_rows_; }
+  Outcome propagate(const Target& target) override;
+  /// Recomputes every stage from the inputs' new rows, and returns the result's rows. They can be
+  /// read until the transaction ends.
+  plan::PlanPtr rebuild();
+  const std::vector<int64_t>& stage_rows() const { return stage_rows_; }
 
   plan::PlanPtr rows_at(const plan::Plan& input, delta::Moment moment) override;
   delta::Change change_of(const plan::Plan& input) override;
   plan::PlanPtr store(const plan::PlanPtr& rows) override;
   plan::PlanPtr store_consolidated(const delta::Change& change) override;
-  bool is_in_memory(const plan::PlanPtr& rows) override;
   plan::ColumnSet columns_with_nulls(const plan::PlanPtr& rows,
                                      const plan::Columns& columns) override;
   sql::ExprPtr runtime_filter(const plan::PlanPtr& keys, const delta::Matches& matches) override;
@@ -29,15 +29,12 @@ class SqlExecutor : public Executor, public delta::ExecutionContext {
                     const plan::PlanPtr& arriving) override;
 
  protected:
-  const plan::ColumnTypes& types() const { return job_.plan.types; }
   /// Every write to a stage goes through these overloads, which return the number of rows. EXPLAIN
   /// overrides them.
   virtual int64_t write(const engine::Insertion& insertion);
   virtual int64_t write(const engine::Deletion& deletion);
 
  private:
-  plan::PlanPtr unless_empty(const plan::PlanPtr& stored) const;
-  bool may_have_rows(const plan::PlanPtr& rows);
   plan::PlanPtr stage_rows(size_t stage, const Strings& extra_names,
                            const plan::Columns& extra_columns) const;
   int64_t insert(size_t stage, const plan::PlanPtr& rows, const plan::Columns& order);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duck/row_batch.h"
+#include "duck/vectors/row_batch.h"
 #include "sql/dialect.h"
 #include "sql/parse.h"
 

@@ -15,7 +15,7 @@ using sql::JoinKind;
 using sql::MergeClause;
 using sql::QueryPtr;
 
-constexpr const char* kSource = "_merge_source";
+using edit::kSource;
 
 /// Builds the edit query for each kind of write.
 class EditBuilder {
@@ -92,7 +92,7 @@ class EditBuilder {
 
   sql::TablePtr target() const {
     const auto item = [](int column, const std::string& name) {
-      return sql::aliased(sql::name("_t", engine::stored_name(column)), name);
+      return sql::aliased(sql::name(edit::kTarget, engine::stored_name(column)), name);
     };
     Exprs columns =
         mapped(table_.columns, [&](const Column& column) { return item(column.id, column.name); });
@@ -100,7 +100,7 @@ class EditBuilder {
                      item(engine::stored::kIdentity, edit::kIdentity)});
     return sql::share(sql::TableRef{
         .kind = sql::TableKind::Stored,
-        .query = sql::select(columns, sql::table(engine::live_table(table_.id), "_t")),
+        .query = sql::select(columns, sql::table(engine::live_table(table_.id), edit::kTarget)),
         .alias = alias_,
         .table = table_.id});
   }

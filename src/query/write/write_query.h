@@ -13,6 +13,9 @@ inline constexpr const char* kAddress = "_address";
 inline constexpr const char* kIdentity = "_row_identity";
 /// Whether a row with the new values is written.
 inline constexpr const char* kWrites = "_writes";
+/// The CTE with a MERGE's source, and the alias of the target's physical table.
+inline constexpr const char* kSource = "_merge_source";
+inline constexpr const char* kTarget = "_t";
 }  // namespace edit
 
 /// Parses the statement of a REFRESH USING. Throws unless it inserts or merges into SELF.

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "base/ranges.h"
-#include "plan/stages.h"
+#include "exec/executor.h"
 #include "query/prepare.h"
 
 namespace ingot::refresh {
@@ -44,6 +44,14 @@ struct IncrementalPlan {
   /// The stored names of each stage's columns.
   std::vector<Strings> stage_columns;
   std::map<plan::ColumnId, Carried> carried;
+  /// See exec::Job. The table's lock guards it.
+  mutable std::shared_ptr<exec::native::Program> program;
+
+  exec::Job job(ObjectId table, exec::Instant from, exec::Instant to, int64_t stamp = 0,
+                int64_t changed_rows = 0) const {
+    return {table,           staged,        stage_columns, program,
+            std::move(from), std::move(to), stamp,         changed_rows};
+  }
 };
 
 /// A definition, bound to the catalog as it is now.

@@ -6,6 +6,7 @@
 #include "plan/to_query.h"
 #include "plan/walk.h"
 #include "refresh/compile/evolution.h"
+#include "refresh/nodes/strategy.h"
 #include "sql/print.h"
 
 namespace ingot::refresh {
@@ -27,10 +28,6 @@ class RecordingExecutor final : public exec::SqlExecutor {
     note(sql::command::CreateScratch{name, plan::to_query(rows)});
     return plan::make(plan::Relation{{"temp", name}, mapped(rows->columns, plan::column_name), 1},
                       {}, rows->columns);
-  }
-
-  PlanPtr store_consolidated(const delta::Change& change) override {
-    return store(delta::consolidate(change, types()));
   }
 
   plan::ColumnSet columns_with_nulls(const PlanPtr& /*rows*/,
@@ -131,6 +128,19 @@ std::pair<exec::Instant, exec::Instant> span_to_show(Transaction& transaction,
   return {from, to};
 }
 
+Strings executor_lines(Transaction& transaction, const IncrementalPlan& plan,
+                       const catalog::Progress& progress, ChangeSize pending) {
+  const std::string reason =
+      exec::reason_for_statements(transaction.connection(), plan.staged, pending.changed_rows);
+  Strings lines{reason.empty()
+                    ? "Executor: NATIVE, which looks rows up by their keys; the SQL below "
+                      "runs only if a step has too many rows"
+                    : "Executor: SQL, because " + reason};
+  if (!progress.statements_reason.empty())
+    lines.push_back("The last incremental refresh ran SQL, because " + progress.statements_reason);
+  return lines;
+}
+
 void add_indented(Strings& lines, const Strings& more) {
   for (const auto& line : more) lines.push_back("    " + line);
 }
@@ -140,7 +150,7 @@ Strings explain_incremental(Transaction& transaction, const catalog::Object& tab
   const catalog::Progress progress = transaction.catalog().progress(table.id);
   bool is_pending = false;
   const auto [from, to] = span_to_show(transaction, compiled, progress, is_pending);
-  RecordingExecutor recorder(transaction, {table.id, plan.staged, plan.stage_columns, from, to});
+  RecordingExecutor recorder(transaction, plan.job(table.id, from, to));
   const delta::Change change = delta::propagate(plan.staged, recorder);
   const size_t stages = plan.staged.stages.size();
   recorder.finish(stages);
@@ -158,6 +168,8 @@ Strings explain_incremental(Transaction& transaction, const catalog::Object& tab
       "Stage " + std::to_string(stages + 1) +
       ", result: maps and joins the change, consolidates it, and applies it to the table");
   for (const auto& caveat : caveats_of(plan.whole)) lines.push_back("Note: " + caveat);
+  append(lines, executor_lines(transaction, plan, progress,
+                               ChangeSize::between(from.frontier, to.frontier)));
   lines.emplace_back(
       is_pending ? "SQL for the pending changes; a step whose input proves empty is skipped:"
                  : "SQL for a change in every source; a step whose input proves empty is skipped:");

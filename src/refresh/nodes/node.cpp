@@ -128,6 +128,7 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, Trigger trigger) {
   record.state = catalog::RefreshState::Succeeded;
   record.action = outcome.action;
   record.reason = outcome.reason;
+  if (outcome.action != Action::NoData) record.executor = outcome.executor;
   record.data_timestamp = run.data_timestamp;
   record.start_time = transaction.time();
   record.duration_ms = watch.milliseconds();

@@ -23,16 +23,17 @@ struct Run {
   catalog::Frontier frontier_of(const std::set<ObjectId>& inputs) const;
 };
 
-/// What a refresh did, and why.
 /// The error of a refresh whose lease has become useless. One with a new lease can succeed.
 Error overtaken(const std::string& cause);
 
+/// What a refresh did, and why.
 struct Outcome {
   Action action = Action::NoData;
   std::string reason;
   storage::RowCounts counts;
   /// Something stored has changed, though perhaps no row of the table.
   bool has_written = false;
+  catalog::RefreshExecutor executor = catalog::RefreshExecutor::Sql;
 };
 
 /// Thrown when an incremental attempt fails on rows that a full refresh may never meet.

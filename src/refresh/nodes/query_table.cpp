@@ -1,5 +1,5 @@
 #include "base/ranges.h"
-#include "exec/executor.h"
+#include "exec/sql/sql_executor.h"
 #include "query/dependencies.h"
 #include "query/write/write.h"
 #include "refresh/compile/evolution.h"
@@ -39,6 +39,7 @@ class QueryRefresh {
         outcome.counts.inserted + outcome.counts.deleted == 0) {
       outcome.action = Action::NoData;
     }
+    outcome.executor = executor_;
     outcome.has_written =
         columns_changed || has_changed_stages_ || outcome.action != Action::NoData;
     progress_.frontier = to_.frontier;
@@ -128,38 +129,33 @@ class QueryRefresh {
       return writer.counts();
     }
     const IncrementalPlan& plan = *incremental;
-    const auto executor = exec::executor_for(
-        transaction_, {table_.id,
-                       plan.staged,
-                       plan.stage_columns,
-                       {progress_.frontier, progress_.data_timestamp.value_or(to_.time)},
-                       to_,
-                       run_.refresh_id,
-                       size_.changed_rows});
+    const exec::Job job =
+        plan.job(table_.id, {progress_.frontier, progress_.data_timestamp.value_or(to_.time)}, to_,
+                 run_.refresh_id, size_.changed_rows);
     if (action == Action::Incremental) {
-      apply_change(writer, *executor, plan);
-      has_changed_stages_ = executor->has_changed_stages();
+      apply_change(writer, job, plan);
       record_incremental(progress_.costs, size_, watch.milliseconds());
-    } else {
-      writer.mirror(rows_of(table_, plan, executor->rebuild(), to_.time));
-      // A later full refresh costs more than the first, as it also compares its rows with the
-      // stored ones.
-      constexpr double kBeyondFilling = 1.5;
-      record_full(progress_.costs, size_, watch.milliseconds() * (is_fresh ? kBeyondFilling : 1));
+      return writer.counts();
     }
-    progress_.stage_rows = executor->stage_rows();
+    exec::SqlExecutor executor(transaction_, job);
+    writer.mirror(rows_of(table_, plan, executor.rebuild(), to_.time));
+    // A later full refresh costs more than the first, as it also compares its rows with the stored
+    // ones.
+    constexpr double kBeyondFilling = 1.5;
+    record_full(progress_.costs, size_, watch.milliseconds() * (is_fresh ? kBeyondFilling : 1));
+    progress_.stage_rows = executor.stage_rows();
     return writer.counts();
   }
 
-  void apply_change(storage::Writer& writer, exec::Executor& executor,
-                    const IncrementalPlan& plan) const {
-    with_full_fallback([&] {
-      const delta::Change change = executor.propagate();
-      if (!change) return;
-      const plan::PlanPtr rows =
-          plan::keep(change.rows, delta::with_weight(plan.staged.result->columns));
-      writer.apply(rows_of(table_, plan, rows, to_.time), change.signs);
+  void apply_change(storage::Writer& writer, const exec::Job& job, const IncrementalPlan& plan) {
+    const storage::Rows rows = rows_of(table_, plan, nullptr, to_.time);
+    const exec::Outcome outcome = with_full_fallback([&] {
+      return exec::propagate(transaction_, job, {writer, rows.stored_columns, rows.stamps});
     });
+    executor_ = outcome.executor;
+    has_changed_stages_ = outcome.has_changed_stages;
+    progress_.stage_rows = outcome.stage_rows;
+    progress_.statements_reason = outcome.statements_reason;
   }
 
   Run& run_;
@@ -170,6 +166,7 @@ class QueryRefresh {
   exec::Instant to_;
   ChangeSize size_;
   bool has_changed_stages_ = false;
+  catalog::RefreshExecutor executor_ = catalog::RefreshExecutor::Sql;
 };
 
 class QueryTable final : public Node {

@@ -1,6 +1,6 @@
 #include "refresh/nodes/upgrade.h"
 
-#include "exec/executor.h"
+#include "exec/sql/sql_executor.h"
 #include "refresh/inspect/verify.h"
 #include "refresh/nodes/results.h"
 
@@ -11,10 +11,9 @@ bool adopt_earlier_rows(Transaction& transaction, const catalog::Object& table,
   constexpr int64_t kBeforeAnyRefresh = 0;
   if (!progress.data_timestamp) return false;
   const exec::Instant last{progress.frontier, *progress.data_timestamp};
-  const auto executor = exec::executor_for(
-      transaction, {table.id, plan.staged, plan.stage_columns, last, last, kBeforeAnyRefresh});
-  const storage::Rows rows = rows_of(table, plan, executor->rebuild(), last.time);
-  progress.stage_rows = executor->stage_rows();
+  exec::SqlExecutor executor(transaction, plan.job(table.id, last, last, kBeforeAnyRefresh));
+  const storage::Rows rows = rows_of(table, plan, executor.rebuild(), last.time);
+  progress.stage_rows = executor.stage_rows();
   transaction.edit({table.id, progress});
   const Verdict verdict = compare_rows(transaction, table, rows, last.time);
   if (verdict.ok != true) return false;

@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "base/ranges.h"
-#include "refresh/schedule/idle_tables.h"
 #include "refresh/schedule/serial_statements.h"
 #include "refresh/schedule/table_run.h"
 
@@ -32,13 +31,33 @@ std::list<ObjectId> longest_chains_first(const LeasedTables& leased,
 }  // namespace
 
 std::vector<Refreshed> GraphRun::run() {
-  for (auto& record : refresh_idle_tables(connection_, refresher_.cache(), leased_, trigger_))
-    finish({std::move(record)});
+  run_groups();
   if (results_.size() < all_.size()) run_on_threads();
   if (connection_.activity().is_cancelled())
     throw connection_.activity().explained(
         {ErrorKind::Cancelled, "cancelled", "Tables that had finished keep their refresh."});
   return mapped(leased_.tables, [&](ObjectId table) { return results_.at(table); });
+}
+
+void GraphRun::run_groups() try {
+  const std::shared_ptr<Worker> worker = refresher_.workers_.borrow(connection_.warehouse());
+  worker->connection.use_executor(connection_.executor());
+  for (size_t finished = 1; finished > 0 && results_.size() < all_.size();) {
+    std::vector<catalog::RefreshRecord> records = groups_.run(*worker, connection_.activity());
+    finished = records.size();
+    for (auto& record : records) finish({std::move(record)});
+  }
+} catch (const Error&) {
+  // There is no connection to be had, which each table will report for itself.
+  return;
+}
+
+std::shared_ptr<void> GraphRun::mark(ObjectId table) {
+  const bool is_unattended =
+      trigger_ == Trigger::Scheduled || refresher_.server() != Refresher::Server::None;
+  return is_unattended && !connection_.activity().is_cancelled()
+             ? refresher_.markers_.mark(connection_.warehouse(), table, leased_.lease->time())
+             : nullptr;
 }
 
 void GraphRun::run_on_threads() {
@@ -137,12 +156,8 @@ Refreshed GraphRun::refresh(ObjectId table) {
         run.hold_back(results_.at(source));
     }
   }
-  const bool is_unattended =
-      trigger_ == Trigger::Scheduled || refresher_.server() != Refresher::Server::None;
-  const auto marker =
-      is_unattended && !connection_.activity().is_cancelled()
-          ? refresher_.markers_.mark(connection_.warehouse(), table, leased_.lease->time())
-          : nullptr;
+  if (const std::optional<Error> reason = groups_.cancellation(table)) run.cancel(*reason);
+  const auto marker = mark(table);
   return run.run(refresher_.workers_, connection_);
 }
 

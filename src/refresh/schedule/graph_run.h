@@ -4,12 +4,12 @@
 #include <list>
 #include <thread>
 
-#include "refresh/schedule/refresher.h"
+#include "refresh/schedule/group_run.h"
 
 namespace ingot::refresh {
 
-/// Refreshes the tables of one lease, on several threads. A thread takes a table once the lease has
-/// been granted it, and all that it reads are done.
+/// Refreshes the tables of one lease: the quick ones in groups, and the rest on several threads. A
+/// thread takes a table once the lease has been granted it, and all that it reads are done.
 class GraphRun {
  public:
   GraphRun(Refresher& refresher, storage::Connection& connection, const LeasedTables& leased,
@@ -26,7 +26,10 @@ class GraphRun {
  private:
   enum class Order { LongestChainFirst, ShortestFirst };
 
+  void run_groups();
   void run_on_threads();
+  /// Notes that the table is being refreshed, if no user would see the process end meanwhile.
+  std::shared_ptr<void> mark(ObjectId table);
   void work(Order order);
   /// Starts further threads for as long as ready tables wait behind long refreshes.
   void relieve(std::list<std::jthread>& threads);
@@ -42,6 +45,8 @@ class GraphRun {
   const LeasedTables& leased_;
   Trigger trigger_;
   std::set<ObjectId> all_;
+  GroupRun groups_{refresher_.cache(), leased_, trigger_,
+                   [this](ObjectId table) { return mark(table); }};
   /// How long each table's last refresh took, in milliseconds.
   std::map<ObjectId, double> expected_ms_;
 

@@ -46,7 +46,7 @@ class Refresher {
   /// for `slack`. Unset if nothing is due.
   std::optional<LeasedTables> lease_due(storage::Connection& connection, Duration slack = {});
 
-  /// Each table commits by itself, and independent ones run in parallel. A failure is in the
+  /// Quick tables share a commit, and other independent ones run in parallel. A failure is in the
   /// result; only a cancellation of `connection` is thrown.
   std::vector<Refreshed> refresh(storage::Connection& connection, const LeasedTables& leased,
                                  Trigger trigger);

@@ -16,6 +16,11 @@ void TableRun::hold_back(const Refreshed& source) {
                                      leased_.catalog().display_name(source.record.table));
 }
 
+void TableRun::cancel(const Error& reason) {
+  is_held_back_ = true;
+  fail(reason);
+}
+
 Refreshed TableRun::run(WorkerPool& workers, storage::Connection& caller) try {
   storage::Warehouse& warehouse = caller.warehouse();
   catalog::RefreshRecord& record = result_.record;
@@ -23,6 +28,7 @@ Refreshed TableRun::run(WorkerPool& workers, storage::Connection& caller) try {
   record.data_timestamp = leased_.lease->time();
   record.start_time = warehouse.now();
   const std::shared_ptr<Worker> worker = workers.borrow(warehouse);
+  worker->connection.use_executor(caller.executor());
   if (!is_held_back_ || caller.activity().is_cancelled()) refresh(*worker, caller.activity());
   worker->activity.reset();
   if (!record.succeeded() && !result_.is_overtaken())

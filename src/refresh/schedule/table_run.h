@@ -17,6 +17,8 @@ class TableRun {
 
   /// Makes `run` only record that the table's `source` was not refreshed.
   void hold_back(const Refreshed& source);
+  /// Makes `run` only record that the refresh was cancelled.
+  void cancel(const Error& reason);
   /// Never throws. Cancelling `caller` cancels the refresh.
   Refreshed run(WorkerPool& workers, storage::Connection& caller);
 

@@ -60,6 +60,8 @@ void run(Context& context, const sql::SetSetting& set) {
   } else if (is_one_of(name, "timezone time_zone cz.sql.timezone")) {
     context.connection.use_time_zone(set.value);
     context.state.time_zone = set.value;
+  } else if (name == "executor") {
+    context.connection.use_executor(storage::executor_named(set.value));
   } else if (is_one_of(name, "threads memory_limit")) {
     context.connection.run(sql::command::Set{name, set.value});
   } else if (name == "statement_timeout_in_seconds") {
@@ -74,7 +76,7 @@ void run(Context& context, const sql::SetSetting& set) {
     }
     throw unsupported(
         fmt::format("the setting {} = {} is not supported", set.name.text(), set.value),
-        "The settings are dialect, timezone, statement_timeout_in_seconds, threads and "
+        "The settings are dialect, timezone, executor, statement_timeout_in_seconds, threads and "
         "memory_limit.",
         set.name.offset);
   }

@@ -2,12 +2,14 @@
 
 #include "base/ranges.h"
 #include "ingest/load_history.h"
+#include "query/write/direct/direct_write.h"
 #include "query/write/write.h"
 #include "refresh/nodes/results.h"
 #include "session/statements.h"
 #include "sql/build.h"
 #include "sql/parse.h"
 #include "storage/checkpoint.h"
+#include "storage/insert_queue.h"
 
 namespace ingot::session {
 namespace {
@@ -22,6 +24,20 @@ void require_writable(const Object& table, const sql::Write& write) {
     throw invalid(name.text() + " is a dynamic table, and only a refresh can write it",
                   "Change its sources, and then REFRESH it.", name.offset);
   }
+}
+
+// Inserts constants in a commit that is shared with other sessions.
+bool insert_by_queue(Context& context, const sql::Write& write) {
+  const ObjectPtr table =
+      context.transaction.peek()->find(write.target.table, Kind::Table, context.state.schema);
+  if (context.in_explicit_transaction || !table) return false;
+  const auto rows =
+      query::inserted_constants(context.transaction, *table, write, context.environment());
+  if (!rows) return false;
+  context.committed = context.instance.warehouse.shared<storage::InsertQueue>().insert(
+      context.connection, table, *rows);
+  context.state.rows_affected = static_cast<int64_t>(rows->batch.rows());
+  return context.committed.has_value();
 }
 
 sql::ExprPtr option_value(const std::string& text) {
@@ -43,9 +59,15 @@ Rows run(Context& context, const sql::Explain& explain) {
 }
 
 void run(Context& context, const sql::Write& write) {
+  if (insert_by_queue(context, write)) return;
   if (write.if_exists && !context.lock_if_exists(write.target.table, Kind::Table)) return;
   const ObjectPtr table = context.lock(write.target.table, Kind::Table);
   require_writable(*table, write);
+  if (const auto counts =
+          query::write_directly(context.transaction, *table, write, context.environment())) {
+    context.state.rows_affected = std::max(counts->inserted, counts->deleted);
+    return;
+  }
   query::BoundWrite bound(context.transaction, table->id, write, context.environment());
   context.warn(bound.prepared().warnings);
   // Only a refresh may change rows that became frozen after the last refresh.

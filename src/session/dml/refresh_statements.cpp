@@ -51,11 +51,19 @@ Rows as_history(Context& context, const std::vector<refresh::Refreshed>& results
       query::RowsBuilder(
           "refresh_id:BIGINT schema_name name state refresh_action reason refresh_trigger "
           "data_timestamp:TIMESTAMP start_time:TIMESTAMP "
-          "duration_ms:DOUBLE rows_inserted:BIGINT rows_deleted:BIGINT error")
+          "duration_ms:DOUBLE rows_inserted:BIGINT rows_deleted:BIGINT error executor")
           .fields();
-  const duck::RegisteredBatch texts(duck::RowBatch::of_texts(
+  const duck::RowBatch shown = duck::RowBatch::of_texts(
       mapped(results, [](const refresh::Refreshed& result) { return result.record.shown(); }),
-      fields.size()));
+      fields.size());
+  // The statement that follows would take longer than a small refresh.
+  if (!context.options.keeps_types) {
+    std::vector<duck::Column> columns;
+    for (const auto& [name, type] : fields)
+      columns.push_back(shown.column(columns.size()).cast(type).cast(Type("VARCHAR")));
+    return {fields, duck::Result(duck::RowBatch(std::move(columns)).texts())};
+  }
+  const duck::RegisteredBatch texts(shown);
   const sql::Exprs items = mapped(fields, [](const Field& field) {
     return sql::aliased(sql::cast(sql::name(field.name), field.type), field.name);
   });

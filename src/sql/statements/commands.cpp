@@ -109,7 +109,7 @@ StatementParser::Action StatementParser::set() {
   if (unsets) return SetVariables{names};
   in_.expect("=|TO");
   const bool is_setting = is_one_of(name.text(),
-                                    "dialect timezone time_zone threads memory_limit "
+                                    "dialect timezone time_zone executor threads memory_limit "
                                     "statement_timeout statement_timeout_in_seconds") ||
                           name.parts.size() > 1;
   if (is_setting && !is_variable) return SetSetting{name, in_.value()};

@@ -1,0 +1,58 @@
+#include "exec/native/native_executor.h"
+
+#include "base/ranges.h"
+#include "exec/native/stages.h"
+
+namespace ingot::exec {
+namespace {
+
+native::Program& program_for(const Job& job) {
+  int64_t rows = 0;
+  for (const auto& [table, state] : job.to.frontier) rows += state.rows();
+  if (!job.program || !job.program->suits(rows))
+    job.program = std::make_shared<native::Program>(job.plan.types, rows);
+  return *job.program;
+}
+
+void write_stage(native::Run& run, size_t stage) {
+  const native::StageUpdate& update = run.updates[stage];
+  duck::Table table(run.connection().raw(), engine::stage_table(run.job.table, stage));
+  if (table.remove(update.addresses) != std::ssize(update.addresses))
+    throw internal_error("rows that should be removed are not in their stage");
+  if (update.arriving.rows() == 0) return;
+  table.append(concatenated(run.job.stage_columns[stage], {kStageStamp}),
+               update.arriving.beside(
+                   duck::Column::of_numbers(std::vector(update.arriving.rows(), run.job.stamp))));
+}
+
+}  // namespace
+
+std::string NativeExecutor::obstacle(const plan::StagedPlan& plan) {
+  for (const auto& [column, type] : plan.types) {
+    if (!type.is_null() && !duck::is_supported(type)) return "it has values of type " + type.name();
+  }
+  return "";
+}
+
+Outcome NativeExecutor::propagate(const Target& target) {
+  native::Run run(transaction_, job_, program_for(job_));
+  native::Changes changes(run);
+  for (size_t stage = 0; stage < run.updates.size(); ++stage)
+    run.updates[stage] = native::update_of_stage(changes, stage);
+  target.writer.apply(
+      storage::BatchRows{changes.of(job_.plan.result), target.stored_columns, target.stamps});
+
+  Outcome outcome{run.statements_reason.empty() ? catalog::RefreshExecutor::Native
+                                                : catalog::RefreshExecutor::Mixed,
+                  run.statements_reason, transaction_.catalog().progress(job_.table).stage_rows};
+  for (size_t stage = 0; stage < run.updates.size(); ++stage) {
+    const auto& [addresses, leaving, arriving] = run.updates[stage];
+    if (addresses.empty() && arriving.rows() == 0) continue;
+    write_stage(run, stage);
+    outcome.has_changed_stages = true;
+    outcome.stage_rows.at(stage) += static_cast<int64_t>(arriving.rows()) - std::ssize(addresses);
+  }
+  return outcome;
+}
+
+}  // namespace ingot::exec

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "query/prepare.h"
+#include "sql/statements/statement.h"
+#include "storage/writer.h"
+
+/// The simplest writes, done on direct storage with no query at all. Whatever is not simple, or is
+/// wrong, is left to BoundWrite, which also has the right words for it.
+namespace ingot::query {
+
+/// The rows of an INSERT whose values are all plain constants; unset for any other statement. This
+/// does not take the transaction's snapshot.
+std::optional<storage::BatchRows> inserted_constants(Transaction& transaction,
+                                                     const catalog::Object& table,
+                                                     const sql::Write& write,
+                                                     const Environment& environment);
+
+/// Runs such an INSERT, or an UPDATE or DELETE that names its rows by their keys, on a table that
+/// the transaction has locked. Unset, having written nothing, for any other statement.
+std::optional<storage::RowCounts> write_directly(Transaction& transaction,
+                                                 const catalog::Object& table,
+                                                 const sql::Write& write,
+                                                 const Environment& environment);
+
+}  // namespace ingot::query

@@ -1,0 +1,54 @@
+#include "storage/insert_queue.h"
+
+#include "base/ranges.h"
+
+namespace ingot::storage {
+
+// Whoever finds the queue idle writes for all that are in it.
+std::optional<Time> InsertQueue::insert(Connection& connection, const catalog::ObjectPtr& table,
+                                        const BatchRows& rows) {
+  constexpr auto kCancellationPoll = std::chrono::milliseconds(20);
+  Request request{table, rows};
+  std::unique_lock lock(mutex_);
+  waiting_.push_back(&request);
+  while (!finished_.wait_for(lock, kCancellationPoll,
+                             [&] { return request.is_finished || !is_writing_; })) {
+    if (connection.activity().is_cancelled() && std::erase(waiting_, &request) > 0)
+      return std::nullopt;
+  }
+  if (request.is_finished) return request.committed;
+  const std::vector<Request*> taken = std::exchange(waiting_, {});
+  is_writing_ = true;
+  lock.unlock();
+  write(connection, taken);
+  lock.lock();
+  for (Request* finished : taken) finished->is_finished = true;
+  is_writing_ = false;
+  finished_.notify_all();
+  return request.committed;
+}
+
+void InsertQueue::write(Connection& connection, const std::vector<Request*>& requests) try {
+  Transaction transaction(connection);
+  std::map<ObjectId, std::vector<Request*>> by_table;
+  for (Request* request : requests) by_table[request->table->id].push_back(request);
+  std::erase_if(by_table, [&](const auto& table) { return !transaction.try_lock(table.first); });
+  std::vector<Request*> written;
+  for (auto& [id, own] : by_table) {
+    const catalog::ObjectPtr table =
+        transaction.catalog().is_live(id) ? transaction.catalog().find(id) : nullptr;
+    std::erase_if(own, [&](const Request* request) { return request->table != table; });
+    if (own.empty()) continue;
+    const auto batches = mapped(own, [](const Request* request) { return request->rows.batch; });
+    Writer(transaction, id, "INSERT")
+        .replace({}, {duck::RowBatch::concatenated(batches), own[0]->rows.stored_columns});
+    append(written, own);
+  }
+  transaction.commit();
+  for (Request* request : written) request->committed = transaction.commit_time();
+} catch (const std::exception&) {
+  // Nothing is committed. Each statement now runs by itself, and the one at fault reports this.
+  return;
+}
+
+}  // namespace ingot::storage

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <condition_variable>
+
+#include "storage/writer.h"
+
+namespace ingot::storage {
+
+/// Group commit: the small inserts that arrive while one commit is being flushed all go into the
+/// next. Thread-safe.
+class InsertQueue {
+ public:
+  /// Inserts and commits the rows, and returns the time of the commit. Unset, with nothing written,
+  /// if the table is busy or has been altered, or if anything failed; the caller then goes the
+  /// usual way. `connection` must have no open transaction.
+  std::optional<Time> insert(Connection& connection, const catalog::ObjectPtr& table,
+                             const BatchRows& rows);
+
+ private:
+  struct Request {
+    const catalog::ObjectPtr& table;
+    const BatchRows& rows;
+    bool is_finished = false;
+    std::optional<Time> committed;
+  };
+
+  static void write(Connection& connection, const std::vector<Request*>& requests);
+
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  std::vector<Request*> waiting_;
+  bool is_writing_ = false;
+};
+
+}  // namespace ingot::storage
