@@ -26,9 +26,9 @@ std::vector<Change> changes_for(int scale, int games) {
           {"One player renamed",
            "UPDATE league.players SET surname = 'Renamed' WHERE player_id = 5000 + 2600 * ?", 200},
           {"One game deleted",
-           "DELETE FROM league.games WHERE game_id = 1000 + 50000 * ?;"
-           "DELETE FROM league.skater_lines WHERE game_id = 1000 + 50000 * ?;"
-           "DELETE FROM league.goalie_lines WHERE game_id = 1000 + 50000 * ?",
+           "DELETE FROM league.games WHERE game_id = 1000 + 35000 * ?;"
+           "DELETE FROM league.skater_lines WHERE game_id = 1000 + 35000 * ?;"
+           "DELETE FROM league.goalie_lines WHERE game_id = 1000 + 35000 * ?",
            200}};
 }
 

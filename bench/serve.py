@@ -9,9 +9,10 @@ from pathlib import Path
 from serving import Server
 from soak import Outcome, soak
 
-TARGET_LAG_SECONDS = 2
+LAG = "100 milliseconds"
+TARGET_LAG_SECONDS = 0.15
 MOST_MEMORY_GROWTH = 1.2
-REST_SECONDS = 20
+REST_SECONDS = 10
 
 
 def share_of_core_at_rest(server: Server) -> float:
@@ -28,7 +29,7 @@ def report(outcome: Outcome, seconds: int, rest: float) -> bool:
     print(f"\n| The server, {seconds} s | |\n|---|--:|")
     print(f"| Writes; reads | {outcome.writes}; {len(outcome.lags)} |")
     print(
-        f"| Lag in seconds: median; 99th percentile; most | {percentiles[49]:.2f}; {percentiles[98]:.2f}; {max(outcome.lags):.2f} |"
+        f"| Lag in seconds: median; 99th percentile; most | {percentiles[49]:.3f}; {percentiles[98]:.3f}; {max(outcome.lags):.3f} |"
     )
     print(
         f"| Lost rows; torn reads; tables that fail VERIFY | {outcome.lost_rows}; {outcome.torn_reads}; {len(outcome.unverified)} |"
@@ -43,7 +44,7 @@ def main(seconds: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder))
         try:
-            return report(soak(server, seconds), seconds, share_of_core_at_rest(server))
+            return report(soak(server, seconds, LAG), seconds, share_of_core_at_rest(server))
         finally:
             server.stop()
 

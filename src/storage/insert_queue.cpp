@@ -29,10 +29,15 @@ std::optional<Time> InsertQueue::insert(Connection& connection, const catalog::O
 }
 
 void InsertQueue::write(Connection& connection, const std::vector<Request*>& requests) try {
+  // Long enough for another small write to commit. Those that give up then queue for the lock one
+  // by one, and keep others from it.
+  constexpr auto kLongestWait = std::chrono::milliseconds(10);
   Transaction transaction(connection);
   std::map<ObjectId, std::vector<Request*>> by_table;
   for (Request* request : requests) by_table[request->table->id].push_back(request);
-  std::erase_if(by_table, [&](const auto& table) { return !transaction.try_lock(table.first); });
+  std::erase_if(by_table, [&](const auto& table) {
+    return !transaction.try_lock(table.first, kLongestWait);
+  });
   std::vector<Request*> written;
   for (auto& [id, own] : by_table) {
     const catalog::ObjectPtr table =

@@ -94,8 +94,8 @@ void Transaction::relock_names() {
   locked_.insert(kNames);
 }
 
-bool Transaction::try_lock(ObjectId id) {
-  if (!warehouse().locks_.try_acquire(id, {})) return false;
+bool Transaction::try_lock(ObjectId id, std::chrono::milliseconds timeout) {
+  if (!warehouse().locks_.try_acquire(id, timeout)) return false;
   locked_.insert(id);
   return true;
 }

@@ -39,7 +39,7 @@ class Transaction {
   void unlock_names();
   void relock_names();
   bool is_writer() const { return !locked_.empty(); }
-  bool try_lock(ObjectId id);
+  bool try_lock(ObjectId id, std::chrono::milliseconds timeout = {});
   /// Whether another writer is waiting for a lock that this transaction holds.
   bool is_blocking_others();
   /// The catalog, without taking the snapshot: for finding out what to lock.

@@ -229,7 +229,7 @@ TEST_F(Rules, NewRowsAreRankedAgainstTheStoredWinners) {
                                   {expr("n = 1")});
   EXPECT_EQ(update_by(keep_winners_rule, in, Signs::InsertsOnly), R"(
 leaving:
-SemiJoin a = $1
+SemiJoin a IS NOT DISTINCT FROM $1
   stored a, b, n, address
   Project $1 := a
     dt a, b, weight
@@ -238,7 +238,7 @@ Filter n <= 1
   Window n := rank() OVER (PARTITION BY a ORDER BY b)
     Union
       Project a, b
-        SemiJoin a = $1
+        SemiJoin a IS NOT DISTINCT FROM $1
           stored a, b, n, address
           Project $1 := a
             dt a, b, weight
@@ -250,13 +250,13 @@ TEST_F(Rules, TouchedGroupsAreComputedAgain) {
   const PlanPtr in = plan::aggregate(t_, ids("a"), {{id("m"), expr("median(b)")}});
   EXPECT_EQ(update_by(recompute_keys_rule, in, Signs::Mixed), R"(
 leaving:
-SemiJoin a = $1
+SemiJoin a IS NOT DISTINCT FROM $1
   stored a, m, address
   Project $1 := a
     dt a, b, weight
 arriving:
 Aggregate a, m := median(b)
-  SemiJoin a = $2
+  SemiJoin a IS NOT DISTINCT FROM $2
     t' a, b
     Project $2 := a
       dt a, b, weight)");

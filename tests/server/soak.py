@@ -1,4 +1,4 @@
-"""Four writers and four readers on a three-layer pipeline with a lag of two seconds."""
+"""Four writers and four readers on a three-layer pipeline with a given lag."""
 
 import random
 import time
@@ -10,7 +10,7 @@ CREATE TABLE bronze (writer INT, seq INT, account INT, amount INT);
 CREATE TABLE accounts AS SELECT range AS account, range % 20 AS region FROM range(1000);
 CREATE DYNAMIC TABLE silver TARGET_LAG = DOWNSTREAM AS
 SELECT writer, seq, region, amount FROM bronze JOIN accounts USING (account);
-CREATE DYNAMIC TABLE gold TARGET_LAG = '2 seconds' AS
+CREATE DYNAMIC TABLE gold TARGET_LAG = '{lag}' AS
 SELECT writer, region, COUNT(*) AS n, SUM(amount) AS total, MAX(seq) AS seq FROM silver GROUP BY writer, region"""
 WRITERS = READERS = 4
 ROWS_PER_WRITE = 10
@@ -57,10 +57,10 @@ def read(server, acknowledged, outcome, deadline):
             time.sleep(PAUSE_SECONDS)
 
 
-def soak(server, seconds):
+def soak(server, seconds, lag="2 seconds"):
     outcome, acknowledged = Outcome(), [[] for _ in range(WRITERS)]
     with server.connect() as db, ThreadPoolExecutor(WRITERS + READERS) as pool:
-        db.execute(PIPELINE)
+        db.execute(PIPELINE.format(lag=lag))
         deadline = time.monotonic() + seconds
         clients = [pool.submit(write, server, writer, times, deadline) for writer, times in enumerate(acknowledged)]
         clients += [pool.submit(read, server, acknowledged, outcome, deadline) for _ in range(READERS)]

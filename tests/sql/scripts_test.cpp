@@ -20,14 +20,15 @@ Strings scripts() {
 
 class Script : public ::testing::TestWithParam<std::string> {
  protected:
-  static void expect_to_pass(int64_t large_row_count) {
-    const Strings failures = run_script(script_folder() / (GetParam() + ".sql"), large_row_count);
+  static void expect_to_pass(ScriptMode mode) {
+    const Strings failures = run_script(script_folder() / (GetParam() + ".sql"), mode);
     EXPECT_TRUE(failures.empty()) << join(failures, "\n");
   }
 };
 
-TEST_P(Script, AsSmallTables) { expect_to_pass(storage::WarehouseOptions().large_row_count); }
-TEST_P(Script, AsLargeTables) { expect_to_pass(0); }
+TEST_P(Script, Natively) { expect_to_pass(ScriptMode::Native); }
+TEST_P(Script, BySql) { expect_to_pass(ScriptMode::Sql); }
+TEST_P(Script, OnBothExecutors) { expect_to_pass(ScriptMode::Mixed); }
 
 INSTANTIATE_TEST_SUITE_P(Sql, Script, ::testing::ValuesIn(scripts()),
                          [](const auto& script) { return replace_all(script.param, "/", "_"); });
@@ -37,7 +38,7 @@ TEST(ScriptRunner, ReportsEveryKindOfUnmetExpectation) {
   const std::string script =
       "SELECT 1;\n--> 2\nSELECT 1;\n--! oops\nSELECT nope;\nSELECT 1;\n--? hello\nSELECT 1;\n--~ "
       "2\nSELECT 1;\n--> (none)\n";
-  EXPECT_EQ(run_script(folder.write("bad.sql", script), 0).size(), 6U);
+  EXPECT_EQ(run_script(folder.write("bad.sql", script), ScriptMode::Native).size(), 6U);
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ TEST_F(Storage, LatestRowOfAppendsReadsNoHistory) {
       "CREATE TABLE t AS SELECT range % 3 AS k, range AS seen FROM range(100);"
       "CREATE DYNAMIC TABLE d AS SELECT * FROM t QUALIFY row_number() OVER (PARTITION BY k ORDER "
       "BY seen DESC) = 1;"
-      "INSERT INTO t VALUES (0, 500), (1, -1)");
+      "INSERT INTO t VALUES (0, 500), (1, -1); SET executor = sql");
   statements.clear();
   run(session, "REFRESH DYNAMIC TABLE d");
   std::erase_if(statements, [](const std::string& text) {

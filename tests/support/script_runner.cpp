@@ -1,10 +1,14 @@
 #include "support/script_runner.h"
 
+#include <random>
+
 #include "base/ranges.h"
 #include "sql/token.h"
 
 namespace ingot::testing {
 namespace {
+
+using storage::ExecutorChoice;
 
 /// A statement or a directive, with the lines that follow it.
 struct Step {
@@ -43,10 +47,7 @@ std::vector<Step> read_steps(const std::string& text) {
 
 class ScriptRunner {
  public:
-  ScriptRunner(std::string name, int64_t large_row_count)
-      : name_(std::move(name)), large_row_count_(large_row_count) {
-    open();
-  }
+  ScriptRunner(std::string name, ScriptMode mode) : name_(std::move(name)), mode_(mode) { open(); }
 
   Strings failures;
 
@@ -77,8 +78,14 @@ class ScriptRunner {
   void open() {
     sessions_.clear();
     instance_.reset();
-    instance_ = std::make_unique<session::Instance>(storage::WarehouseOptions{
-        .path = folder_.file("test.ingot"), .clock = clock_, .large_row_count = large_row_count_});
+    storage::WarehouseOptions options{.path = folder_.file("test.ingot"), .clock = clock_};
+    options.executor = mode_ == ScriptMode::Sql ? ExecutorChoice::Sql : ExecutorChoice::Native;
+    if (mode_ != ScriptMode::Native) options.large_row_count = 0;
+    if (mode_ == ScriptMode::Mixed) {
+      options.most_batch_values = 2000;
+      options.index_memory_limit = 2000;
+    }
+    instance_ = std::make_unique<session::Instance>(options);
   }
 
   session::Session& session() {
@@ -90,6 +97,9 @@ class ScriptRunner {
       session = std::make_unique<session::Session>(*instance_,
                                                    session::SessionOptions{.listener = listener});
     session->state().folder = folder_.file("");
+    if (mode_ == ScriptMode::Mixed)
+      session->connection().use_executor(random_() % 3 == 0 ? ExecutorChoice::Sql
+                                                            : ExecutorChoice::Native);
     return *session;
   }
 
@@ -151,7 +161,8 @@ class ScriptRunner {
   }
 
   std::string name_;
-  int64_t large_row_count_;
+  ScriptMode mode_;
+  std::minstd_rand random_{static_cast<uint32_t>(name_.size())};
   TempFolder folder_;
   std::shared_ptr<FakeClock> clock_ = std::make_shared<FakeClock>();
   std::unique_ptr<session::Instance> instance_;
@@ -164,8 +175,8 @@ class ScriptRunner {
 
 }  // namespace
 
-Strings run_script(const std::filesystem::path& path, int64_t large_row_count) {
-  ScriptRunner runner(path.filename().string(), large_row_count);
+Strings run_script(const std::filesystem::path& path, ScriptMode mode) {
+  ScriptRunner runner(path.filename().string(), mode);
   for (const auto& step : read_steps(read_file(path))) runner.run(step);
   runner.finish();
   return runner.failures;

@@ -1,6 +1,7 @@
-"""Kills the program at random moments, and checks what it leaves: kills.py FIRST_SEED KILLS"""
+"""Kills the program at random moments, and checks what it leaves: kills.py FIRST_SEED KILLS [EXECUTOR...]"""
 
 import collections
+import os
 import random
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 from commands import assert_verified, land, sql, succeed
 from serving import INGOT
 
-KILLS_PER_WAREHOUSE = 20
+KILLS_PER_WAREHOUSE = 10
 ROWS_PER_FILE = 200
 PROJECT = """
 CREATE TABLE notes (id INT, balance INT) DATA_RETENTION_TIME_IN_DAYS = 0;
@@ -33,6 +34,7 @@ materialization: {strategy: merge, target_path: target.parquet, format: parquet}
 MATERIALIZE = ["run", "--contract", "events.yaml", "--materialize"]
 CHORES = [
     "REFRESH ALL DYNAMIC TABLES",
+    "UPDATE notes SET balance = balance WHERE id = 1; REFRESH DYNAMIC TABLE totals",
     "REFRESH PIPE events",
     "CREATE OR REPLACE DYNAMIC TABLE ranks DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT *, rank() OVER (ORDER BY n) AS r FROM totals",
     "UPDATE notes SET balance = balance + CASE id WHEN 0 THEN 1 ELSE -1 END WHERE id IN (0, 1)",
@@ -42,8 +44,8 @@ CHORES = [
 
 
 class Victim:
-    def __init__(self, folder, seed):
-        self.folder, self.random = folder, random.Random(seed)
+    def __init__(self, folder, seed, executors):
+        self.folder, self.random, self.executors = folder, random.Random(seed), executors
         self.files, self.last_id, self.acknowledged = 0, 1, {0, 1}
         self.seconds = {}
         land(folder / "p" / "tables.sql", PROJECT)
@@ -73,6 +75,7 @@ class Victim:
         process = subprocess.Popen(
             [INGOT, *(arguments or ["sql", "--format", "csv", "-c", self.script()])],
             cwd=self.folder,
+            env=os.environ | {"INGOT_EXECUTOR": self.random.choice(self.executors)},
             text=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -109,12 +112,12 @@ class Victim:
         assert sql(self.folder, ids.format("log")) == sql(self.folder, ids.format("notes"))
 
 
-def survive(first_seed, kills):
-    """How often each kind of work was killed."""
+def survive(first_seed, kills, executors=("native", "sql")):
+    """How often each kind of work was killed. Each process gets one of the executors."""
     killed = collections.Counter()
     for seed in range(first_seed, first_seed + kills // KILLS_PER_WAREHOUSE):
         with tempfile.TemporaryDirectory() as folder:
-            victim, goal = Victim(Path(folder), seed), killed.total() + KILLS_PER_WAREHOUSE
+            victim, goal = Victim(Path(folder), seed, executors), killed.total() + KILLS_PER_WAREHOUSE
             while killed.total() < goal:
                 killed.update(filter(None, [victim.attack()]))
             victim.finish()
@@ -122,4 +125,4 @@ def survive(first_seed, kills):
 
 
 if __name__ == "__main__":
-    print(dict(survive(int(sys.argv[1]), int(sys.argv[2]))))
+    print(dict(survive(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or ("native", "sql"))))

@@ -11,8 +11,9 @@ SHOP = "CREATE TABLE t AS SELECT 'a' AS s; CREATE DYNAMIC TABLE d AS SELECT s, c
 NOISE = "md5(random()::VARCHAR) || md5(random()::VARCHAR)"
 
 
-def test_twenty_kills_lose_and_double_nothing():
-    assert survive(1, 20).total() == 20
+@pytest.mark.parametrize("executors", [["native"], ["sql"], ["native", "sql"]])
+def test_ten_kills_lose_and_double_nothing(executors):
+    assert survive(len(executors[0]) + len(executors), 10, executors).total() == 10
 
 
 def test_a_full_disk_is_named_and_the_next_run_works(tmp_path):

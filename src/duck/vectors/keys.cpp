@@ -49,6 +49,16 @@ Column sort_keys(const RowBatch& rows, const std::vector<SortOrder>& orders) {
   return parts.size() == 1 ? parts[0] : Column::concatenated(parts);
 }
 
+// A sort key lacks the sign of a zero, which the value's text has. That of a NaN is never stored.
+Column with_signs_of_zeros(const Column& nested) {
+  const Column texts = cast_to(nested, duckdb::LogicalType::VARCHAR);
+  const Strings unsigned_nans = mapped(first_indexes(texts.size()), [&](uint32_t row) {
+    return replace_all(texts.text(row).value_or(""), "-nan", "nan");
+  });
+  return Column::of_texts(
+      std::vector<std::optional<std::string_view>>(unsigned_nans.begin(), unsigned_nans.end()));
+}
+
 // Columns without nesting, in which two rows are equal just when they are in `rows`.
 std::vector<Column> flat_columns(const RowBatch& rows, Equality equality) {
   std::vector<Column> flat;
@@ -60,7 +70,7 @@ std::vector<Column> flat_columns(const RowBatch& rows, Equality equality) {
     }
     flat.push_back(sort_keys(RowBatch({column}), {{}}));
     if (equality == Equality::Exact && Type(type.ToString()).has_lookalikes())
-      flat.push_back(cast_to(column, duckdb::LogicalType::VARCHAR));
+      flat.push_back(with_signs_of_zeros(column));
   }
   return flat;
 }

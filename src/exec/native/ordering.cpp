@@ -19,6 +19,12 @@ std::vector<Span> runs_of(size_t count, const AreAlike& are_alike) {
 
 }  // namespace
 
+Indexes Sorted::places() const {
+  Indexes places(rows.size());
+  for (uint32_t place = 0; place < places.size(); ++place) places[rows[place]] = place;
+  return places;
+}
+
 Sorter::Sorter(const Program& program, const Columns& partition, const sql::Ordering& order,
                const Columns& layout)
     : partition_(engine::positions_in(layout, partition)),

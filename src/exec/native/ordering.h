@@ -20,6 +20,9 @@ struct Sorted {
   /// For each place, its partition, and the rows there that it ties with.
   std::vector<Span> partitions;
   std::vector<Span> peers;
+
+  /// The place of each row.
+  Indexes places() const;
 };
 
 /// A PARTITION BY and an ORDER BY.

@@ -19,12 +19,6 @@ Step window_statement(const Plan& node, const Columns& layout, const Columns& pa
   return statement_step(layout, over, "one of its window functions has a wide or an unusual frame");
 }
 
-Indexes inverse(const Indexes& permutation) {
-  Indexes places(permutation.size());
-  for (uint32_t place = 0; place < places.size(); ++place) places[permutation[place]] = place;
-  return places;
-}
-
 struct Window {
   std::vector<Sorter> sorters;
   /// Each function, with the index of its sorter.
@@ -37,7 +31,7 @@ struct Window {
     for (const auto& [function, sorter] : functions) {
       const std::optional<duck::Column> values = function(rows, orders[sorter], scope);
       if (!values) return statement(rows, scope);
-      result = result.beside(values->take(inverse(orders[sorter].rows)));
+      result = result.beside(values->take(orders[sorter].places()));
     }
     return result;
   }

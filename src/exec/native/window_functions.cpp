@@ -119,39 +119,75 @@ class Frame {
   Bound end_;
 };
 
-// `number` counts from one at the frame's start, and is zero for its last row.
+/// The distinct frames of some sorted rows, as groups.
+struct FrameGroups {
+  /// Each frame's rows, one frame after another, and the frame of each.
+  Indexes members;
+  Indexes groups;
+  Indexes group_of_place;
+  uint32_t count = 0;
+
+  /// Unset if the frames are so wide that DuckDB's segment trees would be faster.
+  static std::optional<FrameGroups> of(const Frame& frame, const Sorted& sorted) {
+    const size_t most_members = 100'000 + 8 * sorted.rows.size();
+    FrameGroups all;
+    std::optional<Span> last;
+    for (uint32_t place = 0; place < sorted.rows.size(); ++place) {
+      if (const Span span = frame.at(sorted, place); std::exchange(last, span) != span) {
+        if (all.members.size() + span.size() > most_members) return std::nullopt;
+        const auto rows = std::span(sorted.rows).subspan(span.start, span.size());
+        all.members.insert(all.members.end(), rows.begin(), rows.end());
+        all.groups.insert(all.groups.end(), span.size(), all.count++);
+      }
+      all.group_of_place.push_back(all.count - 1);
+    }
+    return all;
+  }
+};
+
+// `number` counts from one at the first row, and is zero for the last.
+uint32_t numbered_row(std::span<const uint32_t> rows, int64_t number) {
+  if (std::ssize(rows) < std::max<int64_t>(number, 1)) return duck::kNoRow;
+  return number == 0 ? rows.back() : rows[number - 1];
+}
+
 WindowFunction value_in_frame(const engine::Projection& value, Frame frame, int64_t number) {
   return [value, frame, number](const RowBatch& rows, const Sorted& sorted, const Scope& scope) {
     const Indexes sources = mapped(duck::first_indexes(rows.rows()), [&](uint32_t place) {
       const Span span = frame.at(sorted, place);
-      if (span.size() < std::max<int64_t>(number, 1)) return duck::kNoRow;
-      return sorted.rows[number == 0 ? span.end - 1 : span.start + number - 1];
+      return numbered_row(std::span(sorted.rows).subspan(span.start, span.size()), number);
     });
     return value(scope.connection(), rows).column(0).take(sources);
   };
 }
 
-// Each distinct frame is aggregated as a group. That is quadratic for long running totals, which
-// are left to DuckDB's segment trees.
+// The same for a call with an ORDER BY of its own, by which each frame is sorted.
+WindowFunction value_in_sorted_frame(const engine::Projection& value, Frame frame, int64_t number,
+                                     const Sorter& sorter) {
+  return [=](const RowBatch& rows, const Sorted& sorted,
+             const Scope& scope) -> std::optional<Column> {
+    std::optional<FrameGroups> frames = FrameGroups::of(frame, sorted);
+    if (!frames) return std::nullopt;
+    const Indexes places = sorter(rows, scope).places();
+    const Indexes chosen = mapped(duck::first_indexes(frames->count), [&](uint32_t group) {
+      const auto own = std::ranges::equal_range(frames->groups, group);
+      const auto members =
+          std::span(frames->members).subspan(own.begin() - frames->groups.begin(), own.size());
+      std::ranges::sort(members, {}, [&](uint32_t row) { return places[row]; });
+      return numbered_row(members, number);
+    });
+    return value(scope.connection(), rows).column(0).take(composed(chosen, frames->group_of_place));
+  };
+}
+
 WindowFunction aggregate_in_frame(const AggregateCalls& call, Frame frame) {
   return [call, frame](const RowBatch& rows, const Sorted& sorted,
                        const Scope& scope) -> std::optional<Column> {
-    const size_t most_members = 100'000 + 8 * rows.rows();
-    Indexes members;
-    Indexes groups;
-    Indexes group_of_place;
-    uint32_t count = 0;
-    std::optional<Span> last;
-    for (uint32_t place = 0; place < rows.rows(); ++place) {
-      if (const Span span = frame.at(sorted, place); std::exchange(last, span) != span) {
-        if (members.size() + span.size() > most_members) return std::nullopt;
-        members.insert(members.end(), sorted.rows.begin() + span.start,
-                       sorted.rows.begin() + span.end);
-        groups.insert(groups.end(), span.size(), count++);
-      }
-      group_of_place.push_back(count - 1);
-    }
-    return call(scope, rows, members, groups, count).column(0).take(group_of_place);
+    const std::optional<FrameGroups> frames = FrameGroups::of(frame, sorted);
+    if (!frames) return std::nullopt;
+    return call(scope, rows, frames->members, frames->groups, frames->count)
+        .column(0)
+        .take(frames->group_of_place);
   };
 }
 
@@ -159,26 +195,33 @@ WindowFunction aggregate_in_frame(const AggregateCalls& call, Frame frame) {
 
 WindowFunction window_function(const Program& program, const ExprPtr& call, ColumnId result,
                                const Columns& layout) {
-  if (!call->order.empty() || call->window->ignore_nulls) return nullptr;
-  if (WindowFunction rank = ranking(*call)) return rank;
+  if (call->window->ignore_nulls) return nullptr;
+  const bool has_own_order = !call->order.empty();
+  if (WindowFunction rank = has_own_order ? nullptr : ranking(*call)) return rank;
   const Exprs& args = call->args;
   const auto values = [&](const Exprs& operands) {
     return engine::Projection(operands, layout, program.types(),
                               program.stored_types(Columns(operands.size(), result)));
   };
   const std::optional<int64_t> count = args.size() > 1 ? small_count(args[1]) : 1;
-  if (sql::is_call(*call, "lag lead") && count && call->window->exclude.empty()) {
+  if (sql::is_call(*call, "lag lead") && count && !has_own_order && call->window->exclude.empty()) {
     return neighbour(values({args[0], args.size() > 2 ? args[2] : sql::null()}),
                      sql::is_call(*call, "lag") ? -*count : *count);
   }
   const std::optional<Frame> frame = Frame::of(*call->window);
   if (!frame) return nullptr;
-  if (sql::is_call(*call, "first_value last_value nth_value") && count > 0)
-    return value_in_frame(values({args[0]}), *frame,
-                          sql::is_call(*call, "last_value") ? 0 : count.value_or(1));
+  if (sql::is_call(*call, "first_value last_value nth_value") && count > 0) {
+    const int64_t number = sql::is_call(*call, "last_value") ? 0 : count.value_or(1);
+    if (!has_own_order) return value_in_frame(values({args[0]}), *frame, number);
+    return value_in_sorted_frame(values({args[0]}), *frame, number,
+                                 {program, {}, call->order, layout});
+  }
   sql::Expr plain = *call;
   plain.window = nullptr;
-  if (!sql::is_aggregate(plain) || sql::is_order_sensitive(plain)) return nullptr;
+  // Other aggregates that depend on order may break ties differently as window functions.
+  if (!sql::is_aggregate(plain) ||
+      (sql::is_order_sensitive(plain) && !sql::is_call(plain, "list array_agg string_agg listagg")))
+    return nullptr;
   return aggregate_in_frame({program, {sql::share(std::move(plain))}, {result}, layout}, *frame);
 }
 

@@ -23,7 +23,8 @@ class KnownAssignments {
   std::optional<NewValues> find(const std::string& key) {
     const std::scoped_lock lock(mutex_);
     const auto found = known_.find(key);
-    return found == known_.end() ? std::nullopt : std::optional(found->second);
+    if (found == known_.end()) return std::nullopt;
+    return std::make_optional(found->second);
   }
 
   void add(const std::string& key, const NewValues& values) {
