@@ -13,6 +13,9 @@ LEAGUE = Path(__file__).resolve().with_name("league")
 GAME_TABLES = ("games", "skater_lines", "goalie_lines")
 INGOT = [os.environ["INGOT_PROGRAM"], "sql"]
 REFRESH = ["-c", "REFRESH ALL DYNAMIC TABLES"]
+DAY = "Ingot, one day's games"
+REBUILD = "Plain DuckDB from Python, rebuilding"
+CHANGES = "Ten rounds of all four changes"
 Cost = tuple[float, float]
 
 
@@ -67,7 +70,40 @@ def require_same_rows() -> None:
                 cost_of(plain(f"{attach} SELECT error('{table} differs') FROM ({difference})"))
 
 
-def main(scale: int) -> None:
+def changes(games: int, refresh: str) -> str:
+    """Ten rounds of a day's games, 100 corrections, a rename and a deletion, for both sides."""
+    steps = []
+    for turn in range(10):
+        first = games + 100 + 10 * turn
+        day = f"game_id BETWEEN {first} AND {first + 9}"
+        scattered = ", ".join(str((100 * turn + i) * 104729 % games) for i in range(100))
+        steps += [
+            ";".join(f"INSERT INTO league.{t} SELECT * FROM 'later_{t}.parquet' WHERE {day}" for t in GAME_TABLES),
+            "UPDATE league.skater_lines SET goals = goals + 1 WHERE (game_id, player_id) IN (SELECT (game_id, "
+            f"min(player_id)) FROM league.skater_lines WHERE game_id IN ({scattered}) GROUP BY game_id)",
+            f"UPDATE league.players SET surname = 'Renamed' WHERE player_id = {games // 150 * (turn + 1)}",
+            ";".join(f"DELETE FROM league.{t} WHERE game_id = {games // 11 * (turn + 1)}" for t in GAME_TABLES),
+        ]
+    return "".join(f"{step}; {refresh}" for step in steps)
+
+
+def write_later_games(games: int) -> None:
+    rows = f"({games + 100}, {games + 200})"
+    cost_of(plain("".join(f"COPY (FROM generate_{t}{rows}) TO 'later_{t}.parquet';" for t in GAME_TABLES)))
+
+
+def report(scale: int, costs: dict[str, list[Cost]]) -> bool:
+    seconds = {name: statistics.median(cost[0] for cost in runs) for name, runs in costs.items()}
+    peaks = {name: max(cost[1] for cost in runs) for name, runs in costs.items()}
+    missed = {REBUILD: seconds[REBUILD] < 30 * seconds[DAY], CHANGES: peaks[CHANGES] > 1000}
+    print(f"\n| NHL, scale {scale}, whole processes | Seconds | Beside Ingot's day | Peak MiB |\n|---|--:|--:|--:|")
+    for name in costs:
+        verdict = " (misses its target)" if missed.get(name) else ""
+        print(f"| {name}{verdict} | {seconds[name]:.2f} | {seconds[name] / seconds[DAY]:.1f} | {peaks[name]:.0f} |")
+    return not any(missed.values())
+
+
+def main(scale: int) -> bool:
     games = 26_300 * scale
     dimensions = {"teams": "generate_teams()", "players": f"generate_players({games})"}
     load("CREATE TABLE {} AS", dimensions | {table: f"generate_{table}(0, {games})" for table in GAME_TABLES})
@@ -80,25 +116,26 @@ def main(scale: int) -> None:
         "The same with `--memory-limit 1GB`": [cost_of([*capped, str(LEAGUE / "pipeline.sql"), *REFRESH])],
     }
     daily = {
-        "Ingot, one day's games": [*free, *REFRESH],
+        DAY: [*free, *REFRESH],
         "That with `--memory-limit 1GB`": [*capped, *REFRESH],
-        "Plain DuckDB from Python, rebuilding": plain(rebuild),
+        REBUILD: plain(rebuild),
         "`dbt run`, rebuilding": [str(Path(sys.executable).parent / "dbt"), "run", "--no-version-check"],
     }
     for first in range(games, games + 30, 10):
         load("INSERT INTO {}", {table: f"generate_{table}({first}, {first + 10})" for table in GAME_TABLES})
         for name, command in daily.items():
             costs.setdefault(name, []).append(cost_of(command))
+    write_later_games(games)
+    script = changes(games, "REFRESH ALL DYNAMIC TABLES;")
+    costs[CHANGES] = [cost_of([*free, "-c", script])]
+    costs["Those with `--memory-limit 200MB`"] = [cost_of([*capped[:-1], "200MB", "-c", script])]
+    cost_of(plain(changes(games, "") + rebuild))
+    cost_of(daily["`dbt run`, rebuilding"])
     require_same_rows()
-
-    seconds = {name: statistics.median(cost[0] for cost in runs) for name, runs in costs.items()}
-    print(f"\n| NHL, scale {scale}, whole processes | Seconds | Beside Ingot's day | Peak MiB |\n|---|--:|--:|--:|")
-    for name, runs in costs.items():
-        ratio = seconds[name] / seconds[next(iter(daily))]
-        print(f"| {name} | {seconds[name]:.2f} | {ratio:.1f} | {max(cost[1] for cost in runs):.0f} |")
+    return report(scale, costs)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        main(int(sys.argv[1]) if len(sys.argv) > 1 else 10)
+        sys.exit(0 if main(int(sys.argv[1]) if len(sys.argv) > 1 else 10) else 1)

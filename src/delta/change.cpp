@@ -61,6 +61,18 @@ Exprs exact_values(const Columns& columns, const plan::ColumnTypes& types) {
   return values;
 }
 
+Exprs lookalike_tests(const Columns& columns, const plan::ColumnTypes& types) {
+  Exprs tests;
+  for (const ColumnId column : columns) {
+    const auto type = types.find(column);
+    if (type == types.end() || !type->second.has_lookalikes()) continue;
+    const ExprPtr value = sql::column(column);
+    tests.push_back(type->second.is_float() ? sql::equal(value, sql::integer(0))
+                                            : sql::is_not_null(value));
+  }
+  return tests;
+}
+
 PlanPtr consolidate(const Change& change, const plan::ColumnTypes& types) {
   if (change.signs == Signs::InsertsOnly) return change.rows;
   const Columns columns = without_weight(change.rows->columns);

@@ -41,6 +41,8 @@ Change sum(const std::vector<Change>& changes, const Columns& columns);
 /// Expressions that are all equal only for identical rows: the columns, plus a discriminator for
 /// each type in which equal values can differ, as 0.0 and -0.0 do.
 Exprs exact_values(const Columns& columns, const plan::ColumnTypes& types);
+/// For each column in which equal values can differ, the condition that its value is such a one.
+Exprs lookalike_tests(const Columns& columns, const plan::ColumnTypes& types);
 /// Sums the weights of identical rows, and drops those that cancel. A change of inserts only is
 /// returned as it is.
 PlanPtr consolidate(const Change& change, const plan::ColumnTypes& types);

@@ -30,8 +30,8 @@ struct Folding {
   Assignments of_change;
   /// The new state, from a group's `of_change` values and its stored row, if it has one.
   Assignments results;
-  /// Conditions under which a removed value may have been the MIN or MAX, so that the group must be
-  /// recomputed.
+  /// Conditions under which a removed row may have had the MIN, the MAX or the key's exact value,
+  /// so that the group must be recomputed.
   Exprs doubts;
 
   ExprPtr over_change(const ExprPtr& call) {
@@ -100,6 +100,12 @@ StageUpdate merge_aggregates_rule(Deriver& deriver, const plan::Stage& stage,
     is_extreme(calls[i])
         ? folding.add_extreme(state[i], before, calls[i], input.signs)
         : folding.add_total(state[i], before, calls[i], deriver.types.at(state[i]));
+  }
+  if (const Exprs tests = lookalike_tests(stage.keys, deriver.types);
+      !tests.empty() && input.signs == Signs::Mixed) {
+    const ExprPtr least = folding.over_change(sql::call("min", {sql::column(kWeight)}));
+    folding.doubts.push_back(
+        sql::all_of({sql::infix(least, "<", sql::integer(0)), sql::any_of(tests)}));
   }
   ExprPtr& count = folding.results[0].second;
   count =

@@ -16,7 +16,7 @@ std::optional<Time> InsertQueue::insert(Connection& connection, const catalog::O
     if (connection.activity().is_cancelled() && std::erase(waiting_, &request) > 0)
       return std::nullopt;
   }
-  if (request.is_finished) return request.committed;
+  if (request.is_finished) return request.result();
   const std::vector<Request*> taken = std::exchange(waiting_, {});
   is_writing_ = true;
   lock.unlock();
@@ -25,7 +25,12 @@ std::optional<Time> InsertQueue::insert(Connection& connection, const catalog::O
   for (Request* finished : taken) finished->is_finished = true;
   is_writing_ = false;
   finished_.notify_all();
-  return request.committed;
+  return request.result();
+}
+
+std::optional<Time> InsertQueue::Request::result() const {
+  if (failure) std::rethrow_exception(failure);
+  return committed;
 }
 
 void InsertQueue::write(Connection& connection, const std::vector<Request*>& requests) try {
@@ -49,8 +54,15 @@ void InsertQueue::write(Connection& connection, const std::vector<Request*>& req
         .replace({}, {duck::RowBatch::concatenated(batches), own[0]->rows.stored_columns});
     append(written, own);
   }
-  transaction.commit();
-  for (Request* request : written) request->committed = transaction.commit_time();
+  try {
+    transaction.commit();
+    for (Request* request : written) request->committed = transaction.commit_time();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception&) {
+    // Memory may have run out after the commit, so a second try could repeat the rows.
+    for (Request* request : written) request->failure = std::current_exception();
+  }
 } catch (const std::exception&) {
   // Nothing is committed. Each statement now runs by itself, and the one at fault reports this.
   return;

@@ -11,8 +11,8 @@ namespace ingot::storage {
 class InsertQueue {
  public:
   /// Inserts and commits the rows, and returns the time of the commit. Unset, with nothing written,
-  /// if the table is busy or has been altered, or if anything failed; the caller then goes the
-  /// usual way. `connection` must have no open transaction.
+  /// if the table is busy or has been altered, or if anything failed before the commit; the caller
+  /// then goes the usual way. `connection` must have no open transaction.
   std::optional<Time> insert(Connection& connection, const catalog::ObjectPtr& table,
                              const BatchRows& rows);
 
@@ -22,6 +22,9 @@ class InsertQueue {
     const BatchRows& rows;
     bool is_finished = false;
     std::optional<Time> committed;
+    std::exception_ptr failure;
+
+    std::optional<Time> result() const;
   };
 
   static void write(Connection& connection, const std::vector<Request*>& requests);

@@ -76,11 +76,12 @@ TEST_F(Native, RunsAggregatesSetOperationsAndWindows) {
 TEST_F(Native, RunsAnOperatorWithNoNativeFormAsOneStatement) {
   expect_executor(
       {"SELECT id, sum(v) OVER (PARTITION BY k ORDER BY id RANGE 800 PRECEDING) AS near FROM t",
+       "SELECT id, len(list(DISTINCT v) OVER (PARTITION BY k ORDER BY id)) AS seen FROM t",
        "SELECT id, n, place FROM t, unnest([v, k]) WITH ORDINALITY r(n, place)",
        "WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT u.k FROM r JOIN u ON u.k = r.k + "
        "100) FROM r"},
       "MIXED");
-  EXPECT_TRUE(explained("d2").find("ran SQL, because it has a recursive CTE") != std::string::npos);
+  EXPECT_TRUE(explained("d3").find("ran SQL, because it has a recursive CTE") != std::string::npos);
 }
 
 TEST_F(Native, LeavesToSqlWhatItCannotCompareOrHold) {
@@ -92,6 +93,25 @@ TEST_F(Native, LeavesToSqlWhatItCannotCompareOrHold) {
               std::string::npos);
   EXPECT_TRUE(explained("d1").find("ran SQL, because one of its steps has more than") !=
               std::string::npos);
+}
+
+TEST_F(Native, LeavesToSqlWhatItCannotSortOrEvaluate) {
+  std::string cleaned = "SELECT s FROM t";
+  for (int level = 0; level < 14; ++level)
+    cleaned = fmt::format("SELECT CASE WHEN s = 'q{}' THEN upper(s) ELSE s END AS s FROM ({})",
+                          level, cleaned);
+  expect_executor(
+      {"SELECT id, rank() OVER (PARTITION BY k ORDER BY [if(v > 6, to_days(1), to_hours(24))]) AS "
+       "r FROM t",
+       "SELECT id FROM t JOIN u ON t.k = CASE WHEN u.k < 0 THEN error('negative') ELSE u.k END",
+       "SELECT name FROM u JOIN (" + cleaned + ") c ON c.s = u.name"},
+      "SQL");
+}
+
+TEST_F(Native, AStepOfZeroFailsAsInAQuery) {
+  sql("CREATE TABLE steps (n INT); CREATE DYNAMIC TABLE d AS FROM steps, range(0, 5, n); INSERT "
+      "INTO steps VALUES (0)");
+  EXPECT_NE(error_of("REFRESH DYNAMIC TABLE d"), "no error");
 }
 
 TEST_F(Native, TheSizeOfTheChangeOrTheSettingChoosesTheExecutor) {

@@ -87,6 +87,8 @@ TEST_F(DirectWrites, EditsByKeyEqualThoseByQuery) {
         "= s.v "
         "WHEN NOT MATCHED THEN INSERT (id, v) VALUES (s.id, s.v)",
         "MERGE INTO t USING s ON s.id = t.id AND t.part = 'p0' WHEN MATCHED THEN DELETE",
+        "MERGE INTO t USING (SELECT 5 AS id, {'id': 7} AS p) s ON t.id = p.id WHEN MATCHED THEN "
+        "DELETE",
         "MERGE INTO t USING s ON t.id = s.id WHEN NOT MATCHED BY SOURCE THEN DELETE",
         "MERGE INTO t USING t o ON t.id = o.id WHEN MATCHED THEN UPDATE SET v = o.v"})
     expect_same_on_both(statement);

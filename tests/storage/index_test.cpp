@@ -68,6 +68,31 @@ TEST_F(Indexes, FollowRowsThatACheckpointMoves) {
   EXPECT_GE(moves, 2);
 }
 
+// A checkpoint of DuckDB's newest storage version drops an empty row group without renumbering.
+void expect_keyed_writes_after_a_gap(session::Session& session) {
+  run(session,
+      "CREATE TABLE t AS SELECT i AS id, 0 AS v FROM range(10) r(i); CHECKPOINT;"
+      "BEGIN; DELETE FROM t; INSERT INTO t SELECT i, 0 FROM range(130000) r(i); COMMIT; CHECKPOINT;"
+      "CREATE DYNAMIC TABLE d AS SELECT sum(a.v) AS n FROM t a JOIN t b USING (id)");
+  for (int id = 1; id <= 4; ++id) {
+    run(session, fmt::format("UPDATE t SET v = 1 WHERE id = {0}; DELETE FROM t WHERE id = 9{0};"
+                             "INSERT INTO t VALUES (-{0}, 1); REFRESH DYNAMIC TABLE d",
+                             id));
+  }
+  EXPECT_EQ(run(session, "SELECT count(*), sum(v), (FROM d) FROM t"), Strings{"130000|8|8"});
+}
+
+TEST_F(Indexes, AreRightInMemoryAndInAFileThatDuckdbMade) {
+  const std::string made = folder_.file("made.duckdb");
+  session_->connection().local().raw().run("ATTACH '" + made +
+                                           "' AS made (STORAGE_VERSION 'v2.0.0'); DETACH made");
+  for (const std::string& path : {std::string(":memory:"), made}) {
+    session::Instance instance({.path = path});
+    session::Session session(instance, {sql::Dialect::DuckDB});
+    expect_keyed_writes_after_a_gap(session);
+  }
+}
+
 TEST_F(Indexes, SurviveRollbacksAndChangesOfSchema) {
   create();
   probe();

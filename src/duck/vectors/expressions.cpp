@@ -182,14 +182,6 @@ struct GroupedRows {
   }
 };
 
-RowBatch comparable(RowBatch values) {
-  for (const Column& column : values.columns()) {
-    if (!is_supported(column.vector().GetType()))
-      throw needs_statements("it compares values of type " + column.vector().GetType().ToString());
-  }
-  return values;
-}
-
 Indexes in_order(duckdb::ClientContext& context, const duckdb::BoundOrderModifier& order,
                  const GroupedRows& input) {
   BoundExpressions keys;
@@ -199,7 +191,7 @@ Indexes in_order(duckdb::ClientContext& context, const duckdb::BoundOrderModifie
     orders.push_back({term.type == duckdb::OrderType::DESCENDING,
                       term.null_order == duckdb::OrderByNullType::NULLS_FIRST});
   }
-  return SortKeys(comparable(evaluate(context, keys, input.rows)), orders).sorted(input.groups);
+  return SortKeys(evaluate(context, keys, input.rows), orders).sorted(input.groups);
 }
 
 Column aggregate_one(duckdb::ClientContext& context, const BoundAggregateExpression& call,

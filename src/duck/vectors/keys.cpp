@@ -188,10 +188,18 @@ Indexes Groups::find(const RowBatch& others) const {
   return groups;
 }
 
+const RowBatch& comparable(const RowBatch& values) {
+  for (const Column& column : values.columns()) {
+    if (!is_supported(column.vector().GetType()))
+      throw needs_statements("it compares values of type " + column.vector().GetType().ToString());
+  }
+  return values;
+}
+
 SortKeys::SortKeys(const RowBatch& rows, const std::vector<SortOrder>& orders)
     : bytes_(rows.rows()) {
   if (orders.empty()) return;
-  const Column& keys = keys_.emplace(sort_keys(rows, orders));
+  const Column& keys = keys_.emplace(sort_keys(comparable(rows), orders));
   const auto* values = FlatVector::GetData<duckdb::string_t>(keys.vector());
   for (size_t row = 0; row < bytes_.size(); ++row)
     bytes_[row] = {values[row].GetData(), values[row].GetSize()};

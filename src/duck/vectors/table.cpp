@@ -268,9 +268,11 @@ Generation Table::generation() const {
 }
 
 int64_t Table::distinct_count(size_t position) const {
-  const auto statistics =
-      storage_->table.GetStatistics(storage_->context, duckdb::StorageIndex(position));
-  return statistics ? static_cast<int64_t>(statistics->GetDistinctCount()) : 0;
+  return guarded([&] {
+    const auto statistics =
+        storage_->table.GetStatistics(storage_->context, duckdb::StorageIndex(position));
+    return statistics ? static_cast<int64_t>(statistics->GetDistinctCount()) : 0;
+  });
 }
 
 void Table::append(const Strings& columns, const RowBatch& rows) {
@@ -325,6 +327,12 @@ int64_t Table::remove(const Addresses& addresses) {
 }
 
 Address Table::committed_end() const {
+  // A file that DuckDB 2 has made, as by COPY FROM DATABASE, drops an empty row group in place.
+  Address next = 0;
+  for (const auto& [start, end] : row_groups()) {
+    if (start != std::exchange(next, end))
+      throw needs_statements("the file's storage version leaves gaps between row addresses");
+  }
   return guarded([&] { return storage_->committed_end(storage_->transaction); });
 }
 

@@ -1,13 +1,19 @@
+#include "duck/vectors/transactions.h"
+
+// First, since it sets how the others are compiled.
 #include "duck/vectors/internals.h"
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/common/error_data.hpp>
+#include <duckdb/main/attached_database.hpp>
+#include <duckdb/main/valid_checker.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
+#include <duckdb/storage/storage_manager.hpp>
 #include <duckdb/transaction/transaction.hpp>
 
 #include "base/clock.h"
 
-// The members of Connection that do without a statement, which would take longer than their work.
+// These members of Connection do without a statement, which would take longer than their work.
 namespace ingot::duck {
 
 void Connection::begin() {
@@ -33,6 +39,25 @@ void Connection::commit() {
   }
   if (trace_) trace_("COMMIT", watch.milliseconds());
   if (failure) throw Error(*failure);
+}
+
+bool is_aborted(Connection& connection) {
+  duckdb::ClientContext& context = context_of(connection);
+  return !context.transaction.HasActiveTransaction() ||
+         duckdb::ValidChecker::IsInvalidated(context.ActiveTransaction());
+}
+
+// DuckDB ignores storage_compatibility_version for a database in memory.
+void keep_addresses_dense(Connection& connection) {
+  guarded([&] {
+    duckdb::ClientContext& context = context_of(connection);
+    context.RunFunctionInTransaction([&] {
+      duckdb::StorageManager& storage = duckdb::Catalog::GetCatalog(context, duckdb::Identifier())
+                                            .GetAttached()
+                                            .GetStorageManager();
+      if (storage.InMemory()) storage.SetStorageVersion(duckdb::StorageVersion::V1_5_0);
+    });
+  });
 }
 
 size_t Connection::memory_limit() {

@@ -38,7 +38,11 @@ double joined_rows_per_key(Run& run, const Plan& node, const plan::ColumnSet& ke
   for (const PlanPtr& input : node.inputs) {
     const plan::ColumnSet own = keys_below(input->columns, plan::references(input->columns), keys);
     const double rows = rows_per_key(run, *input, own);
-    own.empty() ? static_cast<void>(largest = std::max(largest, rows)) : keyed.push_back(rows);
+    if (own.empty()) {
+      largest = std::max(largest, rows);
+    } else {
+      keyed.push_back(rows);
+    }
     if (node.as<plan::Dependent>()) break;
   }
   return keyed.empty() ? largest : std::ranges::min(keyed);

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "duck/vectors/expressions.h"
 #include "exec/native/statement.h"
+#include "plan/walk.h"
 
 namespace ingot::exec::native {
 namespace {
@@ -55,6 +56,9 @@ Step unnest_step(const engine::Projection& lists) {
 ExprPtr as_unnest(const sql::TableRef& source) {
   if (!source.function || source.with_ordinality) return nullptr;
   if (!sql::is_call(*source.function, "range generate_series")) return source.function;
+  // With a step of zero the twin gives no rows, where the table function fails.
+  const Exprs& args = source.function->args;
+  if (args.size() == 3 && !plan::is_constant(args[2])) return nullptr;
   return sql::call("unnest", {source.function});
 }
 

@@ -84,6 +84,22 @@ RowBatch folded(const Exprs& calls, const std::vector<Type>& types, const RowBat
   return RowBatch(std::move(states));
 }
 
+// A group of 0.0 and -0.0 that loses a row may be left with only the other value of its key.
+std::vector<bool> keys_in_doubt(Run& run, const plan::Stage& stage, const RowBatch& change,
+                                const TouchedKeys& touched) {
+  std::vector<bool> is_in_doubt(touched.size());
+  const Exprs tests = delta::lookalike_tests(stage.keys, run.program.types());
+  if (tests.empty()) return is_in_doubt;
+  const Indexes groups = composed(touched.groups_of_change(), storage::removals_in(change));
+  if (groups.empty()) return is_in_doubt;
+  const engine::Projection& test = run.program.compiled(*stage.body, 0, [&] {
+    return engine::Projection({sql::any_of(tests)}, stage.keys, run.program.types());
+  });
+  const RowBatch results = test(run.connection(), touched.keys().with_rows(groups));
+  for (const uint32_t row : results.column(0).true_rows()) is_in_doubt[groups[row]] = true;
+  return is_in_doubt;
+}
+
 }  // namespace
 
 RowBatch merged_aggregates(Run& run, const plan::Stage& stage, const RowBatch& change,
@@ -94,7 +110,7 @@ RowBatch merged_aggregates(Run& run, const plan::Stage& stage, const RowBatch& c
       run.program.compiled(*stage.body, 0, [&] { return arguments_of(run.program, stage); });
   const RowBatch stored =
       touched.stored().leaving.with_columns(stage.keys.size(), stage.body->columns.size());
-  std::vector<bool> is_in_doubt(touched.size());
+  std::vector<bool> is_in_doubt = keys_in_doubt(run, stage, change, touched);
   const auto fold = [&](const Indexes& stored_rows, const RowBatch& rows, const Indexes& groups) {
     return folded(calls, types, stored.with_rows(stored_rows),
                   {arguments(run.connection(), rows), storage::weights_of(rows), groups},
@@ -119,7 +135,11 @@ RowBatch merged_aggregates(Run& run, const plan::Stage& stage, const RowBatch& c
   const Subquery::Results input = touched.input_rows(doubted);
   const RowBatch recomputed =
       fold(Indexes(doubted.size(), kNoRow), storage::weighted(input.rows, 1), input.owners);
-  return RowBatch::concatenated({result, touched.keys().with_rows(doubted).beside(recomputed)});
+  Indexes members(doubted.size(), kNoRow);
+  for (uint32_t row = 0; row < input.owners.size(); ++row) members[input.owners[row]] = row;
+  const RowBatch keys =
+      input.rows.with_columns(engine::positions_in(stage.input->columns, stage.keys));
+  return RowBatch::concatenated({result, keys.with_rows(members).beside(recomputed)});
 }
 
 }  // namespace ingot::exec::native

@@ -1,6 +1,7 @@
 #include "exec/native/native_executor.h"
 
 #include "base/ranges.h"
+#include "duck/vectors/transactions.h"
 #include "exec/native/stages.h"
 
 namespace ingot::exec {
@@ -25,6 +26,22 @@ void write_stage(native::Run& run, size_t stage) {
                    duck::Column::of_numbers(std::vector(update.arriving.rows(), run.job.stamp))));
 }
 
+// Steps test conditions in another order than a statement does, so an expression may fail here on a
+// row that a statement would leave out first. If the row is really at fault, that reports it.
+duck::RowBatch compute_change(native::Run& run) try {
+  native::Changes changes(run);
+  for (size_t stage = 0; stage < run.updates.size(); ++stage)
+    run.updates[stage] = native::update_of_stage(changes, stage);
+  return changes.of(run.job.plan.result);
+} catch (const Error& error) {
+  const bool may_succeed = error.kind() == ErrorKind::Data || error.kind() == ErrorKind::Invalid ||
+                           error.kind() == ErrorKind::Unsupported;
+  if (!may_succeed || error.condition() == Condition::NeedsStatements ||
+      duck::is_aborted(run.connection().raw()))
+    throw;
+  throw needs_statements("one of its expressions could not be evaluated by itself");
+}
+
 }  // namespace
 
 std::string NativeExecutor::obstacle(const plan::StagedPlan& plan) {
@@ -36,11 +53,8 @@ std::string NativeExecutor::obstacle(const plan::StagedPlan& plan) {
 
 Outcome NativeExecutor::propagate(const Target& target) {
   native::Run run(transaction_, job_, program_for(job_));
-  native::Changes changes(run);
-  for (size_t stage = 0; stage < run.updates.size(); ++stage)
-    run.updates[stage] = native::update_of_stage(changes, stage);
   target.writer.apply(
-      storage::BatchRows{changes.of(job_.plan.result), target.stored_columns, target.stamps});
+      storage::BatchRows{compute_change(run), target.stored_columns, target.stamps});
 
   Outcome outcome{run.statements_reason.empty() ? catalog::RefreshExecutor::Native
                                                 : catalog::RefreshExecutor::Mixed,

@@ -8,6 +8,7 @@
 #include "exec/native/side_join.h"
 #include "exec/native/subquery.h"
 #include "plan/walk.h"
+#include "sql/rewrite.h"
 
 namespace ingot::exec::native {
 namespace {
@@ -16,9 +17,20 @@ Columns without(const Columns& columns, const Columns& dropped) {
   return filtered(columns, [&](ColumnId column) { return !contains(dropped, column); });
 }
 
+size_t size_of(const ExprPtr& expr) {
+  size_t nodes = 1;
+  sql::for_each_child(*expr, [&](const ExprPtr& child) { nodes += size_of(child); });
+  return nodes;
+}
+
+// Under a chain of projections that each read a column twice, a condition grows exponentially.
 Exprs all_in_terms_of(const Exprs& conditions, const Columns& columns, const Exprs& values) {
+  constexpr size_t kMostAddedNodes = 500;
   return mapped(conditions, [&](const ExprPtr& condition) {
-    return plan::in_terms_of(condition, columns, values);
+    ExprPtr result = plan::in_terms_of(condition, columns, values);
+    if (size_of(result) > size_of(condition) + kMostAddedNodes)
+      throw needs_statements("one of its keys is computed by too long an expression");
+    return result;
   });
 }
 

@@ -35,8 +35,8 @@ struct Scope {
 /// A compiled operator. It is given at least one row. If it returns none, they may lack columns.
 using Step = std::function<RowBatch(const RowBatch&, const Scope&)>;
 
-/// A staged plan's compiled steps, each made when it is first needed. They hold no rows of any
-/// table, so a refresh that fails leaves nothing to undo here.
+/// A staged plan's compiled steps, each made when it is first needed. They keep the rows of VALUES
+/// and table functions, but none of any table, so a refresh that fails leaves nothing to undo here.
 class Program {
  public:
   Program(plan::ColumnTypes types, int64_t input_rows);
@@ -49,7 +49,7 @@ class Program {
   /// The types that the columns have in a batch.
   std::vector<Type> stored_types(const Columns& columns) const;
 
-  /// What `make` gave when this was first called with the node, the index and the type.
+  /// What `make` gave when this was first called, from the same place, with the node and the index.
   template <typename Make>
   const auto& compiled(const Plan& node, size_t index, const Make& make) {
     using Compiled = std::invoke_result_t<Make>;

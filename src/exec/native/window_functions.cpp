@@ -219,7 +219,7 @@ WindowFunction window_function(const Program& program, const ExprPtr& call, Colu
   sql::Expr plain = *call;
   plain.window = nullptr;
   // Other aggregates that depend on order may break ties differently as window functions.
-  if (!sql::is_aggregate(plain) ||
+  if (!sql::is_aggregate(plain) || (plain.distinct && !plain.order.empty()) ||
       (sql::is_order_sensitive(plain) && !sql::is_call(plain, "list array_agg string_agg listagg")))
     return nullptr;
   return aggregate_in_frame({program, {sql::share(std::move(plain))}, {result}, layout}, *frame);

@@ -15,8 +15,16 @@ ExprPtr with_fields(ExprPtr value, const Strings& path, size_t first) {
   return value;
 }
 
+// A lambda's parameter must not hide a plan's column, which is printed as c1, c2 and so on.
+std::string parameter_name(const std::string& written) {
+  const bool is_like_column = written.size() > 1 && lower(written)[0] == 'c' &&
+                              written.find_first_not_of("-0123456789_", 1) == std::string::npos;
+  return is_like_column ? written + "_" : written;
+}
+
 ExprPtr look_up(const Strings& path, const Scope& scope) {
-  if (find_name(scope.lambda_parameters, path[0])) return with_fields(sql::name(path[0]), path, 1);
+  if (find_name(scope.lambda_parameters, path[0]))
+    return with_fields(sql::name(parameter_name(path[0])), path, 1);
   if (const auto* column =
           path.size() > 1 ? find_column(scope.columns, path[0], path[1]) : nullptr) {
     return with_fields(sql::column(column->id), path, 2);
@@ -111,6 +119,7 @@ ExprPtr Binder::resolve(const ExprPtr& value, const Scope& scope) {
   sql::Expr result = *sql::map_children(
       with_field_names(value, scope), [&](const ExprPtr& child) { return resolve(child, inner); });
   result.alias.clear();
+  if (value->kind == ExprKind::Lambda) result.path = mapped(value->path, parameter_name);
   if (result.query) {
     PlanPtr plan = query(*result.query, &scope).plan;
     result.query = nullptr;

@@ -54,12 +54,7 @@ class EditBuilder {
   // One branch for each kind of WHEN, so that each sees only the tables that it may name.
   QueryPtr operator()(const sql::Merge& merge) {
     const sql::TablePtr written = sql::parse_table(merge.source, dialect_);
-    source_alias_ = !written->alias.empty()  ? written->alias
-                    : !written->name.empty() ? written->name.back()
-                    : written->function && !written->function->args.empty() &&
-                            !written->function->args[0]->path.empty()
-                        ? written->function->args[0]->path.back()
-                        : kSource;
+    source_alias_ = source_alias_of(*written);
     const sql::TablePtr source = sql::table({kSource}, source_alias_);
     const ExprPtr on =
         merge.condition.empty()
@@ -197,6 +192,14 @@ class EditBuilder {
 };
 
 }  // namespace
+
+std::string source_alias_of(const sql::TableRef& source) {
+  if (!source.alias.empty()) return source.alias;
+  if (!source.name.empty()) return source.name.back();
+  const bool names_table =
+      source.function && !source.function->args.empty() && !source.function->args[0]->path.empty();
+  return names_table ? source.function->args[0]->path.back() : kSource;
+}
 
 sql::Write parse_write(const sql::Fragment& text, sql::Dialect dialect) {
   const sql::Statement statement = sql::parse_statement(text, dialect);

@@ -33,4 +33,7 @@ sql::ExprPtr default_of(const catalog::Column& column);
 /// Casts `value`, which may be the keyword DEFAULT, to the type of `column`.
 sql::ExprPtr as_value_of(const catalog::Column& column, const sql::ExprPtr& value);
 
+/// The name by which a MERGE's clauses refer to its source.
+std::string source_alias_of(const sql::TableRef& source);
+
 }  // namespace ingot::query

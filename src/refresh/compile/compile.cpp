@@ -192,6 +192,11 @@ std::shared_ptr<const Compiled> CompiledCache::get(Transaction& transaction,
   return compiled;
 }
 
+bool CompiledCache::has_seen(ObjectId table) {
+  const std::scoped_lock lock(mutex_);
+  return entries_.contains(table);
+}
+
 sql::QueryPtr query_at(Transaction& transaction, const catalog::Object& table,
                        const catalog::Frontier& frontier, Time now) {
   query::Environment environment = query::Environment::of(table.definition);

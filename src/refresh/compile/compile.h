@@ -79,6 +79,8 @@ Compiled compile(Transaction& transaction, const catalog::Object& table, Offset 
 class CompiledCache {
  public:
   std::shared_ptr<const Compiled> get(Transaction& transaction, const catalog::Object& table);
+  /// Whether the table has been compiled, perhaps for an older catalog.
+  bool has_seen(ObjectId table);
 
  private:
   struct Entry {

@@ -28,6 +28,35 @@ std::list<ObjectId> longest_chains_first(const LeasedTables& leased,
   return tables;
 }
 
+// In a new process, compiling takes longer than a small refresh. A group takes its tables from the
+// first on, so a second thread compiles them from the last.
+std::jthread compile_ahead(const LeasedTables& leased, CompiledCache& cache, WorkerPool& workers,
+                           storage::Warehouse& warehouse) {
+  const std::vector<ObjectId> tables = filtered(leased.tables, [&](ObjectId table) {
+    if (cache.has_seen(table)) return false;
+    const catalog::Progress progress = leased.catalog().progress(table);
+    return progress.data_timestamp && progress.full_reason.empty() &&
+           leased.catalog().get(table).dynamic().mode != catalog::RefreshMode::Custom;
+  });
+  if (tables.size() < 2 || !warehouse.capabilities().has_direct_storage) return {};
+  return std::jthread([tables, &cache, &workers, &warehouse](const std::stop_token& stop) {
+    try {
+      const std::shared_ptr<Worker> worker = workers.borrow(warehouse);
+      worker->activity.reset();
+      for (const ObjectId id : tables | std::views::drop(1) | std::views::reverse) {
+        if (stop.stop_requested() || cache.has_seen(id)) return;
+        Transaction transaction(worker->connection);
+        const catalog::Object& table = transaction.catalog().get(id);
+        worker->connection.use_time_zone(table.definition.time_zone);
+        cache.get(transaction, table);
+      }
+    } catch (const std::exception&) {
+      // The table's own refresh meets the same fault, and reports it.
+      return;
+    }
+  });
+}
+
 }  // namespace
 
 std::vector<Refreshed> GraphRun::run() {
@@ -42,6 +71,8 @@ std::vector<Refreshed> GraphRun::run() {
 void GraphRun::run_groups() try {
   const std::shared_ptr<Worker> worker = refresher_.workers_.borrow(connection_.warehouse());
   worker->connection.use_executor(connection_.executor());
+  const std::jthread compiler =
+      compile_ahead(leased_, refresher_.cache(), refresher_.workers_, connection_.warehouse());
   for (size_t finished = 1; finished > 0 && results_.size() < all_.size();) {
     std::vector<catalog::RefreshRecord> records = groups_.run(*worker, connection_.activity());
     finished = records.size();

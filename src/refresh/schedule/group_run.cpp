@@ -139,9 +139,12 @@ std::vector<catalog::RefreshRecord> GroupRun::attempt(Worker& worker) {
     run.refresh_id = transaction.warehouse().new_refresh_id();
     records.push_back(work == Work::None ? refresh_one(run, table, trigger_)
                                          : refresh_small(run, worker, table));
+    // A late cancellation is this table's, and not the next one's.
+    worker.activity.throw_if_cancelled();
     members.insert(table);
     if (work == Work::Small && watch.milliseconds() > kLongestMemberMs) break;
   }
+  current_ = 0;
   transaction.commit();
   settled_.insert(members.begin(), members.end());
   committed_.merge(members);

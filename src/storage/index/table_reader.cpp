@@ -55,8 +55,9 @@ TableReader TableReader::live(Transaction& transaction, ObjectId table) {
   return {transaction, table, engine::live_table(table), Rows::Versioned};
 }
 
+// One transaction may remove several copies of a row with the same identity and version.
 TableReader TableReader::removed(Transaction& transaction, ObjectId table) {
-  return {transaction, table, engine::removed_table(table), Rows::Versioned};
+  return {transaction, table, engine::removed_table(table), Rows::Unversioned};
 }
 
 TableReader TableReader::stage(Transaction& transaction, ObjectId table, size_t stage) {

@@ -67,3 +67,24 @@ DELETE FROM gauges;
 REFRESH DYNAMIC TABLE nested;
 SELECT * FROM nested;
 --> (none)
+
+-- A group's key is that of a row which it still has.
+SET dialect = 'duckdb';
+CREATE TABLE pairs (id INT, x DOUBLE, span INTERVAL);
+INSERT INTO pairs VALUES (1, 0, '1 day');
+CREATE DYNAMIC TABLE by_zero AS SELECT x::VARCHAR AS zero, n FROM (SELECT x, count(*) AS n FROM pairs GROUP BY x);
+CREATE DYNAMIC TABLE by_span AS SELECT span::VARCHAR AS text FROM (SELECT DISTINCT span FROM pairs);
+INSERT INTO pairs VALUES (2, '-0.0', '24 hours');
+REFRESH DYNAMIC TABLE by_zero, by_span;
+DELETE FROM pairs WHERE id = 2;
+REFRESH DYNAMIC TABLE by_zero, by_span;
+FROM by_zero, by_span;
+--> 0.0|1|1 day
+
+-- A lambda's parameter hides no column, whatever its name.
+CREATE DYNAMIC TABLE added AS SELECT list_transform([1], lambda c0: list_transform([2], lambda c0_: c0 + c0_ + id)) AS sums FROM pairs;
+INSERT INTO pairs (id) VALUES (10);
+REFRESH DYNAMIC TABLE added;
+FROM added ORDER BY 1;
+--> [[4]]
+--> [[13]]

@@ -6,6 +6,7 @@
 #include "query/write/write_query.h"
 #include "sql/build.h"
 #include "sql/cursor.h"
+#include "sql/parse.h"
 #include "sql/rewrite.h"
 
 namespace ingot::query {
@@ -23,15 +24,17 @@ std::vector<KeyPair> key_pairs(const sql::Merge& merge, const std::string& alias
                                sql::Dialect dialect) {
   std::vector<KeyPair> pairs =
       mapped(merge.using_columns, [](const std::string& name) { return KeyPair{name, name}; });
+  const std::string source = source_alias_of(*sql::parse_table(merge.source, dialect));
   for (const auto& condition : conjuncts_of(merge.condition, dialect)) {
     const sql::Tokens tokens = sql::tokenize(condition.text, dialect);
     const auto is_column_at = [&](size_t i) {
       return tokens[i].is_name() && tokens[i + 1].is(".") && tokens[i + 2].is_name();
     };
     if (tokens.size() != 8 || !is_column_at(0) || !tokens[3].is("=") || !is_column_at(4)) continue;
-    const bool is_target_first = same_name(tokens[0].text, alias);
-    if (is_target_first != same_name(tokens[4].text, alias))
-      pairs.push_back({tokens[is_target_first ? 2 : 6].text, tokens[is_target_first ? 6 : 2].text});
+    for (const auto& [own, other] : {std::pair(0, 4), std::pair(4, 0)}) {
+      if (same_name(tokens[own].text, alias) && same_name(tokens[other].text, source))
+        pairs.push_back({tokens[own + 2].text, tokens[other + 2].text});
+    }
   }
   return pairs;
 }
