@@ -128,6 +128,8 @@ TEST_F(Native, TheSizeOfTheChangeOrTheSettingChoosesTheExecutor) {
   EXPECT_EQ(sql("SELECT executor FROM sys.refresh_history ORDER BY refresh_id"),
             (Strings{"SQL", "NULL", "SQL", "NATIVE", "SQL"}));
   EXPECT_EQ(error_of("SET executor = fast"), "'fast' is not an executor");
+  EXPECT_EQ(sql("SET executor = 'sql'; SELECT $executor"), Strings{"sql"});
+  EXPECT_EQ(sql("SET executor = 'Ann'; SELECT $executor"), Strings{"Ann"});
 }
 
 TEST_F(Native, AGraphOfSmallChangesIsOneCommitAndNoStatement) {

@@ -299,13 +299,11 @@ void ColumnBuffer::append(const Column& more, size_t expected_rows) {
 }
 
 void ColumnBuffer::truncate(size_t rows) {
+  if (rows == 0) *this = {};
   if (rows >= size()) return;
-  // The heap of a column of text cannot shrink.
-  if (rows == 0 || !duckdb::TypeIsConstantSize(vector_->GetType().InternalType())) {
-    *this = {};
-    return;
-  }
-  bytes_ = bytes_ / size() * rows;
+  // The heap of a column of text does not shrink.
+  if (duckdb::TypeIsConstantSize(vector_->GetType().InternalType()))
+    bytes_ = bytes_ / size() * rows;
   FlatVector::SetSize(*vector_, rows);
 }
 

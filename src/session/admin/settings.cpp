@@ -62,6 +62,7 @@ void run(Context& context, const sql::SetSetting& set) {
     context.state.time_zone = set.value;
   } else if (name == "executor") {
     context.connection.use_executor(storage::executor_named(set.value));
+    context.state.variables[name] = constant_of(set.value, Type("VARCHAR"));
   } else if (is_one_of(name, "threads memory_limit")) {
     context.connection.run(sql::command::Set{name, set.value});
   } else if (name == "statement_timeout_in_seconds") {
@@ -91,6 +92,9 @@ void run(Context& context, const sql::SetVariables& set) {
   const std::vector<duck::Row> values = rows.values.all_rows();
   if (values.size() != 1 || values[0].size() != set.names.size())
     throw invalid("SET needs one value for each variable", {}, set.values.offset);
+  if (find_name(set.names, "executor"))
+    context.notice("this sets only the variable $executor; the setting takes auto, native or sql",
+                   set.values.offset);
   for (size_t i = 0; i < set.names.size(); ++i)
     context.state.variables[lower(set.names[i])] = constant_of(values[0][i], rows.fields[i].type);
 }

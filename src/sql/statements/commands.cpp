@@ -109,10 +109,14 @@ StatementParser::Action StatementParser::set() {
   if (unsets) return SetVariables{names};
   in_.expect("=|TO");
   const bool is_setting = is_one_of(name.text(),
-                                    "dialect timezone time_zone executor threads memory_limit "
+                                    "dialect timezone time_zone threads memory_limit "
                                     "statement_timeout statement_timeout_in_seconds") ||
                           name.parts.size() > 1;
-  if (is_setting && !is_variable) return SetSetting{name, in_.value()};
+  // Any other value is a variable's, since scripts may have one of this name.
+  const bool names_executor =
+      same_name(name.text(), "executor") && in_.peek(1).kind == TokenKind::End &&
+      (in_.peek().is_name() || is_one_of(in_.peek().text, "auto native sql"));
+  if ((is_setting || names_executor) && !is_variable) return SetSetting{name, in_.value()};
   if (in_.at_end()) throw in_.expected("a value");
   if (names.size() == 1) return SetVariables{names, prefixed("SELECT ", rest())};
   const bool is_query = in_.sees("( SELECT|WITH");
