@@ -6,9 +6,9 @@ namespace ingot::storage {
 
 // Whoever finds the queue idle writes for all that are in it.
 std::optional<Time> InsertQueue::insert(Connection& connection, const catalog::ObjectPtr& table,
-                                        const BatchRows& rows) {
+                                        const Source& source) {
   constexpr auto kCancellationPoll = std::chrono::milliseconds(20);
-  Request request{table, rows};
+  Request request{table, source};
   std::unique_lock lock(mutex_);
   waiting_.push_back(&request);
   while (!finished_.wait_for(lock, kCancellationPoll,
@@ -47,12 +47,18 @@ void InsertQueue::write(Connection& connection, const std::vector<Request*>& req
   for (auto& [id, own] : by_table) {
     const catalog::ObjectPtr table =
         transaction.catalog().is_live(id) ? transaction.catalog().find(id) : nullptr;
-    std::erase_if(own, [&](const Request* request) { return request->table != table; });
-    if (own.empty()) continue;
-    const auto batches = mapped(own, [](const Request* request) { return request->rows.batch; });
+    std::vector<BatchRows> all;
+    for (Request* request : own) {
+      std::optional<BatchRows> rows =
+          request->table == table ? request->source(transaction) : std::nullopt;
+      if (!rows) continue;
+      all.push_back(std::move(*rows));
+      written.push_back(request);
+    }
+    if (all.empty()) continue;
+    const auto batches = mapped(all, std::mem_fn(&BatchRows::batch));
     Writer(transaction, id, "INSERT")
-        .replace({}, {duck::RowBatch::concatenated(batches), own[0]->rows.stored_columns});
-    append(written, own);
+        .replace({}, {duck::RowBatch::concatenated(batches), all[0].stored_columns});
   }
   try {
     transaction.commit();

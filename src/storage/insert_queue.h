@@ -10,16 +10,19 @@ namespace ingot::storage {
 /// next. Thread-safe.
 class InsertQueue {
  public:
+  /// Gives a statement's rows, in the transaction and on the thread of whoever writes them.
+  using Source = std::function<std::optional<BatchRows>(Transaction&)>;
+
   /// Inserts and commits the rows, and returns the time of the commit. Unset, with nothing written,
   /// if the table is busy or has been altered, or if anything failed before the commit; the caller
   /// then goes the usual way. `connection` must have no open transaction.
   std::optional<Time> insert(Connection& connection, const catalog::ObjectPtr& table,
-                             const BatchRows& rows);
+                             const Source& source);
 
  private:
   struct Request {
     const catalog::ObjectPtr& table;
-    const BatchRows& rows;
+    const Source& source;
     bool is_finished = false;
     std::optional<Time> committed;
     std::exception_ptr failure;

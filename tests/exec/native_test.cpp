@@ -81,7 +81,8 @@ TEST_F(Native, RunsAnOperatorWithNoNativeFormAsOneStatement) {
        "WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT u.k FROM r JOIN u ON u.k = r.k + "
        "100) FROM r"},
       "MIXED");
-  EXPECT_TRUE(explained("d3").find("ran SQL, because it has a recursive CTE") != std::string::npos);
+  EXPECT_TRUE(explained("d3").find("needed SQL, because it has a recursive CTE") !=
+              std::string::npos);
 }
 
 TEST_F(Native, LeavesToSqlWhatItCannotCompareOrHold) {
@@ -91,7 +92,7 @@ TEST_F(Native, LeavesToSqlWhatItCannotCompareOrHold) {
                   "SQL");
   EXPECT_TRUE(explained("d0").find("Executor: SQL, because it has values of type TIME") !=
               std::string::npos);
-  EXPECT_TRUE(explained("d1").find("ran SQL, because one of its steps has more than") !=
+  EXPECT_TRUE(explained("d1").find("needed SQL, because one of its steps has more than") !=
               std::string::npos);
 }
 
@@ -128,7 +129,7 @@ TEST_F(Native, TheSizeOfTheChangeOrTheSettingChoosesTheExecutor) {
   EXPECT_EQ(sql("SELECT executor FROM sys.refresh_history ORDER BY refresh_id"),
             (Strings{"SQL", "NULL", "SQL", "NATIVE", "SQL"}));
   EXPECT_EQ(error_of("SET executor = fast"), "'fast' is not an executor");
-  EXPECT_EQ(sql("SET executor = 'sql'; SELECT $executor"), Strings{"sql"});
+  EXPECT_EQ(sql("SET executor = sql; SELECT $executor"), Strings{"sql"});
   EXPECT_EQ(sql("SET executor = 'Ann'; SELECT $executor"), Strings{"Ann"});
 }
 

@@ -106,6 +106,32 @@ TEST_F(DirectWrites, NeedNoStatementAndKeepTheTablesHistory) {
       (Strings{"1|0|DELETE|true", "1|1|INSERT|true", "2|0|DELETE|false", "7|7|INSERT|false"}));
 }
 
+TEST_F(DirectWrites, ComputeNumbersAndTheClockInEachSessionsZone) {
+  sql("SET dialect = snowflake; CREATE TABLE t (id INT, n INT AUTOINCREMENT START 10 INCREMENT 5, "
+      "seen TIMESTAMP_LTZ DEFAULT CURRENT_TIMESTAMP(), wall TIMESTAMP_NTZ DEFAULT "
+      "CURRENT_TIMESTAMP(), twice INT DEFAULT 1 + 1)"
+      "ROW_TIMESTAMP = TRUE; INSERT INTO t (id) VALUES (0), (0)");
+  EXPECT_EQ(statements_of("INSERT INTO t (id, n) VALUES (0, 20)"), Strings());
+  EXPECT_EQ(sql("SELECT n, twice FROM t ORDER BY n"), (Strings{"10|2", "15|2", "20|2"}));
+  sql("DELETE FROM t");
+  {
+    std::vector<std::jthread> writers;
+    for (int hours = 0; hours < 4; ++hours) {
+      writers.emplace_back([&, hours] {
+        session::Session own(*instance_);
+        own.execute(fmt::format("SET timezone = 'Etc/GMT-{}'", hours));
+        for (int n = 0; n < 50; ++n)
+          own.execute(fmt::format("INSERT INTO t (id) VALUES ({})", hours));
+      });
+    }
+  }
+  EXPECT_EQ(
+      sql("SELECT count(DISTINCT n), count_if(datediff(hour, seen::TIMESTAMP_NTZ, wall) = id), "
+          "count_if(seen BETWEEN dateadd(minute, -9, CURRENT_TIMESTAMP()) AND CURRENT_TIMESTAMP()) "
+          "FROM t"),
+      Strings{"200|200|200"});
+}
+
 TEST_F(DirectWrites, ConcurrentInsertsShareCommitsAndFailAlone) {
   constexpr int kWriters = 8;
   constexpr int kRows = 100;

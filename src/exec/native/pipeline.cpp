@@ -25,7 +25,7 @@ size_t size_of(const ExprPtr& expr) {
 
 // Under a chain of projections that each read a column twice, a condition grows exponentially.
 Exprs all_in_terms_of(const Exprs& conditions, const Columns& columns, const Exprs& values) {
-  constexpr size_t kMostAddedNodes = 500;
+  constexpr size_t kMostAddedNodes = 3000;
   return mapped(conditions, [&](const ExprPtr& condition) {
     ExprPtr result = plan::in_terms_of(condition, columns, values);
     if (size_of(result) > size_of(condition) + kMostAddedNodes)

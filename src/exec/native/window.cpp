@@ -16,7 +16,8 @@ Step window_statement(const Plan& node, const Columns& layout, const Columns& pa
   });
   const auto over = [window = plan::Window{partition, calls}, own = plan::own_columns(node)](
                         const PlanPtr& rows) { return plan::make(window, {rows}, own); };
-  return statement_step(layout, over, "one of its window functions has a wide or an unusual frame");
+  return statement_step(layout, over,
+                        "one of its window functions has a frame of many rows, or an unusual one");
 }
 
 struct Window {

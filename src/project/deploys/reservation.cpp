@@ -93,7 +93,19 @@ void with_tables_reserved(session::Session& session, const Steps& steps,
         return storage::Lease::Tables{graph.order()};
       },
       preempt);
-  apply();
+  // A server's pipes and clients are not held back, and may commit while the project is applied.
+  constexpr int kMostTries = 10;
+  constexpr double kLongestRetryMs = 5000;
+  const Stopwatch watch;
+  for (int tries = 1;; ++tries) {
+    try {
+      return apply();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Conflict || tries == kMostTries ||
+          watch.milliseconds() > kLongestRetryMs)
+        throw;
+    }
+  }
 }
 
 }  // namespace ingot::project

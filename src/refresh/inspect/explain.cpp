@@ -134,10 +134,11 @@ Strings executor_lines(Transaction& transaction, const IncrementalPlan& plan,
       exec::reason_for_statements(transaction.connection(), plan.staged, pending.changed_rows);
   Strings lines{reason.empty()
                     ? "Executor: NATIVE, which looks rows up by their keys; the SQL below "
-                      "runs only if a step has too many rows"
+                      "runs only if a step hands the refresh over"
                     : "Executor: SQL, because " + reason};
   if (!progress.statements_reason.empty())
-    lines.push_back("The last incremental refresh ran SQL, because " + progress.statements_reason);
+    lines.push_back("The last incremental refresh needed SQL, because " +
+                    progress.statements_reason);
   return lines;
 }
 

@@ -31,12 +31,18 @@ bool insert_by_queue(Context& context, const sql::Write& write) {
   const ObjectPtr table =
       context.transaction.peek()->find(write.target.table, Kind::Table, context.state.schema);
   if (context.in_explicit_transaction || !table) return false;
-  const auto rows =
-      query::inserted_constants(context.transaction, *table, write, context.environment());
-  if (!rows) return false;
+  const query::Environment environment = context.environment();
+  const auto constants = query::inserted_constants(context.transaction, *table, write, environment);
+  if (!constants) return false;
+  // The writer may be another session, and a default may depend on the time zone.
+  const auto source = [&, zone = context.transaction.time_zone()](storage::Transaction& writer) {
+    return constants->computed.empty() || writer.time_zone() == zone
+               ? query::with_defaults(writer, *table, *constants, environment)
+               : std::nullopt;
+  };
   context.committed = context.instance.warehouse.shared<storage::InsertQueue>().insert(
-      context.connection, table, *rows);
-  context.state.rows_affected = static_cast<int64_t>(rows->batch.rows());
+      context.connection, table, source);
+  context.state.rows_affected = static_cast<int64_t>(constants->values.rows());
   return context.committed.has_value();
 }
 

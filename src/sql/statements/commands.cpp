@@ -114,7 +114,8 @@ StatementParser::Action StatementParser::set() {
                           name.parts.size() > 1;
   // Any other value is a variable's, since scripts may have one of this name.
   const bool names_executor =
-      same_name(name.text(), "executor") && in_.peek(1).kind == TokenKind::End &&
+      same_name(name.text(), "executor") &&
+      (in_.peek(1).kind == TokenKind::End || in_.peek(1).is(";")) &&
       (in_.peek().is_name() || is_one_of(in_.peek().text, "auto native sql"));
   if ((is_setting || names_executor) && !is_variable) return SetSetting{name, in_.value()};
   if (in_.at_end()) throw in_.expected("a value");

@@ -16,7 +16,8 @@ using duck::RowBatch;
 
 Error too_many_rows(size_t most) {
   return needs_statements(
-      fmt::format("one of its steps has more than {}", counted(static_cast<int64_t>(most), "row")));
+      fmt::format("one of its steps has more than the {} that fit in its share of memory",
+                  counted(static_cast<int64_t>(most), "row")));
 }
 
 }  // namespace

@@ -13,7 +13,10 @@
 namespace ingot::query {
 namespace {
 
-/// From a table's written columns to their new values. Unset if only a query can compute them.
+constexpr const char* kInstant = "TIMESTAMP WITH TIME ZONE";
+
+/// From a table's written columns, and then the time, to their new values. Unset if only a query
+/// can compute them.
 using NewValues = std::optional<engine::Projection>;
 
 /// Translating an assignment takes longer than a small write, and applications repeat a few of
@@ -48,6 +51,7 @@ NewValues as_projection(const sql::Query& edits, const catalog::Object& table,
                    edits.items.size() > columns.size();
   const auto over_positions = [&](const sql::ExprPtr& node) -> sql::ExprPtr {
     is_simple = is_simple && !sql::is_subquery(*node) && node->kind != sql::ExprKind::Lambda;
+    if (sql::is_clock(*node)) return sql::clock_at(*node, sql::column(std::ssize(columns)));
     if (node->kind != sql::ExprKind::Name) return nullptr;
     const auto position = find_name(names, node->path.back());
     is_simple =
@@ -64,6 +68,7 @@ NewValues as_projection(const sql::Query& edits, const catalog::Object& table,
         sql::substitute(edits.items[edits.items.size() - columns.size() + i], over_positions));
   }
   if (!is_simple) return std::nullopt;
+  types[layout.emplace_back(columns.size())] = Type(kInstant);
   return engine::Projection(values, layout, types,
                             mapped(columns, std::mem_fn(&catalog::Column::type)));
 }
@@ -79,8 +84,10 @@ NewValues new_values(Transaction& transaction, const catalog::Object& table,
   auto& known = transaction.warehouse().shared<KnownAssignments>();
   if (auto values = known.find(key)) return *values;
   const sql::Write write{.target = target, .action = sql::Update{assignments}};
+  Environment timeless = environment;
+  timeless.now.reset();
   const Prepared prepared =
-      prepare(transaction, edit_query(table, write, environment.dialect), environment);
+      prepare(transaction, edit_query(table, write, environment.dialect), timeless);
   const bool is_pure = prepared.untracked.empty() && prepared.warnings.empty();
   NewValues values =
       is_pure ? as_projection(*prepared.query, table, alias_of(target)) : std::nullopt;
@@ -114,7 +121,10 @@ std::optional<duck::RowBatch> with_assignments(Transaction& transaction,
       return std::nullopt;
     const NewValues values = new_values(transaction, table, write.target, computed, environment);
     if (!values) return std::nullopt;
-    const duck::RowBatch written = rows.with_columns(0, table.written_columns().size());
+    const duck::Column now = duck::Column::of_integers(
+        Type(kInstant),
+        std::vector<std::optional<duck::Int128>>(rows.rows(), to_micros(environment.now.value())));
+    const duck::RowBatch written = rows.with_columns(0, table.written_columns().size()).beside(now);
     std::ranges::copy((*values)(transaction.connection().local(), written).columns(),
                       result.begin());
   }

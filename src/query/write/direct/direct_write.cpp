@@ -1,9 +1,13 @@
 #include "query/write/direct/direct_write.h"
 
+#include <ranges>
+
 #include "base/ranges.h"
 #include "query/write/direct/assignments.h"
 #include "query/write/direct/constants.h"
 #include "query/write/direct/keyed_rows.h"
+#include "query/write/write_query.h"
+#include "sql/build.h"
 
 namespace ingot::query {
 namespace {
@@ -46,6 +50,15 @@ bool read_default(const catalog::Column& column, sql::Dialect dialect, ConstantC
                                                constants.read_whole({column.default_value.text}));
 }
 
+duck::Column next_numbers(Transaction& transaction, const catalog::Column& column, size_t rows) {
+  const sql::TableRef range{
+      .kind = sql::TableKind::Function,
+      .function = sql::call("range", {sql::integer(static_cast<int64_t>(rows))})};
+  const sql::QueryPtr numbers =
+      sql::select({sql::cast(default_of(column), column.type)}, sql::share(range));
+  return transaction.connection().local().read_batch(numbers, SIZE_MAX).value().column(0);
+}
+
 std::optional<storage::RowCounts> edit_by_key(Transaction& transaction,
                                               const catalog::Object& table, const sql::Write& write,
                                               const Environment& environment) {
@@ -71,10 +84,10 @@ std::optional<storage::RowCounts> edit_by_key(Transaction& transaction,
 
 }  // namespace
 
-std::optional<storage::BatchRows> inserted_constants(Transaction& transaction,
-                                                     const catalog::Object& table,
-                                                     const sql::Write& write,
-                                                     const Environment& environment) {
+std::optional<InsertedConstants> inserted_constants(Transaction& transaction,
+                                                    const catalog::Object& table,
+                                                    const sql::Write& write,
+                                                    const Environment& environment) {
   const auto* insert = std::get_if<sql::Insert>(&write.action);
   if (!insert || !is_plain(transaction, table, write) || insert->overwrite || insert->by_name ||
       !insert->partition.empty() ||
@@ -87,16 +100,50 @@ std::optional<storage::BatchRows> inserted_constants(Transaction& transaction,
   });
   sql::Cursor in(insert->query, environment.dialect);
   const size_t rows = targets.empty() ? 0 : read_values(in, targets, constants);
+  if (rows == 0) return std::nullopt;
   std::vector<duck::Column> values;
-  for (size_t i = 0; rows > 0 && i < columns.size(); ++i) {
+  std::vector<size_t> computed;
+  for (size_t i = 0; i < columns.size(); ++i) {
     const bool is_given = contains(targets, i);
-    if (!is_given && !read_default(columns[i], environment.dialect, constants[i]))
-      return std::nullopt;
+    if (!is_given && !read_default(columns[i], environment.dialect, constants[i])) {
+      if (!has_supported_types(table)) return std::nullopt;
+      computed.push_back(i);
+      values.push_back(duck::Column::nulls(columns[i].type, rows));
+      continue;
+    }
     const std::optional<duck::Column> column = constants[i].finish();
     if (!column) return std::nullopt;
     values.push_back(is_given ? *column : column->take(duck::Indexes(rows)));
   }
-  if (rows == 0) return std::nullopt;
+  return InsertedConstants{duck::RowBatch(std::move(values)), computed};
+}
+
+// A default is computed as in UPDATE ... SET column = DEFAULT, whose translation is cached. Numbers
+// are drawn last, when nothing more can send the statement the other way.
+std::optional<storage::BatchRows> with_defaults(Transaction& transaction,
+                                                const catalog::Object& table,
+                                                const InsertedConstants& constants,
+                                                const Environment& environment) {
+  const std::vector<catalog::Column> columns = table.visible_columns();
+  const size_t rows = constants.values.rows();
+  std::vector<duck::Column> values = constants.values.columns();
+  sql::Update update;
+  for (const size_t i : constants.computed) {
+    if (columns[i].sequence.empty())
+      update.assignments.push_back({{{columns[i].name}}, {"DEFAULT"}});
+  }
+  if (!update.assignments.empty()) {
+    for (const auto& hidden : table.written_columns() | std::views::drop(columns.size()))
+      values.push_back(duck::Column::nulls(hidden.type, rows));
+    const sql::Target target{.table = {{transaction.catalog().get(table.parent).name, table.name}}};
+    const auto updated = with_assignments(transaction, table, {.target = target, .action = update},
+                                          environment, duck::RowBatch(values));
+    if (!updated) return std::nullopt;
+    values = updated->with_columns(0, columns.size()).columns();
+  }
+  for (const size_t i : constants.computed) {
+    if (!columns[i].sequence.empty()) values[i] = next_numbers(transaction, columns[i], rows);
+  }
   return storage::BatchRows{duck::RowBatch(std::move(values)), storage::ids_of(columns)};
 }
 
@@ -104,7 +151,9 @@ std::optional<storage::RowCounts> write_directly(Transaction& transaction,
                                                  const catalog::Object& table,
                                                  const sql::Write& write,
                                                  const Environment& environment) try {
-  if (const auto rows = inserted_constants(transaction, table, write, environment)) {
+  if (const auto constants = inserted_constants(transaction, table, write, environment)) {
+    const auto rows = with_defaults(transaction, table, *constants, environment);
+    if (!rows) return std::nullopt;
     storage::Writer writer(transaction, table.id, "INSERT");
     writer.replace({}, *rows);
     return writer.counts();

@@ -8,12 +8,25 @@
 /// wrong, is left to BoundWrite, which also has the right words for it.
 namespace ingot::query {
 
+struct InsertedConstants {
+  /// The table's visible columns.
+  duck::RowBatch values;
+  /// The positions of those that are NULL so far, because their defaults are not constants.
+  std::vector<size_t> computed;
+};
+
 /// The rows of an INSERT whose values are all plain constants; unset for any other statement. This
 /// does not take the transaction's snapshot.
-std::optional<storage::BatchRows> inserted_constants(Transaction& transaction,
-                                                     const catalog::Object& table,
-                                                     const sql::Write& write,
-                                                     const Environment& environment);
+std::optional<InsertedConstants> inserted_constants(Transaction& transaction,
+                                                    const catalog::Object& table,
+                                                    const sql::Write& write,
+                                                    const Environment& environment);
+
+/// The whole rows; unset if only a query can compute a default.
+std::optional<storage::BatchRows> with_defaults(Transaction& transaction,
+                                                const catalog::Object& table,
+                                                const InsertedConstants& constants,
+                                                const Environment& environment);
 
 /// Runs such an INSERT, or an UPDATE or DELETE that names its rows by their keys, on a table that
 /// the transaction has locked. Unset, having written nothing, for any other statement.
