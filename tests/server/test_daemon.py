@@ -49,6 +49,20 @@ def test_a_project_is_applied_and_its_pipes_run(serve, tmp_path):
         eventually(lambda: db.execute("FROM n").fetchone() == (before + 1,))
 
 
+def test_a_project_is_run_while_its_pipes_load(serve, tmp_path):
+    contract = "version: 1.0.0\ninfo: {{title: {0}, table_name: {0}, target_layer: silver}}\nsource: {{type: landing, path: {0}/}}\n"
+    contract += "model: {{fields: [{{name: id, type: long, required: true}}]}}\n"
+    with serve().connect() as db:
+        for turn in range(5):
+            for name in "abcdef":
+                (tmp_path / "p" / name).mkdir(parents=True, exist_ok=True)
+                (tmp_path / "p" / f"{name}.yaml").write_text(contract.format(name))
+                (tmp_path / "p" / name / f"{turn}.csv").write_text(f"id\n{turn}\n")
+            done = ingot(tmp_path, "run", "p")
+            assert done.returncode == 0, done.stderr
+        assert db.execute("SELECT count(*) FROM silver.f").fetchone() == (5,)
+
+
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_it_rolls_back_when_stopped_and_catches_up_after(serve, server, shop, how):
     shop.execute("INSERT INTO orders VALUES (3, 'ann', 1.5, NULL)")

@@ -29,15 +29,18 @@ std::list<ObjectId> longest_chains_first(const LeasedTables& leased,
 }
 
 // In a new process, compiling takes longer than a small refresh. A group takes its tables from the
-// first on, so a second thread compiles them from the last.
+// first on, so a second thread compiles them from the last. It takes only the first few, since its
+// transactions would hold up the checkpoints between groups.
 std::jthread compile_ahead(const LeasedTables& leased, CompiledCache& cache, WorkerPool& workers,
                            storage::Warehouse& warehouse) {
-  const std::vector<ObjectId> tables = filtered(leased.tables, [&](ObjectId table) {
+  constexpr size_t kMostTables = 32;
+  std::vector<ObjectId> tables = filtered(leased.tables, [&](ObjectId table) {
     if (cache.has_seen(table)) return false;
     const catalog::Progress progress = leased.catalog().progress(table);
     return progress.data_timestamp && progress.full_reason.empty() &&
            leased.catalog().get(table).dynamic().mode != catalog::RefreshMode::Custom;
   });
+  tables.resize(std::min(tables.size(), kMostTables));
   if (tables.size() < 2 || !warehouse.capabilities().has_direct_storage) return {};
   return std::jthread([tables, &cache, &workers, &warehouse](const std::stop_token& stop) {
     try {
