@@ -18,9 +18,10 @@ int main(int argc, char** argv) {
   const std::string wanted = argc > 1 ? argv[1] : "";
   const auto is_wanted = [&](const auto& suite) { return wanted.empty() || suite.first == wanted; };
   if (argc > 3 || std::ranges::none_of(suites, is_wanted)) {
-    std::cerr << "Usage: ingot_bench [nhl [SCALE] | operators [FAMILY] | orders | tpch [SCALE_FACTOR] | "
-                 "strategy | idle | "
-                 "endurance [DAYS] | sizes | load [MEGABYTES] | contracts]\n";
+    std::cerr
+        << "Usage: ingot_bench [nhl [SCALE] | operators [FAMILY] | orders | tpch [SCALE_FACTOR] | "
+           "strategy | idle | "
+           "endurance [DAYS] | sizes | load [MEGABYTES] | contracts]\n";
     return 2;
   }
   try {

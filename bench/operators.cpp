@@ -94,7 +94,8 @@ bool operators(const std::string& only) {
       if (!timed.actions.contains("INCREMENTAL"))
         throw invalid(std::string(family.name) + " was not refreshed incrementally");
       refreshes.push_back(timed.milliseconds);
-      if (refreshes.size() % 3 == 1) recomputes.push_back(time_plain(pair, "CREATE OR REPLACE TABLE result AS " + query));
+      if (refreshes.size() % 3 == 1)
+        recomputes.push_back(time_plain(pair, "CREATE OR REPLACE TABLE result AS " + query));
     }
     pair.verify();
     ratios.push_back(median(recomputes) / median(refreshes));

@@ -34,16 +34,19 @@ std::string one_insert(int round) {
 
 std::string scattered_updates(int round) {
   Strings ids;
-  for (int64_t i = 0; i < 100; ++i) ids.push_back(std::to_string((100 * round + i) * 104729 % kOrders));
+  for (int64_t i = 0; i < 100; ++i)
+    ids.push_back(std::to_string((100 * round + i) * 104729 % kOrders));
   return "UPDATE orders SET amount = amount + 1 WHERE id IN (" + join(ids, ", ") + ")";
 }
 
 std::string customer_moves(int round) {
-  return fmt::format("UPDATE customers SET region = {} WHERE id = {}", 50 + round, 77 + 9001 * round);
+  return fmt::format("UPDATE customers SET region = {} WHERE id = {}", 50 + round,
+                     77 + 9001 * round);
 }
 
 std::string many_inserts(int round) {
-  return "INSERT INTO orders " + order_rows(kOrders + 10'000 * round, kOrders + 10'000 * (round + 1));
+  return "INSERT INTO orders " +
+         order_rows(kOrders + 10'000 * round, kOrders + 10'000 * (round + 1));
 }
 
 }  // namespace
@@ -82,8 +85,10 @@ bool orders(const std::string& /*argument*/) {
   print_header("2 million orders, the change and its refresh");
   bool all_met = true;
   for (const auto& change : changes)
-    all_met = print_result(change.name, median(rebuilds), median(change.whole), change.target) && all_met;
-  return print_result("The refresh alone of the 100 changes", median(rebuilds), median(changes[1].refresh), 30) &&
+    all_met =
+        print_result(change.name, median(rebuilds), median(change.whole), change.target) && all_met;
+  return print_result("The refresh alone of the 100 changes", median(rebuilds),
+                      median(changes[1].refresh), 30) &&
          all_met;
 }
 
