@@ -35,7 +35,7 @@ std::string one_insert(int round) {
 std::string scattered_updates(int round) {
   Strings ids;
   for (int64_t i = 0; i < 100; ++i)
-    ids.push_back(std::to_string((100 * round + i) * 104729 % kOrders));
+    ids.push_back(std::to_string((int64_t{100} * round + i) * 104729 % kOrders));
   return "UPDATE orders SET amount = amount + 1 WHERE id IN (" + join(ids, ", ") + ")";
 }
 

@@ -1,5 +1,7 @@
 #include "storage/insert_queue.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 
 namespace ingot::storage {

@@ -10,7 +10,7 @@ namespace {
 
 TEST(HashChains, AgreeWithAMapUnderPushingUnlinkingAndTruncating) {
   constexpr uint32_t kHashes = 40;
-  std::minstd_rand random(1);
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
   HashChains chains;
   std::map<int64_t, uint32_t> linked;
   for (int step = 0; step < 2000; ++step) {

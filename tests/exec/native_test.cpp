@@ -54,21 +54,20 @@ TEST_F(Native, RunsEveryKindOfJoinAndSubquery) {
 
 TEST_F(Native, RunsAggregatesSetOperationsAndWindows) {
   expect_executor(
-      {"SELECT k, sum(v) AS a, min(s) AS b, avg(v) FILTER (v > 2) AS c FROM t GROUP BY ROLLUP (k) "
-       "HAVING grouping(k) = 0",
-       "SELECT k, median(v) AS a, count(DISTINCT s) AS b, list(v ORDER BY id DESC) AS c, geomean(v "
-       "+ 1) AS d FROM t GROUP BY k",
+      {("SELECT k, sum(v) AS a, min(s) AS b, avg(v) FILTER (v > 2) AS c FROM t GROUP BY ROLLUP (k) "
+        "HAVING grouping(k) = 0"),
+       ("SELECT k, median(v) AS a, count(DISTINCT s) AS b, list(v ORDER BY id DESC) AS c, "
+        "geomean(v + 1) AS d FROM t GROUP BY k"),
        "SELECT tier, name, max(v) AS most FROM t LEFT JOIN u USING (k) GROUP BY ALL",
        "SELECT DISTINCT [k, v] AS pair, to_days(v) AS span FROM t",
        "SELECT k FROM t EXCEPT ALL SELECT k FROM u",
        "SELECT * FROM t QUALIFY row_number() OVER (PARTITION BY k ORDER BY id DESC) = 1",
        "SELECT id FROM t ORDER BY v DESC, id LIMIT 5 OFFSET 2",
-       "SELECT id, dense_rank() OVER w AS a, percent_rank() OVER w AS b, cume_dist() OVER w AS c, "
-       "sum(v) OVER w AS d FROM t WINDOW w AS (PARTITION BY k ORDER BY s NULLS FIRST)",
-       "SELECT id, ntile(3) OVER w AS a, lag(s, 2, 'none') OVER w AS b, nth_value(v, 2) OVER w AS "
-       "c, "
-       "min(v) OVER (w ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING) AS d FROM t WINDOW w AS "
-       "(PARTITION BY k ORDER BY id)",
+       ("SELECT id, dense_rank() OVER w AS a, percent_rank() OVER w AS b, cume_dist() OVER w AS c, "
+        "sum(v) OVER w AS d FROM t WINDOW w AS (PARTITION BY k ORDER BY s NULLS FIRST)"),
+       ("SELECT id, ntile(3) OVER w AS a, lag(s, 2, 'none') OVER w AS b, nth_value(v, 2) OVER w AS "
+        "c, min(v) OVER (w ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING) AS d FROM t WINDOW w AS "
+        "(PARTITION BY k ORDER BY id)"),
        "SELECT id FROM t WHERE to_timestamp(id * 1000000) < now()"},
       "NATIVE");
 }

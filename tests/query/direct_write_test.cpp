@@ -1,3 +1,4 @@
+#include <array>
 #include <thread>
 
 #include "support/traced_warehouse.h"
@@ -73,22 +74,21 @@ TEST_F(DirectWrites, EditsByKeyEqualThoseByQuery) {
         "DELETE FROM t x WHERE t.id = 1",
         "UPDATE t SET v = v * 2 + id, part = 'q', id = 7 WHERE id = 3",
         "UPDATE t SET id = NULL WHERE id = 3",
-        "UPDATE t SET v = DEFAULT, tags = list_transform(tags, v -> v || 'x') WHERE part = 'p1' "
-        "AND id IN (0, 2)",
+        ("UPDATE t SET v = DEFAULT, tags = list_transform(tags, v -> v || 'x') WHERE part = 'p1' "
+         "AND id IN (0, 2)"),
         "UPDATE t SET v = part::DOUBLE WHERE id = 3",
         "UPDATE t SET v = sum(v) WHERE id = 3",
         "UPDATE t SET v = (SELECT count(*) FROM t) WHERE id = 3",
         "UPDATE t SET v = 1, v = 2 WHERE id = 3",
         "UPDATE t SET v = nope WHERE id = 99",
         "UPDATE t SET v = 0 WHERE id = 3 AND v > (SELECT min(v) + 6 FROM t)",
-        "INSERT INTO t (id) VALUES (40); UPDATE t SET id = 41 WHERE id = 40; DELETE FROM t WHERE "
-        "id IN (41, 1)",
-        "MERGE INTO t USING (FROM s WHERE id < 99) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET v "
-        "= s.v "
-        "WHEN NOT MATCHED THEN INSERT (id, v) VALUES (s.id, s.v)",
+        ("INSERT INTO t (id) VALUES (40); UPDATE t SET id = 41 WHERE id = 40; DELETE FROM t WHERE "
+         "id IN (41, 1)"),
+        ("MERGE INTO t USING (FROM s WHERE id < 99) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET "
+         "v = s.v WHEN NOT MATCHED THEN INSERT (id, v) VALUES (s.id, s.v)"),
         "MERGE INTO t USING s ON s.id = t.id AND t.part = 'p0' WHEN MATCHED THEN DELETE",
-        "MERGE INTO t USING (SELECT 5 AS id, {'id': 7} AS p) s ON t.id = p.id WHEN MATCHED THEN "
-        "DELETE",
+        ("MERGE INTO t USING (SELECT 5 AS id, {'id': 7} AS p) s ON t.id = p.id WHEN MATCHED THEN "
+         "DELETE"),
         "MERGE INTO t USING s ON t.id = s.id WHEN NOT MATCHED BY SOURCE THEN DELETE",
         "MERGE INTO t USING t o ON t.id = o.id WHEN MATCHED THEN UPDATE SET v = o.v"})
     expect_same_on_both(statement);
@@ -115,9 +115,9 @@ TEST_F(DirectWrites, ComputeNumbersAndTheClockInEachSessionsZone) {
   EXPECT_EQ(sql("SELECT n, twice FROM t ORDER BY n"), (Strings{"10|2", "15|2", "20|2"}));
   sql("DELETE FROM t");
   {
-    std::vector<std::jthread> writers;
+    std::array<std::jthread, 4> writers;
     for (int hours = 0; hours < 4; ++hours) {
-      writers.emplace_back([&, hours] {
+      writers.at(hours) = std::jthread([&, hours] {
         session::Session own(*instance_);
         own.execute(fmt::format("SET timezone = 'Etc/GMT-{}'", hours));
         for (int n = 0; n < 50; ++n)
@@ -138,9 +138,9 @@ TEST_F(DirectWrites, ConcurrentInsertsShareCommitsAndFailAlone) {
   sql("CREATE TABLE t (writer INT, n INT NOT NULL)");
   std::atomic<int> refused = 0;
   {
-    std::vector<std::jthread> writers;
+    std::array<std::jthread, kWriters> writers;
     for (int writer = 0; writer < kWriters; ++writer) {
-      writers.emplace_back([&, writer] {
+      writers.at(writer) = std::jthread([&, writer] {
         session::Session own(*instance_);
         for (int n = 0; n < kRows; ++n) {
           try {

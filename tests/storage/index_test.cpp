@@ -107,7 +107,7 @@ TEST_F(Indexes, SurviveRollbacksAndChangesOfSchema) {
 }
 
 TEST_F(Indexes, StayWithinTheirShareOfMemory) {
-  constexpr size_t kRoomForOne = 4 * 5'000'000;
+  constexpr size_t kRoomForOne = size_t{4} * 5'000'000;
   open({.index_memory_limit = kRoomForOne});
   create();
   for (int round = 0; round < 3; ++round) probe();

@@ -46,7 +46,7 @@ auto guarded(const Work& work) {
 const duckdb::LogicalType& logical_type(const Type& type);
 bool is_supported(const duckdb::LogicalType& type);
 /// Returns `values`, or throws `needs_statements` if one of their types is not supported.
-const RowBatch& comparable(const RowBatch& values);
+RowBatch comparable(RowBatch values);
 Column cast_to(const Column& column, const duckdb::LogicalType& type);
 
 /// Makes `chunk` refer to the rows of `batch` from `first` on, as many as a chunk holds.

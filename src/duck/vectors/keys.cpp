@@ -188,7 +188,7 @@ Indexes Groups::find(const RowBatch& others) const {
   return groups;
 }
 
-const RowBatch& comparable(const RowBatch& values) {
+RowBatch comparable(RowBatch values) {
   for (const Column& column : values.columns()) {
     if (!is_supported(column.vector().GetType()))
       throw needs_statements("it compares values of type " + column.vector().GetType().ToString());

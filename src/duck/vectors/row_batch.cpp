@@ -77,6 +77,7 @@ std::optional<RowBatch> RowBatch::read(Result& result, size_t most_rows) {
 
 RowBatch RowBatch::of_texts(const std::vector<Row>& rows, size_t width) {
   std::vector<Column> columns;
+  columns.reserve(width);
   std::deque<std::string> mended;
   for (size_t i = 0; i < width; ++i) {
     columns.push_back(

@@ -1,5 +1,7 @@
 #include "exec/native/estimate.h"
 
+#include <cmath>
+
 #include "base/ranges.h"
 #include "engine/stored_names.h"
 #include "plan/walk.h"

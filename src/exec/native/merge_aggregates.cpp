@@ -130,7 +130,7 @@ RowBatch merged_aggregates(Run& run, const plan::Stage& stage, const RowBatch& c
     if (counts[group] > 0 || stage.keys.empty())
       (is_in_doubt[group] ? doubted : certain).push_back(group);
   }
-  const RowBatch result = touched.keys().beside(merged).with_rows(certain);
+  RowBatch result = touched.keys().beside(merged).with_rows(certain);
   if (doubted.empty()) return result;
   const Subquery::Results input = touched.input_rows(doubted);
   const RowBatch recomputed =

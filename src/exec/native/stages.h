@@ -6,7 +6,7 @@
 namespace ingot::exec::native {
 
 /// The rows that leave and enter a stage. One that would do both is in neither.
-StageUpdate update_of_stage(Changes& changes, size_t stage);
+StageUpdate update_of_stage(Changes& changes, size_t index);
 
 /// The groups or partitions of a stage that a change touches.
 class TouchedKeys {

@@ -1,5 +1,7 @@
 #include "exec/native/subquery.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "exec/native/aggregate.h"
 #include "exec/native/limit.h"

@@ -1,5 +1,7 @@
 #include "exec/native/window_functions.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "exec/native/aggregate.h"
 #include "sql/functions.h"

@@ -1,5 +1,7 @@
 #include "storage/index/index_cache.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "engine/stored_names.h"
 

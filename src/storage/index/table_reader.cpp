@@ -134,7 +134,7 @@ RowBatch TableReader::read(const Strings& columns, const Addresses& addresses) {
   const auto first_own = std::ranges::lower_bound(addresses, access_.end);
   if (columns.empty() || first_own == addresses.begin() || access_.end > HashChains::kMostRows)
     return access_.table.fetch(access_.table.positions(columns), addresses);
-  const RowBatch committed = read_committed(columns, {addresses.begin(), first_own});
+  RowBatch committed = read_committed(columns, {addresses.begin(), first_own});
   if (first_own == addresses.end()) return committed;
   return RowBatch::concatenated({committed, access_.table.fetch(access_.table.positions(columns),
                                                                 {first_own, addresses.end()})});
@@ -157,8 +157,9 @@ RowBatch TableReader::read_committed(const Strings& columns, const Addresses& ad
   const int64_t cost = missing.empty() || is_recent ? 0 : duck::Table::fetch_cost(addresses);
   std::vector<duck::Column> all;
   for (size_t i = 0, next = 0; i < columns.size(); ++i) {
-    all.push_back(values[i] ? *values[i] : fetched.column(next++));
-    if (!values[i] && !all[i].is_nested()) copies[i]->note_fetch(all[i], cost);
+    const std::optional<duck::Column>& copied = values[i];
+    all.push_back(copied ? *copied : fetched.column(next++));
+    if (!copied && !all[i].is_nested()) copies[i]->note_fetch(all[i], cost);
   }
   return RowBatch(std::move(all));
 }

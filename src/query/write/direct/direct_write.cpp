@@ -56,7 +56,12 @@ duck::Column next_numbers(Transaction& transaction, const catalog::Column& colum
       .function = sql::call("range", {sql::integer(static_cast<int64_t>(rows))})};
   const sql::QueryPtr numbers =
       sql::select({sql::cast(default_of(column), column.type)}, sql::share(range));
-  return transaction.connection().local().read_batch(numbers, SIZE_MAX).value().column(0);
+  return transaction.connection()
+      .local()
+      .read_batch(numbers, SIZE_MAX)
+      .value_or(duck::RowBatch())
+      .columns()
+      .at(0);
 }
 
 std::optional<storage::RowCounts> edit_by_key(Transaction& transaction,
