@@ -59,7 +59,7 @@ def main(python: str) -> bool:
             ]
         finally:
             server.stop()
-    embedded, one, many = (statistics.median(rates) for rates in zip(*rounds))
+    embedded, one, many = (statistics.median(rates) for rates in zip(*rounds, strict=True))
     print("\n| Single-row INSERTs | Commits a second | Ratio |\n|---|--:|--:|")
     print(f"| Embedded DuckDB, from Python | {embedded:.0f} | |")
     print(f"| Ingot's Postgres port, one writer; beside DuckDB | {one:.0f} | {one / embedded:.2f} |")
