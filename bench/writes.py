@@ -64,7 +64,7 @@ def main(python: str) -> bool:
     print(f"| Embedded DuckDB, from Python | {embedded:.0f} | |")
     print(f"| Ingot's Postgres port, one writer; beside DuckDB | {one:.0f} | {one / embedded:.2f} |")
     print(f"| {WRITERS} writers; beside one | {many:.0f} | {many / one:.2f} |")
-    return one >= embedded and many >= LEAST_GAIN_OF_WRITERS * one
+    return bool(one >= embedded and many >= LEAST_GAIN_OF_WRITERS * one)
 
 
 if __name__ == "__main__":
