@@ -15,9 +15,6 @@ class HashChains {
   static constexpr size_t kBytesPerRow = 12;
 
   size_t size() const { return entries_.size(); }
-  size_t bytes() const {
-    return entries_.size() * sizeof(Entry) + heads_.size() * sizeof(uint32_t);
-  }
 
   void reserve(size_t rows) {
     if (rows > entries_.capacity()) entries_.reserve(rows + rows / 4);

@@ -12,8 +12,6 @@ namespace {
 
 using plan::Assignments;
 
-bool is_extreme(const ExprPtr& call) { return sql::is_call(*call, "min max"); }
-
 // Applies the call's FILTER and `conditions` with a CASE. For each aggregate that has a FILTER,
 // DuckDB would copy the arguments of all the aggregates.
 ExprPtr over_rows(const ExprPtr& call, const std::string& function, const ExprPtr& value,
@@ -80,6 +78,8 @@ PlanPtr join_with_stored(Deriver& deriver, PlanPtr totals, PlanPtr stored, const
 }
 
 }  // namespace
+
+bool is_extreme(const ExprPtr& call) { return sql::is_call(*call, "min max"); }
 
 // count(X + dX) = count(X) + count(dX), and likewise for sums.
 // min(X + I - D) = min(min(X), min(I)) when min(D) is larger than that; otherwise the group is

@@ -53,18 +53,11 @@ struct Outcome {
   bool has_changed_stages = false;
 };
 
-/// Carries out a Job within a transaction that has locked its table.
-class Executor {
- public:
-  virtual ~Executor() = default;
-  /// Updates every stage by the inputs' changes, and applies the change in the result.
-  virtual Outcome propagate(const Target& target) = 0;
-};
-
 /// Why the native executor will not be tried on a change of this size; empty if it will.
 std::string reason_for_statements(storage::Connection& connection, const plan::StagedPlan& plan,
                                   int64_t changed_rows);
-/// Carries out the job on the executor that suits it.
+/// Updates every stage by the inputs' changes, and applies the change in the result, on the
+/// executor that suits the job. The transaction must have locked the table.
 Outcome propagate(storage::Transaction& transaction, const Job& job, const Target& target);
 
 /// What a plan::ClockScan reads: one row with the time in its one column.

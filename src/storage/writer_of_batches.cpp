@@ -40,8 +40,7 @@ RowBatch Writer::stored_batch(const BatchRows& rows) const {
   for (const auto& column : table_->columns) {
     const std::optional<Column> value = given(rows.batch, rows.stored_columns, column.id);
     if (column.is_row_timestamp()) {
-      const std::optional<duck::Int128> now = to_micros(transaction_.time());
-      inputs.push_back(Column::of_integers(column.type, std::vector(count, now)));
+      inputs.push_back(Column::repeated(column.type, to_micros(transaction_.time()), count));
     } else {
       inputs.push_back(value ? *value : Column::nulls(column.type, count));
     }

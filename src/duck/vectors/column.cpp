@@ -180,6 +180,10 @@ Column Column::of_integers(const Type& type, std::span<const std::optional<Int12
   return Column(std::move(vector));
 }
 
+Column Column::repeated(const Type& type, int64_t integer, size_t rows) {
+  return column_of<int64_t>(logical_type(type), std::vector(rows, integer));
+}
+
 Column Column::concatenated(std::span<const Column> parts) {
   size_t rows = 0;
   for (const Column& part : parts) rows += part.size();

@@ -39,6 +39,8 @@ class Column {
   static Column of_texts(std::span<const std::optional<std::string_view>> texts);
   /// The inverse of `integers`, for BIGINT, HUGEINT and DECIMAL(38, s). Throws on an overflow.
   static Column of_integers(const Type& type, std::span<const std::optional<Int128>> integers);
+  /// `rows` copies of a value that is stored as a 64-bit integer, as a timestamp is.
+  static Column repeated(const Type& type, int64_t integer, size_t rows);
   static Column concatenated(std::span<const Column> parts);
 
   size_t size() const;

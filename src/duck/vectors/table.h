@@ -36,8 +36,9 @@ class Generation {
   std::shared_ptr<const Pointers> pointers_;
 };
 
-/// Direct access to the storage of a table, which must have no constraints and never be updated in
-/// place. Valid until the connection's transaction ends or alters it.
+/// Direct access to the storage of a table, which must have no constraints. One that is read by
+/// address must never be updated in place. A Table is valid until the connection's transaction ends
+/// or alters it.
 class Table {
  public:
   using Positions = RowBatch::Positions;

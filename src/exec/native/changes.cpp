@@ -4,6 +4,7 @@
 #include "delta/rules.h"
 #include "exec/native/inputs.h"
 #include "exec/native/pipeline.h"
+#include "exec/native/side_join.h"
 #include "plan/walk.h"
 #include "storage/index/weighted_rows.h"
 
@@ -32,11 +33,6 @@ RowBatch with_copies_counted(const std::vector<Subquery::Results>& searches) {
     if (finders[row] == finders[groups.first_rows()[group]]) ++copies[group];
   }
   return weighted(rows.with_rows(groups.first_rows()), copies);
-}
-
-bool is_plain_left_join(const Plan& node) {
-  const auto* join = node.as<plan::SideJoin>();
-  return join && join->kind == sql::JoinKind::Left && join->pairing == plan::Pairing::Plain;
 }
 
 }  // namespace

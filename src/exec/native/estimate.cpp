@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/ranges.h"
-#include "engine/stored_names.h"
+#include "exec/native/inputs.h"
 #include "plan/walk.h"
 
 namespace ingot::exec::native {
@@ -56,13 +56,13 @@ double rows_per_key(Run& run, const Plan& node, const plan::ColumnSet& keys) {
   if (const auto* scan = node.as<plan::Scan>()) {
     return stored_rows_per_key(storage::TableReader::live(run.transaction, scan->table),
                                run.job.to.frontier.at(scan->table).rows(), node,
-                               mapped(scan->stored_columns, engine::stored_name), keys);
+                               stored_names(run, node), keys);
   }
   if (const auto* scan = node.as<plan::StageScan>()) {
     const int64_t rows =
         run.transaction.catalog().progress(run.job.table).stage_rows.at(scan->stage);
-    return stored_rows_per_key(run.stage_reader(scan->stage), rows, node,
-                               run.job.stage_columns[scan->stage], keys);
+    return stored_rows_per_key(run.stage_reader(scan->stage), rows, node, stored_names(run, node),
+                               keys);
   }
   if (const auto* project = node.as<plan::Project>())
     return rows_per_key(run, *node.input(), keys_below(node.columns, project->values, keys));

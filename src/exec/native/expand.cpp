@@ -52,11 +52,11 @@ Step unnest_step(const engine::Projection& lists) {
   };
 }
 
-// Table functions that have a scalar twin, which gives their rows as a list.
+// Some table functions have a scalar counterpart, which gives their rows as a list.
 ExprPtr as_unnest(const sql::TableRef& source) {
   if (!source.function || source.with_ordinality) return nullptr;
   if (!sql::is_call(*source.function, "range generate_series")) return source.function;
-  // With a step of zero the twin gives no rows, where the table function fails.
+  // With a step of zero the scalar function gives no rows, where the table function fails.
   const Exprs& args = source.function->args;
   if (args.size() == 3 && !plan::is_constant(args[2])) return nullptr;
   return sql::call("unnest", {source.function});

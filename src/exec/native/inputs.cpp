@@ -12,8 +12,8 @@ namespace {
 using storage::weighted;
 
 RowBatch clock_at(const Run& run, Moment moment) {
-  const std::vector<std::optional<duck::Int128>> time{to_micros(run.at(moment).time)};
-  return RowBatch({duck::Column::of_integers(Type("TIMESTAMP WITH TIME ZONE"), time)});
+  return RowBatch({duck::Column::repeated(Type("TIMESTAMP WITH TIME ZONE"),
+                                          to_micros(run.at(moment).time), 1)});
 }
 
 // A stage's table still has its old rows, since nothing is written until the end.

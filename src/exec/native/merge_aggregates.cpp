@@ -1,4 +1,5 @@
 #include "base/ranges.h"
+#include "delta/rules.h"
 #include "exec/native/stages.h"
 #include "storage/index/weighted_rows.h"
 
@@ -17,8 +18,6 @@ struct Contributions {
   const Indexes& groups;
 };
 
-bool is_extreme(const sql::Expr& call) { return sql::is_call(call, "min max"); }
-
 engine::Projection arguments_of(const Program& program, const plan::Stage& stage) {
   const Exprs& calls = stage.body->as<plan::Aggregate>()->calls;
   const std::vector<Type> states = program.stored_types(plan::own_columns(*stage.body));
@@ -26,7 +25,7 @@ engine::Projection arguments_of(const Program& program, const plan::Stage& stage
   std::vector<Type> types;
   for (const ExprPtr& call : calls) {
     const ExprPtr value = call->args.empty() ? sql::column(delta::kWeight) : call->args[0];
-    types.push_back(is_extreme(*call) ? states[values.size()] : Type());
+    types.push_back(delta::is_extreme(call) ? states[values.size()] : Type());
     values.push_back(call->filter ? sql::case_when({call->filter, value, sql::null()}) : value);
   }
   return {values, delta::with_weight(stage.input->columns), program.types(), types};
@@ -77,7 +76,7 @@ RowBatch folded(const Exprs& calls, const std::vector<Type>& types, const RowBat
   std::vector<Column> states;
   for (size_t i = 0; i < calls.size(); ++i) {
     const Column& values = rows.values.column(i);
-    states.push_back(is_extreme(*calls[i])
+    states.push_back(delta::is_extreme(calls[i])
                          ? merged_extreme(*calls[i], stored.column(i), values, rows, is_in_doubt)
                          : merged_total(*calls[i], types[i], stored.column(i), values, rows));
   }

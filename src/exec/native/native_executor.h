@@ -5,7 +5,7 @@
 namespace ingot::exec {
 
 /// The executor that works on batches in memory, and looks rows up in indexes.
-class NativeExecutor final : public Executor {
+class NativeExecutor {
  public:
   NativeExecutor(storage::Transaction& transaction, const Job& job)
       : transaction_(transaction), job_(job) {}
@@ -14,7 +14,7 @@ class NativeExecutor final : public Executor {
   static std::string obstacle(const plan::StagedPlan& plan);
 
   /// Throws `needs_statements`, having written nothing, if the work turns out to be too large.
-  Outcome propagate(const Target& target) override;
+  Outcome propagate(const Target& target);
 
  private:
   storage::Transaction& transaction_;

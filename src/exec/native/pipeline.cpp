@@ -41,9 +41,7 @@ bool is_input(const Plan& node) {
 
 // An unmatched row of a left join has NULL on its right side, and so fails an equality there.
 bool is_inner_under(const Plan& node, const Exprs& conditions, const Columns& known) {
-  const auto* join = node.as<plan::SideJoin>();
-  if (!join || join->pairing != plan::Pairing::Plain || join->kind != sql::JoinKind::Left)
-    return false;
+  if (!is_plain_left_join(node)) return false;
   return std::ranges::any_of(delta::equalities(conditions, node.inputs[1]->columns, known),
                              [](const delta::Match& match) {
                                return !match.null_matches_null && plan::is_column(match.value);

@@ -59,6 +59,11 @@ Pairs with_unmatched(const Pairs& matched, size_t left_rows) {
 
 }  // namespace
 
+bool is_plain_left_join(const Plan& node) {
+  const auto* join = node.as<plan::SideJoin>();
+  return join && join->kind == sql::JoinKind::Left && join->pairing == plan::Pairing::Plain;
+}
+
 Step side_join_step(Run& run, const Plan& node, const Columns& layout) {
   const plan::SideJoin& join = *node.as<plan::SideJoin>();
   const sql::JoinKind kind = join.kind;

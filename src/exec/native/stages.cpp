@@ -106,9 +106,9 @@ StageUpdate without_unchanged(const StageUpdate& update) {
   const duck::Groups old(update.leaving, duck::Equality::Exact);
   std::vector<int64_t> spare(old.size());
   for (const uint32_t group : old.of_rows()) ++spare[group];
-  const Indexes twins = old.find(update.arriving);
-  const Indexes arriving = filtered(duck::first_indexes(twins.size()), [&](uint32_t row) {
-    return twins[row] == duck::kNoRow || spare[twins[row]]-- <= 0;
+  const Indexes matches = old.find(update.arriving);
+  const Indexes arriving = filtered(duck::first_indexes(matches.size()), [&](uint32_t row) {
+    return matches[row] == duck::kNoRow || spare[matches[row]]-- <= 0;
   });
   const Indexes leaving = filtered(duck::first_indexes(update.leaving.rows()),
                                    [&](uint32_t row) { return spare[old.of_rows()[row]]-- > 0; });

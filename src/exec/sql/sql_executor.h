@@ -6,11 +6,11 @@
 namespace ingot::exec {
 
 /// The executor that runs the delta rules, and has the engine compute their plans as statements.
-class SqlExecutor : public Executor, public delta::ExecutionContext {
+class SqlExecutor : public delta::ExecutionContext {
  public:
   SqlExecutor(storage::Transaction& transaction, Job job);
 
-  Outcome propagate(const Target& target) override;
+  Outcome propagate(const Target& target);
   /// Recomputes every stage from the inputs' new rows, and returns the result's rows. They can be
   /// read until the transaction ends.
   plan::PlanPtr rebuild();

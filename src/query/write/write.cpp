@@ -3,8 +3,8 @@
 #include "base/ranges.h"
 #include "query/postgres/rounding.h"
 #include "query/resolver.h"
+#include "query/write/direct/indexed_edits.h"
 #include "query/write/direct/keyed_rows.h"
-#include "query/write/direct/narrowed_edits.h"
 #include "query/write/write_query.h"
 #include "sql/build.h"
 #include "sql/dialects/translate.h"
@@ -236,13 +236,13 @@ void BoundWrite::replace_partitions(const Partitioning& partitioning, const sql:
 void BoundWrite::run_edits(storage::Writer& writer) {
   // Each value that is fetched by its address costs as much as a few hundred that are scanned.
   constexpr int64_t kMostDirectEdits = 2000;
-  std::optional<NarrowedEdits> narrowed;
+  std::optional<IndexedEdits> indexed;
   if (transaction_.may_work_natively() && has_supported_types(*table_))
-    narrowed.emplace(transaction_, *table_, write_, environment_, prepared_.query);
-  const plan::Relation stored = transaction_.store(narrowed ? narrowed->query() : prepared_.query);
+    indexed.emplace(transaction_, *table_, write_, environment_, prepared_.query);
+  const plan::Relation stored = transaction_.store(indexed ? indexed->query() : prepared_.query);
   if (stored.rows == 0) return;
   const sql::TablePtr edits = sql::table(stored.name);
-  if (narrowed && stored.rows <= kMostDirectEdits) {
+  if (indexed && stored.rows <= kMostDirectEdits) {
     const auto rows = transaction_.connection().local().read_batch(
         sql::select({sql::star()}, edits), kMostDirectEdits);
     if (rows && apply_edits(transaction_, *table_, *rows, writer)) return;

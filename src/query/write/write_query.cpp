@@ -21,9 +21,7 @@ using edit::kSource;
 class EditBuilder {
  public:
   EditBuilder(const catalog::Object& table, const sql::Write& write, sql::Dialect dialect)
-      : table_(table),
-        dialect_(dialect),
-        alias_(write.target.alias.empty() ? write.target.table.parts.back() : write.target.alias) {}
+      : table_(table), dialect_(dialect), alias_(alias_of(write.target)) {}
 
   QueryPtr operator()(const sql::Insert& /*insert*/) const {
     throw internal_error("an INSERT has no edit query");
@@ -192,6 +190,10 @@ class EditBuilder {
 };
 
 }  // namespace
+
+const std::string& alias_of(const sql::Target& target) {
+  return target.alias.empty() ? target.table.parts.back() : target.alias;
+}
 
 std::string source_alias_of(const sql::TableRef& source) {
   if (!source.alias.empty()) return source.alias;

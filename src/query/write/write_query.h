@@ -33,6 +33,8 @@ sql::ExprPtr default_of(const catalog::Column& column);
 /// Casts `value`, which may be the keyword DEFAULT, to the type of `column`.
 sql::ExprPtr as_value_of(const catalog::Column& column, const sql::ExprPtr& value);
 
+/// The name by which a statement refers to its target.
+const std::string& alias_of(const sql::Target& target);
 /// The name by which a MERGE's clauses refer to its source.
 std::string source_alias_of(const sql::TableRef& source);
 

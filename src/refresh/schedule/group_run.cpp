@@ -40,9 +40,9 @@ std::vector<catalog::RefreshRecord> GroupRun::run(Worker& worker, engine::Activi
       const Error cause = worker.activity.explained(error);
       if (cause.kind() == ErrorKind::Cancelled && cause.condition() != Condition::Timeout)
         cancelled_.emplace(current_, cause);
-      settled_.insert(current_);
+      excluded_.insert(current_);
     } catch (const std::exception&) {
-      settled_.insert(current_);
+      excluded_.insert(current_);
     }
   }
   return {};
@@ -62,7 +62,7 @@ bool GroupRun::may_join(const catalog::Catalog& latest, ObjectId table,
     return members.contains(source) || committed_.contains(source) ||
            (lease.is_granted(source) && !contains(leased_.tables, source));
   };
-  return !settled_.contains(table) && progress.data_timestamp &&
+  return !excluded_.contains(table) && progress.data_timestamp &&
          !is_from_earlier_release(progress) && progress.full_reason.empty() &&
          options.mode != catalog::RefreshMode::Custom && options.task.empty() &&
          lease.is_granted(table) && std::ranges::all_of(leased_.graph->upstream(table), is_ready);
@@ -133,7 +133,7 @@ std::vector<catalog::RefreshRecord> GroupRun::attempt(Worker& worker) {
     Run run{transaction, cache_, leased_.lease.get(), 0};
     const Work work = work_of(run, table);
     if (work == Work::Other) {
-      settled_.insert(table);
+      excluded_.insert(table);
       continue;
     }
     run.refresh_id = transaction.warehouse().new_refresh_id();
@@ -146,7 +146,7 @@ std::vector<catalog::RefreshRecord> GroupRun::attempt(Worker& worker) {
   }
   current_ = 0;
   transaction.commit();
-  settled_.insert(members.begin(), members.end());
+  excluded_.insert(members.begin(), members.end());
   committed_.merge(members);
   storage::bound_memory_of_versions(worker.connection);
   return records;

@@ -39,7 +39,7 @@ class GroupRun {
   Trigger trigger_;
   Mark mark_;
   /// The tables that are committed, or are left to the caller.
-  std::set<ObjectId> settled_;
+  std::set<ObjectId> excluded_;
   std::set<ObjectId> committed_;
   std::map<ObjectId, Error> cancelled_;
   /// The table to blame if the attempt fails.

@@ -28,9 +28,10 @@ void require_writable(const Object& table, const sql::Write& write) {
 
 // Inserts constants in a commit that is shared with other sessions.
 bool insert_by_queue(Context& context, const sql::Write& write) {
+  if (context.in_explicit_transaction) return false;
   const ObjectPtr table =
       context.transaction.peek()->find(write.target.table, Kind::Table, context.state.schema);
-  if (context.in_explicit_transaction || !table) return false;
+  if (!table) return false;
   const query::Environment environment = context.environment();
   const auto constants = query::inserted_constants(context.transaction, *table, write, environment);
   if (!constants) return false;

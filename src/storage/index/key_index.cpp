@@ -68,8 +68,11 @@ Addresses find_by_scan(const TableAccess& access, const IndexKey& key, const Row
         hits.push_back(first + static_cast<Address>(row));
     }
     for (const Address hit : hits.empty() ? hits : access.table.visible(hits)) {
-      const bool is_wanted = ++counts[hashes[hit - first]] <= quota.rows_per_key;
-      is_wanted ? found.push_back(hit) : static_cast<void>(quota.is_exceeded = true);
+      if (++counts[hashes[hit - first]] <= quota.rows_per_key) {
+        found.push_back(hit);
+      } else {
+        quota.is_exceeded = true;
+      }
     }
   };
   for (const duck::AddressRange group : row_groups_for(access, key, keys)) {

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "duck/vectors/keys.h"
 #include "storage/index/weighted_rows.h"
+#include "storage/stored_values.h"
 #include "storage/versions.h"
 
 namespace ingot::storage {
@@ -18,7 +19,7 @@ RowBatch::Positions most_selective(const TableReader& reader, const catalog::Obj
   constexpr double kAllowanceForCorrelation = 1000;
   std::multimap<double, size_t, std::greater<>> by_worth;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const Type& type = std::ranges::find(table.columns, columns[i], &catalog::Column::id)->type;
+    const Type& type = column_with_id(table, columns[i]).type;
     const auto distinct = static_cast<double>(reader.distinct_count(stored_name(columns[i])));
     by_worth.emplace(distinct / (type.is_text() || type.is_json() ? 2 : 1), i);
   }

@@ -121,9 +121,8 @@ std::optional<duck::RowBatch> with_assignments(Transaction& transaction,
       return std::nullopt;
     const NewValues values = new_values(transaction, table, write.target, computed, environment);
     if (!values) return std::nullopt;
-    const duck::Column now = duck::Column::of_integers(
-        Type(kInstant), std::vector<std::optional<duck::Int128>>(
-                            rows.rows(), to_micros(environment.now.value_or(transaction.time()))));
+    const duck::Column now = duck::Column::repeated(
+        Type(kInstant), to_micros(environment.now.value_or(transaction.time())), rows.rows());
     const duck::RowBatch written = rows.with_columns(0, table.written_columns().size()).beside(now);
     std::ranges::copy((*values)(transaction.connection().local(), written).columns(),
                       result.begin());

@@ -4,6 +4,7 @@
 #include "duck/vectors/keys.h"
 #include "engine/stored_names.h"
 #include "query/write/direct/constants.h"
+#include "query/write/write_query.h"
 
 namespace ingot::query {
 namespace {
@@ -76,10 +77,6 @@ duck::Addresses meeting(storage::TableReader& reader, const duck::Addresses& add
 bool has_supported_types(const catalog::Object& table) {
   return std::ranges::all_of(
       table.columns, [](const catalog::Column& column) { return duck::is_supported(column.type); });
-}
-
-const std::string& alias_of(const sql::Target& target) {
-  return target.alias.empty() ? target.table.parts.back() : target.alias;
 }
 
 std::vector<sql::Fragment> conjuncts_of(const sql::Fragment& condition, sql::Dialect dialect) {

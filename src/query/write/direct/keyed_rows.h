@@ -23,7 +23,5 @@ std::optional<KeyedRows> find_keyed_rows(Transaction& transaction, const catalog
 std::vector<sql::Fragment> conjuncts_of(const sql::Fragment& condition, sql::Dialect dialect);
 /// Whether a batch can hold the table's rows.
 bool has_supported_types(const catalog::Object& table);
-/// The name by which a statement refers to its target.
-const std::string& alias_of(const sql::Target& target);
 
 }  // namespace ingot::query

@@ -1,4 +1,4 @@
-#include "query/write/direct/narrowed_edits.h"
+#include "query/write/direct/indexed_edits.h"
 
 #include "base/ranges.h"
 #include "engine/projection.h"
@@ -71,9 +71,9 @@ class TargetReplacer final : public sql::Rewriter {
 
 }  // namespace
 
-NarrowedEdits::NarrowedEdits(Transaction& transaction, const catalog::Object& table,
-                             const sql::Write& write, const Environment& environment,
-                             sql::QueryPtr prepared)
+IndexedEdits::IndexedEdits(Transaction& transaction, const catalog::Object& table,
+                           const sql::Write& write, const Environment& environment,
+                           sql::QueryPtr prepared)
     : transaction_(transaction), table_(table), query_(std::move(prepared)) {
   const auto by_where = [&](const sql::Fragment& from, const sql::Fragment& where) {
     const auto rows = from.empty()
@@ -97,9 +97,9 @@ NarrowedEdits::NarrowedEdits(Transaction& transaction, const catalog::Object& ta
 }
 
 // The source is computed once and kept, as a second run might give other rows.
-std::optional<duck::Addresses> NarrowedEdits::find_merged_rows(const sql::Merge& merge,
-                                                               const std::string& alias,
-                                                               sql::Dialect dialect) {
+std::optional<duck::Addresses> IndexedEdits::find_merged_rows(const sql::Merge& merge,
+                                                              const std::string& alias,
+                                                              sql::Dialect dialect) {
   // Below this, scanning the target takes less time than the statements that would spare it.
   const int64_t fewest_rows = transaction_.warehouse().options().large_row_count;
   const std::vector<KeyPair> pairs = key_pairs(merge, alias, dialect);
@@ -139,7 +139,7 @@ std::optional<duck::Addresses> NarrowedEdits::find_merged_rows(const sql::Merge&
       .find(key, engine::Projection(values, layout, types)(connection, rows));
 }
 
-void NarrowedEdits::read_target_from(const duck::Addresses& addresses) {
+void IndexedEdits::read_target_from(const duck::Addresses& addresses) {
   const Strings names =
       mapped(concatenated(storage::ids_of(table_.columns), {engine::stored::kIdentity}),
              engine::stored_name);

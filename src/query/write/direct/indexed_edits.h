@@ -10,10 +10,10 @@ namespace ingot::query {
 
 /// The edit query of an UPDATE, DELETE or MERGE, made to read only those rows of its target that an
 /// index finds for its keys.
-class NarrowedEdits {
+class IndexedEdits {
  public:
-  NarrowedEdits(Transaction& transaction, const catalog::Object& table, const sql::Write& write,
-                const Environment& environment, sql::QueryPtr prepared);
+  IndexedEdits(Transaction& transaction, const catalog::Object& table, const sql::Write& write,
+               const Environment& environment, sql::QueryPtr prepared);
 
   /// Has the rows of the prepared query, while this object lives.
   const sql::QueryPtr& query() const { return query_; }
