@@ -6,6 +6,7 @@
 #include "duck/diagnosis.h"
 #include "duck/functions.h"
 #include "duck/handles.h"
+#include "duck/vectors/transactions.h"
 
 namespace ingot::duck {
 
@@ -69,6 +70,7 @@ Connection::Connection(Database& database, Trace trace)
 Connection::~Connection() = default;
 
 Result Connection::run(const std::string& sql) {
+  flush_appended_rows(*this);
   auto result = std::make_unique<Result::Handle>();
   const Stopwatch watch;
   const duckdb_state state = duckdb_query(handle_->get(), sql.c_str(), result->out());
@@ -78,6 +80,7 @@ Result Connection::run(const std::string& sql) {
 }
 
 Result Connection::stream(const std::string& query) {
+  flush_appended_rows(*this);
   auto result = std::make_unique<Result::Handle>();
   Prepared statement;
   if (duckdb_prepare(handle_->get(), query.c_str(), statement.out()) == DuckDBError)

@@ -26,9 +26,11 @@ class Owned {
   Raw raw_;
 };
 
+class AppendedRows;
 struct BoundQueries;
 struct Connection::Handle : Owned<duckdb_connection, duckdb_disconnect> {
   std::shared_ptr<BoundQueries> bound_queries;
+  std::shared_ptr<AppendedRows> appended_rows;
 };
 
 struct Result::Handle : Owned<duckdb_result, duckdb_destroy_result> {

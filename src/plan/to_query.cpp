@@ -65,8 +65,7 @@ ExprPtr lone_unnest(const PlanPtr& plan) {
   return call && sql::is_call(*call, "unnest") && call->args.size() == 1 ? call : nullptr;
 }
 
-// DuckDB may run a lateral join once for each distinct left value, and so confuse -0.0 with 0.0. A
-// lateral UNNEST therefore moves to the select list, where it needs no join.
+// A lateral UNNEST moves to the select list, where it needs no join.
 sql::TablePtr side_join_of(const Plan& plan, const SideJoin& join) {
   const bool is_plain = join.pairing == Pairing::Lateral && join.kind == sql::JoinKind::Inner &&
                         join.conditions.empty();

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "catalog/journal.h"
+#include "duck/vectors/plan_rewrites.h"
 #include "duck/vectors/transactions.h"
 #include "sql/print.h"
 #include "storage/warehouse_file.h"
@@ -111,6 +112,7 @@ void Warehouse::open(duck::Connection& connection) {
   connection.run(
       "USE _warehouse; SET GLOBAL TimeZone = 'UTC'; SET GLOBAL dynamic_or_filter_threshold = 1000");
   duck::keep_addresses_dense(connection);
+  duck::install_plan_rewrites(connection);
   catalog::Journal::Contents contents = catalog::Journal(connection).open(now());
   backend_ = engine::open_backend(
       database_, connection, contents,

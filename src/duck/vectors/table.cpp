@@ -1,13 +1,14 @@
 #include "duck/vectors/table.h"
 
-#include "duck/vectors/internals.h"
+#include "duck/vectors/appended_rows.h"
+
+#include <numeric>
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_entry/duck_table_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/storage/data_table.hpp>
 #include <duckdb/storage/statistics/numeric_stats.hpp>
-#include <duckdb/storage/table/append_state.hpp>
 #include <duckdb/storage/table/delete_state.hpp>
 #include <duckdb/storage/table/row_group_collection.hpp>
 #include <duckdb/storage/table/row_group_segment_tree.hpp>
@@ -88,6 +89,7 @@ struct Table::Storage {
   using ColumnIds = duckdb::vector<duckdb::StorageIndex>;
 
   duckdb::ClientContext& context;
+  AppendedRows& appended;
   duckdb::DuckTableEntry& entry;
   duckdb::DataTable& table = entry.GetStorage();
   duckdb::DuckTransaction& transaction = duckdb::DuckTransaction::Get(context, table.db);
@@ -218,6 +220,23 @@ struct Table::Storage {
     }
   }
 
+  /// Unset unless all the rows are in one batch that is still in memory.
+  std::optional<RowBatch> fetch_appended(const Positions& positions,
+                                         const Addresses& addresses) const {
+    if (addresses.empty()) return std::nullopt;
+    const auto from = [&](const RowBatch& rows, Address first) {
+      const RowBatch columns = rows.with_columns(positions);
+      if (addresses.size() == rows.rows()) return columns;
+      return columns.with_rows(mapped(
+          addresses, [&](Address address) { return static_cast<uint32_t>(address - first); }));
+    };
+    if (const RowBatch* pending = appended.pending(entry);
+        pending && addresses.front() >= duckdb::MAX_ROW_ID)
+      return from(*pending, duckdb::MAX_ROW_ID);
+    const auto* recent = appended.recent(entry, addresses.front(), addresses.back() + 1);
+    return recent ? std::optional(from(recent->rows, recent->first)) : std::nullopt;
+  }
+
   void fetch_committed(const Positions& positions, AddressSpan addresses,
                        BatchBuilder& result) const {
     size_t scattered = 0;
@@ -245,7 +264,8 @@ struct Table::Storage {
 Table::Table(Connection& connection, const Strings& name) {
   guarded([&] {
     duckdb::ClientContext& context = context_of(connection);
-    storage_ = std::make_shared<Storage>(context, entry_named(context, name));
+    storage_ = std::make_shared<Storage>(context, AppendedRows::of(connection),
+                                         entry_named(context, name));
     duckdb::MetaTransaction::Get(context).ModifyDatabase(
         storage_->table.db, duckdb::DatabaseModificationType::INSERT_DATA |
                                 duckdb::DatabaseModificationType::DELETE_DATA);
@@ -290,30 +310,20 @@ void Table::append(const Strings& columns, const RowBatch& rows) {
 
 void Table::append(const RowBatch& rows) {
   if (rows.rows() == 0) return;
-  auto& [context, entry, table, transaction] = *storage_;
+  duckdb::DataTable& table = storage_->table;
   if (rows.width() != table.ColumnCount()) throw internal_error("a row does not fit its table");
   std::vector<Column> columns = rows.columns();
   for (size_t i = 0; i < columns.size(); ++i) {
     const duckdb::LogicalType& type = table.Columns()[i].Type();
     if (columns[i].vector().GetType() != type) columns[i] = cast_to(columns[i], type);
   }
-  const RowBatch typed(std::move(columns));
-  guarded([&, &context = context, &entry = entry, &table = table] {
-    const duckdb::vector<duckdb::unique_ptr<duckdb::BoundConstraint>> no_constraints;
-    duckdb::LocalAppendState state;
-    table.InitializeLocalAppend(state, entry, context, no_constraints);
-    DataChunk chunk;
-    for (size_t first = 0; first < typed.rows(); first += kChunkRows) {
-      slice_into(chunk, typed, first);
-      table.LocalAppend(state, entry, context, chunk, true);
-    }
-    table.FinalizeLocalAppend(state);
-  });
+  guarded([&] { storage_->appended.append(storage_->entry, RowBatch(std::move(columns))); });
 }
 
 int64_t Table::remove(const Addresses& addresses) {
   return guarded([&] {
     Storage& own = *storage_;
+    if (!addresses.empty() && addresses.back() >= duckdb::MAX_ROW_ID) own.appended.flush(own.entry);
     const auto state = own.table.InitializeDelete(own.entry, own.context, {});
     const RowBatch all({Column::of_numbers(addresses)});
     DataChunk chunk;
@@ -365,6 +375,11 @@ std::optional<std::pair<Int128, Int128>> Table::bounds(size_t position,
 }
 
 void Table::scan(const Positions& positions, AddressRange range, const Visitor& visit) const {
+  if (range.start >= range.end) return;
+  if (const auto* recent = storage_->appended.recent(storage_->entry, range.start, range.end)) {
+    const RowBatch rows = recent->rows.with_columns(positions);
+    if (std::cmp_equal(range.end - range.start, rows.rows())) return visit(rows, range.start);
+  }
   guarded([&] {
     storage_->scan(positions, range, [&](DataChunk& chunk, Address first) {
       const size_t skipped = std::max(range.start, first) - first;
@@ -380,7 +395,9 @@ void Table::scan(const Positions& positions, AddressRange range, const Visitor& 
 }
 
 Addresses Table::uncommitted() const {
-  Addresses all;
+  const RowBatch* pending = storage_->appended.pending(storage_->entry);
+  Addresses all(pending ? pending->rows() : 0);
+  std::iota(all.begin(), all.end(), duckdb::MAX_ROW_ID);
   guarded([&] {
     storage_->scan_uncommitted({}, [&](const DataChunk& chunk, const Address* addresses) {
       all.insert(all.end(), addresses, addresses + chunk.size());
@@ -410,9 +427,11 @@ Addresses Table::dead(const Addresses& addresses) const {
 
 RowBatch Table::fetch(const Positions& positions, const Addresses& addresses) const {
   if (positions.empty()) return {{}, addresses.size()};
+  if (std::optional<RowBatch> rows = storage_->fetch_appended(positions, addresses)) return *rows;
   return guarded([&] {
     BatchBuilder result(storage_->types_of(positions), addresses.size());
     const auto first_own = std::ranges::lower_bound(addresses, duckdb::MAX_ROW_ID);
+    if (first_own != addresses.end()) storage_->appended.flush(storage_->entry);
     storage_->fetch_committed(positions, {addresses.begin(), first_own}, result);
     if (AddressSpan wanted(first_own, addresses.end()); !wanted.empty()) {
       storage_->scan_uncommitted(positions, [&](const DataChunk& chunk, const Address* own) {

@@ -12,6 +12,7 @@
 #include <duckdb/transaction/transaction.hpp>
 
 #include "base/clock.h"
+#include "duck/vectors/appended_rows.h"
 
 // These members of Connection do without a statement, which would take longer than their work.
 namespace ingot::duck {
@@ -28,6 +29,7 @@ void Connection::begin() {
 
 void Connection::commit() {
   const Stopwatch watch;
+  flush_appended_rows(*this);
   std::optional<Error> failure;
   try {
     unwrapped(handle_->get()).Commit();
@@ -39,6 +41,19 @@ void Connection::commit() {
   }
   if (trace_) trace_("COMMIT", watch.milliseconds());
   if (failure) throw Error(*failure);
+}
+
+void flush_appended_rows(Connection& connection) {
+  if (const auto& rows = connection.handle().appended_rows) guarded([&] { rows->flush(); });
+}
+
+void commit_alone(Connection& connection) {
+  guarded([&] { AppendedRows::of(connection).commit_with([&] { connection.commit(); }); });
+}
+
+void roll_back(Connection& connection) {
+  AppendedRows::of(connection).discard();
+  connection.run("ROLLBACK");
 }
 
 bool is_aborted(Connection& connection) {

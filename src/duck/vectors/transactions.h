@@ -11,4 +11,11 @@ bool is_aborted(Connection& connection);
 /// between row addresses. Those of a warehouse's file leave none.
 void keep_addresses_dense(Connection& connection);
 
+/// Makes the rows that were appended through a Table visible to the transaction's statements.
+void flush_appended_rows(Connection& connection);
+/// Connection::commit, but cheaper. No other commit that writes, and no checkpoint, may run
+/// meanwhile.
+void commit_alone(Connection& connection);
+void roll_back(Connection& connection);
+
 }  // namespace ingot::duck

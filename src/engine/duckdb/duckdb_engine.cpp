@@ -8,10 +8,11 @@ void DuckDbEngine::begin() {
 }
 
 void DuckDbEngine::commit() {
-  // Only writers commit one at a time, so only they may touch the identities.
+  // Only writers commit one at a time, so only they may touch the identities, or skip DuckDB's own
+  // storage for uncommitted rows.
   if (!has_inserted_) return local_.raw().commit();
   const int64_t next = identities_.save(local_.raw());
-  local_.raw().commit();
+  duck::commit_alone(local_.raw());
   identities_.confirm(next);
 }
 

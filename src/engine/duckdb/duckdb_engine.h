@@ -1,5 +1,6 @@
 #pragma once
 
+#include "duck/vectors/transactions.h"
 #include "engine/duckdb/row_identities.h"
 #include "engine/engine.h"
 
@@ -14,7 +15,7 @@ class DuckDbEngine final : public Engine {
 
   void begin() override;
   void commit() override;
-  void roll_back() override { local_.raw().run("ROLLBACK"); }
+  void roll_back() override { duck::roll_back(local_.raw()); }
   void checkpoint() override { local_.raw().run("CHECKPOINT"); }
 
   int64_t store(const std::string& temporary_table, const Source& rows) override;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include "duck/vectors/transactions.h"
 
 #include "engine/engine.h"
 #include "engine/remote_workers.h"
@@ -18,7 +19,7 @@ class SparkEngine final : public Engine, private RowLocator, private RemoteWorke
 
   void begin() override { connection_.begin(); }
   void commit() override { connection_.raw().commit(); }
-  void roll_back() override { connection_.raw().run("ROLLBACK"); }
+  void roll_back() override { duck::roll_back(connection_.raw()); }
   void checkpoint() override;
 
   int64_t store(const std::string& temporary_table, const Source& rows) override;

@@ -1,6 +1,7 @@
 #include "sql/dialects/using_joins.h"
 
 #include <map>
+#include <utility>
 
 #include "base/ranges.h"
 #include "sql/build.h"
@@ -30,14 +31,19 @@ std::string qualifier_of(const TableRef& table) {
   return table.function ? table.function->text : "";
 }
 
-/// Makes each table beside a USING or NATURAL join report its columns, as the fields of a struct.
+enum class Probed { BesideJoinsByName, All };
+
+/// Makes tables report their columns, as the fields of a struct.
 class TableProbes final : public Rewriter {
  public:
+  explicit TableProbes(Probed which) : which_(which) {}
+
   std::vector<const TableRef*> tables;
 
   TablePtr table(const TablePtr& node) override {
-    if (node->translated) return node;
-    const TablePtr result = Rewriter::table(node);
+    const TablePtr result = node->translated ? node : Rewriter::table(node);
+    if (which_ == Probed::All)
+      return node->kind == TableKind::Join ? result : probed(*node, result);
     return has_join_by_name(node) ? with_probes(*node, result, true) : result;
   }
 
@@ -59,7 +65,22 @@ class TableProbes final : public Rewriter {
     return subquery(select({star()}, rows, type_probe(id, {name(rows->alias)})),
                     qualifier_of(written));
   }
+
+  Probed which_;
 };
+
+JoinedTables probed_tables(const QueryPtr& query, const Prober& probe, Probed which) {
+  TableProbes probes(which);
+  const QueryPtr probing = probes.query(query);
+  JoinedTables tables;
+  if (probes.tables.empty()) return tables;
+  for (const auto& [id, types] : probe(probing).reports) {
+    if (id >= kFirstTableProbe)
+      tables[probes.tables.at(static_cast<size_t>(id - kFirstTableProbe))] =
+          members_of(types.at(0));
+  }
+  return tables;
+}
 
 /// A column of a FROM clause, as `*` gives it.
 struct JoinedColumn {
@@ -78,6 +99,8 @@ bool has_dialect_comparison(const Type& left, const Type& right) {
   return left != right && (is_converted(left) || is_converted(right));
 }
 
+bool is_bare_name(const Expr& node) { return node.kind == ExprKind::Name && node.path.size() == 1; }
+
 // Null unless exactly one column has the name.
 const JoinedColumn* only_column(const JoinedColumns& columns, const std::string& wanted) {
   const auto matches = [&](const JoinedColumn& one) { return same_name(one.field.name, wanted); };
@@ -95,9 +118,8 @@ ExprPtr with_merged_values(const ExprPtr& expr, const JoinedColumns& columns) {
       };
       return with_args(node, {with_merged_values(node->args[0], filtered(columns, is_visible))});
     }
-    const JoinedColumn* column = node->kind == ExprKind::Name && node->path.size() == 1
-                                     ? only_column(columns, node->path[0])
-                                     : nullptr;
+    const JoinedColumn* column =
+        is_bare_name(*node) ? only_column(columns, node->path[0]) : nullptr;
     return column && column->tables.size() > 1 ? column->value : nullptr;
   };
   return aliased(substitute(expr, replacement), expr->alias);
@@ -214,9 +236,6 @@ Exprs merged_items(const Exprs& written, const JoinedColumns& columns) {
       append(items, expanded_star(*item, columns));
       continue;
     }
-    if (mentions(item, [](const Expr& node) { return is_call(node, "columns"); }))
-      throw unsupported("COLUMNS cannot read a USING or NATURAL join whose keys are converted",
-                        "Write the join with ON.", item->offset);
     const ExprPtr value = with_merged_values(item, columns);
     const bool is_column = item->kind == ExprKind::Name && item->alias.empty();
     items.push_back(is_column ? aliased(value, item->path.back())
@@ -239,52 +258,132 @@ Query with_merged_columns(Query query, const JoinedColumns& columns) {
   return query;
 }
 
+bool is_columns(const Expr& node) { return is_call(node, "columns"); }
+
+/// Makes a query with COLUMNS read its join as `*` would, and so see each merged column once.
+Query over_subquery(Query query, const JoinedColumns& columns) {
+  const auto is_qualified = [&](const Expr& node) {
+    const size_t qualifiers = node.kind == ExprKind::Star ? 0 : 1;
+    return (node.kind == ExprKind::Name || node.kind == ExprKind::Star) &&
+           node.path.size() > qualifiers && std::ranges::any_of(columns, [&](const auto& column) {
+             return find_name(column.tables, node.path[0]).has_value();
+           });
+  };
+  const TablePtr join = std::exchange(query.from, nullptr);
+  if (mentions(share(query), is_qualified))
+    throw unsupported(
+        "COLUMNS cannot read a USING or NATURAL join whose keys are converted, beside a column "
+        "that is written with its table's name",
+        "Write the join with ON.", join->offset);
+  query.from = subquery(select({star()}, join));
+  return query;
+}
+
 class JoinConditions final : public Rewriter {
  public:
-  explicit JoinConditions(JoinedTables tables) : tables_(std::move(tables)) {}
+  JoinConditions(QueryPtr whole, const Prober& probe)
+      : whole_(std::move(whole)),
+        probe_(probe),
+        tables_(probed_tables(whole_, probe, Probed::BesideJoinsByName)) {}
+
+  QueryPtr rewritten() { return tables_.empty() ? whole_ : query(whole_); }
+
+  ExprPtr expr(const ExprPtr& node) override {
+    if (is_bare_name(*node)) return with_merged_values(node, scope_.outer);
+    if (node->kind != ExprKind::Lambda) return Rewriter::expr(node);
+    const Scope scope = std::exchange(scope_, {scope_.own, without(scope_.outer, node->path)});
+    ExprPtr result = Rewriter::expr(node);
+    scope_ = scope;
+    return result;
+  }
 
   TablePtr table(const TablePtr& node) override {
     if (node->translated) return node;
     // A pivot reads the columns of its join as `*` would.
-    if (node->kind != TableKind::Pivot || !is_needed(node->left)) return Rewriter::table(node);
+    if (node->kind != TableKind::Pivot || converted_join(node->left).empty())
+      return Rewriter::table(node);
     TableRef pivot = *node;
     pivot.left = subquery(select({star()}, node->left));
     return Rewriter::table(share(std::move(pivot)));
   }
 
+  Cte cte(Cte node) override {
+    const JoinedColumns own = std::exchange(scope_.own, {});
+    Cte result = Rewriter::cte(std::move(node));
+    scope_.own = own;
+    return result;
+  }
+
   QueryPtr query(const QueryPtr& node) override {
-    QueryPtr result = Rewriter::query(node);
-    if (!is_needed(node->from)) return result;
-    Query spelled = *result;
-    const JoinedColumns columns = JoinSpeller(tables_).spell(*node->from, spelled.from);
-    return share(with_merged_columns(std::move(spelled), columns));
+    const JoinedColumns merged = converted_join(node->from);
+    const bool has_columns =
+        std::ranges::any_of(concatenated(node->items, {node->where}),
+                            [](const ExprPtr& part) { return mentions(part, is_columns); });
+    if (!merged.empty() && has_columns) return query(share(over_subquery(*node, merged)));
+    const Scope scope = std::exchange(scope_, {merged, visible_in(node)});
+    Query result = *Rewriter::query(node);
+    scope_ = scope;
+    if (node->kind != QueryKind::Select) result.order = node->order;
+    if (merged.empty()) return share(std::move(result));
+    const JoinedColumns columns = JoinSpeller(tables_).spell(*node->from, result.from);
+    return share(with_merged_columns(std::move(result), columns));
   }
 
  private:
-  bool is_needed(const TablePtr& from) const {
-    if (!has_join_by_name(from)) return false;
-    JoinSpeller speller(tables_);
-    TablePtr unused = from;
-    speller.spell(*from, unused);
-    return speller.is_needed();
+  /// The merged columns of the current query's joins, and those of enclosing queries that it sees.
+  struct Scope {
+    JoinedColumns own;
+    JoinedColumns outer;
+  };
+
+  static JoinedColumns without(const JoinedColumns& columns, const Strings& names) {
+    return filtered(columns, [&](const auto& one) { return !find_name(names, one.field.name); });
   }
 
+  // The columns of a FROM clause whose joins need ON; none if they can stay as they are written.
+  JoinedColumns converted_join(const TablePtr& from) const {
+    if (!has_join_by_name(from)) return {};
+    JoinSpeller speller(tables_);
+    TablePtr unused = from;
+    const JoinedColumns columns = speller.spell(*from, unused);
+    return speller.is_needed() ? columns : JoinedColumns();
+  }
+
+  // The enclosing queries' merged columns that a subquery names, and that none of its own hides.
+  JoinedColumns visible_in(const QueryPtr& inner) {
+    const Strings nearer = mapped(scope_.own, [](const auto& one) { return one.field.name; });
+    JoinedColumns columns = filtered(
+        concatenated(scope_.own, without(scope_.outer, nearer)), [&](const JoinedColumn& column) {
+          return column.tables.size() > 1 && mentions(inner, [&](const Expr& node) {
+                   return is_bare_name(node) && same_name(node.path[0], column.field.name);
+                 });
+        });
+    columns = without(columns, mapped(inner->items, std::mem_fn(&Expr::alias)));
+    return inner->from ? not_in_table(columns, *inner->from) : columns;
+  }
+
+  JoinedColumns not_in_table(const JoinedColumns& columns, const TableRef& table) {
+    if (columns.empty()) return {};
+    if (table.kind == TableKind::Join)
+      return not_in_table(not_in_table(columns, *table.left), *table.right);
+    if (!all_tables_) all_tables_ = probed_tables(whole_, probe_, Probed::All);
+    const auto found = all_tables_->find(&table);
+    if (found == all_tables_->end()) return {};
+    return without(columns, mapped(found->second, std::mem_fn(&Field::name)));
+  }
+
+  QueryPtr whole_;
+  const Prober& probe_;
   JoinedTables tables_;
+  /// Probed only when a subquery may name a merged column.
+  std::optional<JoinedTables> all_tables_;
+  Scope scope_;
 };
 
 }  // namespace
 
 QueryPtr with_join_conditions(const QueryPtr& query, const Prober& probe) {
-  TableProbes probes;
-  const QueryPtr probing = probes.query(query);
-  if (probes.tables.empty()) return query;
-  JoinedTables tables;
-  for (const auto& [id, types] : probe(probing).reports) {
-    if (id >= kFirstTableProbe)
-      tables[probes.tables.at(static_cast<size_t>(id - kFirstTableProbe))] =
-          members_of(types.at(0));
-  }
-  return JoinConditions(std::move(tables)).query(query);
+  return JoinConditions(query, probe).rewritten();
 }
 
 }  // namespace ingot::sql::dialects

@@ -39,6 +39,20 @@ SELECT y, (SELECT COUNT(*) FROM labels JOIN bins USING (k) WHERE bins.y = o.y) F
 SELECT k, f.value FROM labels JOIN bins USING (k), LATERAL FLATTEN(INPUT => ARRAY_CONSTRUCT(k)) f WHERE x = 3;
 --> 02|"02"
 
+-- A subquery sees the merged column, unless it has a column of that name itself.
+SELECT x, (SELECT k || '!'), (SELECT MAX(k) FROM bins), (SELECT COUNT(*) FROM (SELECT y FROM bins) WHERE y / 10 < k),
+  EXISTS (SELECT 1 FROM (SELECT 1) WHERE (SELECT LENGTH(k)) = 2)
+FROM labels JOIN bins USING (k) ORDER BY x;
+--> 2|2!|2|1|false
+--> 3|02!|2|1|true
+SELECT doubled FROM bins JOIN (SELECT k FROM labels) l USING (k), LATERAL (SELECT k * 2 AS doubled);
+--> 4
+--> 4
+SELECT MAX(COLUMNS(*)) FROM labels JOIN bins USING (k);
+--> 2|3|20
+SELECT COLUMNS('k|y'), labels.x FROM labels JOIN bins USING (k);
+--! COLUMNS cannot read
+
 CREATE DYNAMIC TABLE matched REFRESH_MODE = INCREMENTAL AS SELECT * FROM labels JOIN bins USING (k);
 INSERT INTO labels VALUES ('0.6', 4), ('1.0', 5);
 REFRESH DYNAMIC TABLE matched;

@@ -88,3 +88,26 @@ REFRESH DYNAMIC TABLE added;
 FROM added ORDER BY 1;
 --> [[4]]
 --> [[13]]
+
+-- A correlated subquery sees each outer row's own value.
+CREATE TABLE terms (id INT, x DOUBLE, span INTERVAL);
+INSERT INTO terms VALUES (1, 0, '1 month'), (2, '-0.0', '30 days');
+SELECT (SELECT x::VARCHAR), (SELECT max(DATE '2026-01-01' + span + to_days(i::INT))::DATE FROM range(2) r(i)) FROM terms ORDER BY id;
+--> 0.0|2026-02-02
+--> -0.0|2026-02-01
+SELECT id, shown FROM terms, LATERAL (SELECT (SELECT min(span::VARCHAR || repeat('!', i)) FROM range(2) r(i)) AS shown) ORDER BY id;
+--> 1|1 month
+--> 2|30 days
+SELECT EXISTS (FROM range(2) r(i) WHERE i / x > 0 AND i > 0), '0.0' IN (SELECT x::VARCHAR FROM range(2)) FROM terms ORDER BY id;
+--> true|true
+--> false|false
+SET executor = sql;
+CREATE DYNAMIC TABLE due REFRESH_MODE = INCREMENTAL AS
+SELECT id, (SELECT min(DATE '2025-12-31' + p.id + t.span)::DATE FROM pairs p) AS day FROM terms t;
+INSERT INTO terms VALUES (3, 0, '30 days'), (4, 0, '1 month');
+REFRESH DYNAMIC TABLE due;
+FROM due ORDER BY id;
+--> 1|2026-02-01
+--> 2|2026-01-31
+--> 3|2026-01-31
+--> 4|2026-02-01

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "duck/database.h"
+
+namespace duckdb {
+class Binder;
+class LogicalOperator;
+}  // namespace duckdb
+
+/// Changes to DuckDB's own plans, between its binder and its optimizer.
+namespace ingot::duck {
+
+/// Applies the rewrites below to every statement of the connection's database.
+void install_plan_rewrites(Connection& connection);
+
+/// DuckDB runs a correlated subquery once for outer values that compare equal. This makes it run
+/// once for each row where it could tell them apart, as 0.0 from -0.0 or a month from 30 days.
+void correlate_by_row(duckdb::Binder& binder, duckdb::LogicalOperator& plan);
+
+/// DuckDB divides 128-bit integers one bit at a time. This has the processor divide them, in `//`,
+/// `round` and casts, of which the dialects' exact quotients consist.
+void use_hardware_division(duckdb::LogicalOperator& plan);
+
+}  // namespace ingot::duck
