@@ -41,6 +41,7 @@ bool print_result(const std::string& name, double plain_ms, double ingot_ms, dou
 /// Each takes an argument that may be empty, and returns whether its targets are met.
 bool nhl(const std::string& scale);
 bool operators(const std::string& only);
+bool large_groups(const std::string& only);
 bool orders(const std::string& argument);
 bool tpch(const std::string& scale_factor);
 bool strategy(const std::string& argument);

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   const std::vector<std::pair<std::string, bool (*)(const std::string&)>> suites{
       {"nhl", bench::nhl},
       {"operators", bench::operators},
+      {"large_groups", bench::large_groups},
       {"orders", bench::orders},
       {"tpch", bench::tpch},
       {"strategy", bench::strategy},
@@ -19,7 +20,8 @@ int main(int argc, char** argv) {
   const auto is_wanted = [&](const auto& suite) { return wanted.empty() || suite.first == wanted; };
   if (argc > 3 || std::ranges::none_of(suites, is_wanted)) {
     std::cerr
-        << "Usage: ingot_bench [nhl [SCALE] | operators [FAMILY] | orders | tpch [SCALE_FACTOR] | "
+        << "Usage: ingot_bench [nhl [SCALE] | operators [FAMILY] | large_groups [SHAPE] | orders | "
+           "tpch [SCALE_FACTOR] | "
            "strategy | idle | "
            "endurance [DAYS] | sizes | load [MEGABYTES] | contracts]\n";
     return 2;

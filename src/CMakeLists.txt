@@ -20,6 +20,7 @@ function(ingot_layer name)
   target_link_libraries(ingot_${name} PUBLIC ${the_USES} ${the_LINKS})
 endfunction()
 
+find_path(ABSEIL absl/container/btree_set.h REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -72,6 +73,10 @@ include(../cmake/Studio.cmake)
 
 optimize_fully(ingot_duck)
 optimize_fully(ingot_files)
+target_include_directories(ingot_storage SYSTEM PRIVATE "${ABSEIL}")
+# Its sort and its tree loop over every row of a stage.
+set_source_files_properties(storage/index/ordered_index.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O2 COMPILE_DEFINITIONS NDEBUG)
 # The header of simdjson takes seconds to compile.
 set_source_files_properties(files/formats/json_parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "delta/rules.h"
 #include "plan/build.h"
+#include "plan/mergeable.h"
 #include "plan/walk.h"
 #include "sql/build.h"
 #include "sql/typer.h"
@@ -11,6 +12,8 @@ namespace ingot::delta {
 namespace {
 
 using plan::Assignments;
+
+bool is_extreme(const ExprPtr& call) { return plan::state_kind(*call) == plan::StateKind::Extreme; }
 
 // Applies the call's FILTER and `conditions` with a CASE. For each aggregate that has a FILTER,
 // DuckDB would copy the arguments of all the aggregates.
@@ -49,6 +52,13 @@ struct Folding {
     results.emplace_back(column, sql::cast(sql::infix(or_zero(old), "+", added), type));
   }
 
+  void add_exact_sum(ColumnId column, const ExprPtr& old, const ExprPtr& call) {
+    const ExprPtr value = over_rows(call, call->text, call->args[0])->args[0];
+    results.emplace_back(
+        column, plan::merged_exact_sum(
+                    old, over_change(sql::call(call->text, {value, sql::column(kWeight)}))));
+  }
+
   void add_extreme(ColumnId column, const ExprPtr& old, const ExprPtr& call, Signs signs) {
     const char* reaches = call->text == "min" ? "<=" : ">=";
     const ExprPtr added = over_change(over_rows(call, call->text, call->args[0], {weight_is(">")}));
@@ -79,14 +89,14 @@ PlanPtr join_with_stored(Deriver& deriver, PlanPtr totals, PlanPtr stored, const
 
 }  // namespace
 
-bool is_extreme(const ExprPtr& call) { return sql::is_call(*call, "min max"); }
-
 // count(X + dX) = count(X) + count(dX), and likewise for sums.
 // min(X + I - D) = min(min(X), min(I)) when min(D) is larger than that; otherwise the group is
 // recomputed. Likewise for max.
 StageUpdate merge_aggregates_rule(Deriver& deriver, const plan::Stage& stage,
                                   const PlanPtr& stored) {
   const Exprs& calls = stage.body->as<plan::Aggregate>()->calls;
+  if (std::ranges::any_of(calls, plan::is_holistic))
+    return recompute_keys_rule(deriver, stage, stored);
   const bool has_extremes = std::ranges::any_of(calls, is_extreme);
   const Change input =
       has_extremes ? deriver.consolidated(stage.input) : deriver.change(stage.input);
@@ -97,9 +107,13 @@ StageUpdate merge_aggregates_rule(Deriver& deriver, const plan::Stage& stage,
   Folding folding;
   for (size_t i = 0; i < calls.size(); ++i) {
     const ExprPtr before = sql::column(old[stage.keys.size() + i]);
-    is_extreme(calls[i])
-        ? folding.add_extreme(state[i], before, calls[i], input.signs)
-        : folding.add_total(state[i], before, calls[i], deriver.types.at(state[i]));
+    if (is_extreme(calls[i])) {
+      folding.add_extreme(state[i], before, calls[i], input.signs);
+    } else if (plan::state_kind(*calls[i]) == plan::StateKind::ExactSum) {
+      folding.add_exact_sum(state[i], before, calls[i]);
+    } else {
+      folding.add_total(state[i], before, calls[i], deriver.types.at(state[i]));
+    }
   }
   if (const Exprs tests = lookalike_tests(stage.keys, deriver.types);
       !tests.empty() && input.signs == Signs::Mixed) {

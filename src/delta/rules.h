@@ -26,9 +26,6 @@ struct UncorrelatedPart {
 };
 std::vector<UncorrelatedPart> uncorrelated_parts(const plan::Plan& plan);
 
-/// Whether an aggregate call is a MIN or a MAX.
-bool is_extreme(const ExprPtr& call);
-
 struct Affected {
   /// Old rows of the first input. Null if there are none.
   PlanPtr rows;

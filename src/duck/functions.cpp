@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "duck/functions/exact_sums.h"
 #include "duck/functions/row_function.h"
 #include "duck/handles.h"
 #include "duck/vectors/infallible.h"
@@ -140,6 +141,7 @@ void register_functions(duckdb_database database, std::atomic<int64_t>& counter,
     register_volatile(connection.get(),
                       {action.name, DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_BOOLEAN, run_action}, &action);
   register_row_functions(connection.get());
+  register_exact_sums(connection.get());
 }
 
 ProbeListener::ProbeListener(ProbedTypes& probed) { current_probe = &probed; }

@@ -1,6 +1,7 @@
 #include "exec/executor.h"
 
 #include "exec/native/native_executor.h"
+#include "exec/native/program.h"
 #include "exec/sql/sql_executor.h"
 #include "plan/build.h"
 #include "sql/build.h"
@@ -22,10 +23,14 @@ Outcome propagate(storage::Transaction& transaction, const Job& job, const Targe
   std::string reason = reason_for_statements(transaction.connection(), job.plan, job.changed_rows);
   try {
     if (reason.empty()) return NativeExecutor(transaction, job).propagate(target);
+  } catch (const native::WidespreadChange& change) {
+    reason = change.what();
+    if (job.may_decline) return {.statements_reason = reason, .is_declined = true};
   } catch (const Error& error) {
     if (error.condition() != Condition::NeedsStatements) throw;
     reason = error.message();
   }
+  if (job.program) job.program->bands_reflect.reset();
   Outcome outcome = SqlExecutor(transaction, job).propagate(target);
   outcome.statements_reason = reason;
   return outcome;

@@ -35,6 +35,10 @@ struct Job {
   int64_t stamp = 0;
   /// Roughly how many rows of the inputs changed between `from` and `to`.
   int64_t changed_rows = 0;
+  /// Whether this process has written the table before, and so is likely to do it again.
+  bool is_repeated = false;
+  /// Whether the caller would sooner refresh in full than have most of a stage recomputed.
+  bool may_decline = false;
 };
 
 /// Where the change in a plan's result is written. The members are as in storage::Rows.
@@ -51,6 +55,8 @@ struct Outcome {
   /// How many rows each stage has now.
   std::vector<int64_t> stage_rows;
   bool has_changed_stages = false;
+  /// Set if nothing was written, as Job::may_decline allows. `statements_reason` says why.
+  bool is_declined = false;
 };
 
 /// Why the native executor will not be tried on a change of this size; empty if it will.

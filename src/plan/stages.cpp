@@ -1,6 +1,7 @@
 #include "plan/stages.h"
 
 #include "base/ranges.h"
+#include "plan/mergeable.h"
 #include "plan/walk.h"
 #include "sql/build.h"
 
@@ -37,9 +38,17 @@ ExprPtr winners_condition(const Filter& filter, const Plan& window) {
   return nullptr;
 }
 
+bool is_running_average(const sql::Expr& call) {
+  return sql::is_call(call, "avg mean") && is_column(call.args.at(0)) &&
+         call.window->start.kind == sql::BoundKind::UnboundedPreceding &&
+         call.window->end.kind != sql::BoundKind::UnboundedFollowing;
+}
+
 class Cutter {
  public:
-  explicit Cutter(ColumnTypes types) { staged_.types = std::move(types); }
+  Cutter(ColumnTypes types, FloatSums float_sums) : float_sums_(float_sums) {
+    staged_.types = std::move(types);
+  }
 
   StagedPlan finish(const PlanPtr& root) {
     staged_.result = cut(root);
@@ -61,7 +70,7 @@ class Cutter {
     if (is_always_empty(*plan)) return plan;
     if (plan->is_correlated()) return over_cut_inputs(plan);
     if (plan->as<Aggregate>()) return cut_aggregate(over_cut_inputs(plan));
-    if (plan->as<Window>()) return cut_windows(plan);
+    if (plan->as<Window>()) return cut_window(over_cut_inputs(plan));
     if (plan->as<Limit>()) return cut_limit(over_cut_inputs(plan));
     if (plan->as<Recursion>())
       return add({Strategy::RecomputeAll, "recursion", over_cut_inputs(plan)});
@@ -78,7 +87,7 @@ class Cutter {
 
   PlanPtr cut_aggregate(const PlanPtr& plan) {
     const Columns& keys = plan->as<Aggregate>()->keys;
-    const auto mergeable = as_mergeable(*plan, staged_.types);
+    const auto mergeable = as_mergeable(*plan, staged_.types, float_sums_);
     if (!mergeable) return add({Strategy::RecomputeKeys, "aggregate", plan, plan->input(), keys});
     const PlanPtr state =
         add({Strategy::MergeAggregates, mergeable->results.empty() ? "distinct" : "aggregate",
@@ -86,18 +95,42 @@ class Cutter {
     return project(state, concatenated(unchanged(keys), mergeable->results));
   }
 
-  // Consecutive windows with the same partition share a stage.
-  PlanPtr cut_windows(const PlanPtr& plan) {
-    const Columns& keys = plan->as<Window>()->partition;
-    PlanPtr lowest = plan;
-    for (PlanPtr next = plan->input(); next->as<Window>() || next->as<Project>();
-         next = next->input()) {
-      if (next->as<Window>() && next->as<Window>()->partition != keys) break;
-      if (next->as<Window>()) lowest = next;
+  // A running average is stored as its sum and count, from which it can be continued.
+  PlanPtr cut_window(const PlanPtr& plan) {
+    const Window& window = *plan->as<Window>();
+    const Columns own = own_columns(*plan);
+    Window stored{window.partition};
+    Columns columns;
+    Assignments results = unchanged(plan->input()->columns);
+    for (size_t i = 0; i < own.size(); ++i) {
+      const ExprPtr& call = window.calls[i];
+      const auto store_as = [&](const char* function, const Type& type) {
+        sql::Expr part = *call;
+        part.text = function;
+        stored.calls.push_back(sql::share(std::move(part)));
+        staged_.types[columns.emplace_back(new_column())] = type;
+        return sql::column(columns.back());
+      };
+      const ExprPtr average = is_running_average(*call) ? average_of(*call, store_as) : nullptr;
+      results.emplace_back(own[i], average ? average : sql::column(own[i]));
+      if (average) continue;
+      stored.calls.push_back(call);
+      columns.push_back(own[i]);
     }
-    const PlanPtr input = cut(lowest->input());
-    const PlanPtr body = Stage{.body = plan, .input = lowest->input()}.over(input);
-    return add({Strategy::RecomputeKeys, "window", body, input, keys});
+    const PlanPtr rows =
+        add({Strategy::RecomputeKeys, "window", make(stored, plan->inputs, columns), plan->input(),
+             window.partition});
+    return columns == own ? rows : project(rows, results);
+  }
+
+  template <typename StoreAs>
+  ExprPtr average_of(const sql::Expr& call, const StoreAs& store_as) {
+    const Type argument = staged_.types.at(call.args[0]->id);
+    const auto sum_as = [&](const Type& type) { return store_as("sum", type); };
+    const auto count = [&] { return store_as("count", Type("BIGINT")); };
+    if (!argument.is_float()) return exact_average(argument, sum_as, count);
+    const ExprPtr total = sum_as(Type("DOUBLE"));
+    return sql::infix(total, "/", count());
   }
 
   // With an OFFSET, one stage keeps the top LIMIT + OFFSET rows, and a second skips the offset.
@@ -118,6 +151,7 @@ class Cutter {
     return with_bare_nulls(scan, staged_.types);
   }
 
+  FloatSums float_sums_;
   StagedPlan staged_;
   std::map<PlanPtr, PlanPtr> done_;
 };
@@ -129,8 +163,8 @@ PlanPtr Stage::over(const PlanPtr& rows) const {
   return with_inputs(body, {Stage{.body = body->input(), .input = input}.over(rows)});
 }
 
-StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types) {
-  return Cutter(std::move(types)).finish(root);
+StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types, FloatSums float_sums) {
+  return Cutter(std::move(types), float_sums).finish(root);
 }
 
 }  // namespace ingot::plan

@@ -42,18 +42,12 @@ struct StagedPlan {
   ColumnTypes types;
 };
 
+/// Exact sums of floats need an engine that runs Ingot's own functions.
+enum class FloatSums { Exact, Recomputed };
+
 /// Makes a stage of each uncorrelated aggregate, window, limit and recursion, and chooses its
 /// strategy.
-StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types);
-
-/// An aggregate, split into a state of sums, counts and extremes that can be merged, and the
-/// results that are computed from that state.
-struct MergeableAggregate {
-  /// An Aggregate node, whose first call counts the group's rows.
-  PlanPtr state;
-  Assignments results;
-};
-/// Unset if any call cannot be merged. Adds the state's columns to `types`.
-std::optional<MergeableAggregate> as_mergeable(const Plan& aggregate, ColumnTypes& types);
+StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types,
+                           FloatSums float_sums = FloatSums::Exact);
 
 }  // namespace ingot::plan

@@ -247,7 +247,7 @@ Filter n <= 1
 }
 
 TEST_F(Rules, TouchedGroupsAreComputedAgain) {
-  const PlanPtr in = plan::aggregate(t_, ids("a"), {{id("m"), expr("median(b)")}});
+  const PlanPtr in = plan::aggregate(t_, ids("a"), {{id("m"), expr("mode(b)")}});
   EXPECT_EQ(update_by(recompute_keys_rule, in, Signs::Mixed), R"(
 leaving:
 SemiJoin a IS NOT DISTINCT FROM $1
@@ -255,7 +255,7 @@ SemiJoin a IS NOT DISTINCT FROM $1
   Project $1 := a
     dt a, b, weight
 arriving:
-Aggregate a, m := median(b)
+Aggregate a, m := mode(b)
   SemiJoin a IS NOT DISTINCT FROM $2
     t' a, b
     Project $2 := a

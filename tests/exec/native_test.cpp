@@ -68,7 +68,9 @@ TEST_F(Native, RunsAggregatesSetOperationsAndWindows) {
        ("SELECT id, ntile(3) OVER w AS a, lag(s, 2, 'none') OVER w AS b, nth_value(v, 2) OVER w AS "
         "c, min(v) OVER (w ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING) AS d FROM t WINDOW w AS "
         "(PARTITION BY k ORDER BY id)"),
-       "SELECT id FROM t WHERE to_timestamp(id * 1000000) < now()"},
+       "SELECT id FROM t WHERE to_timestamp(id * 1000000) < now()",
+       "WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT u.k FROM r JOIN u ON u.k = r.k + "
+       "100) FROM r"},
       "NATIVE");
 }
 
@@ -77,17 +79,18 @@ TEST_F(Native, RunsAnOperatorWithNoNativeFormAsOneStatement) {
       {"SELECT id, sum(v) OVER (PARTITION BY k ORDER BY id RANGE 800 PRECEDING) AS near FROM t",
        "SELECT id, len(list(DISTINCT v) OVER (PARTITION BY k ORDER BY id)) AS seen FROM t",
        "SELECT id, n, place FROM t, unnest([v, k]) WITH ORDINALITY r(n, place)",
-       "WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT u.k FROM r JOIN u ON u.k = r.k + "
+       "WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT min(u.k) FROM r JOIN u ON u.k > "
+       "r.k + "
        "100) FROM r"},
       "MIXED");
-  EXPECT_TRUE(explained("d3").find("needed SQL, because it has a recursive CTE") !=
+  EXPECT_TRUE(explained("d3").find("needed SQL, because the step of its recursive CTE") !=
               std::string::npos);
 }
 
 TEST_F(Native, LeavesToSqlWhatItCannotCompareOrHold) {
   open({.most_batch_values = 20'000});
   expect_executor({"SELECT k, max(TIMETZ '10:00:00+01' + to_hours(v)) AS latest FROM t GROUP BY k",
-                   "SELECT s, median(v) AS middle FROM t GROUP BY s"},
+                   "SELECT s, mad(v) AS spread FROM t GROUP BY s"},
                   "SQL");
   EXPECT_TRUE(explained("d0").find("Executor: SQL, because it has values of type TIME") !=
               std::string::npos);

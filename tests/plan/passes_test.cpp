@@ -133,11 +133,11 @@ Project a, mean := CAST(CASE WHEN ($2 > 0) THEN $3 ELSE NULL END AS HUGEINT) / $
   stage 0 a, $1, $2, $3)");
 }
 
-TEST_F(Passes, AMedianIsStagedByItsGroups) {
-  const PlanPtr in = aggregate(t_, ids("a"), {{id("m"), expr("median(b)")}});
+TEST_F(Passes, AModeIsStagedByItsGroups) {
+  const PlanPtr in = aggregate(t_, ids("a"), {{id("m"), expr("mode(b)")}});
   EXPECT_EQ(text(cut_into_stages(in, types_)), R"(
 RecomputeKeys by (a)
-  Aggregate a, m := median(b)
+  Aggregate a, m := mode(b)
     t a, b
 stage 0 a, m)");
 }

@@ -1,6 +1,7 @@
 #include "property/case.h"
 
 #include "base/ranges.h"
+#include "duck/vectors/plan_rewrites.h"
 #include "support/harness.h"
 
 namespace ingot::testing::property {
@@ -45,8 +46,9 @@ class Comparison {
  public:
   explicit Comparison(const Case& test)
       : test_(test), database_(duck::Settings{{"threads", "1"}}), oracle_(database_) {
-    // DuckDB 2.0.0 returns wrong rows with this; see docs/internals.md.
+    // DuckDB 2.0.0 returns wrong rows without these; see docs/internals.md.
     oracle_.run("SET disabled_optimizers = 'row_group_pruner'");
+    duck::install_plan_rewrites(oracle_);
   }
 
   Outcome run() {

@@ -39,6 +39,7 @@ constexpr std::string_view kOperators[] = {
     "SELECT k, (coalesce(a, 0) + coalesce(b, 5))::$VT AS v, 'p' AS s FROM (SELECT k, v, s FROM <0> x) PIVOT ({sum;max;count}(v) FOR s IN ('a', 'b'))",
     "SELECT k, w::$VT AS v, n AS s FROM (SELECT k, v AS p, v + 1 AS q FROM <0> x) UNPIVOT {;INCLUDE NULLS} (w FOR n IN (p, q))",
     "WITH RECURSIVE r(k, v, s, n) AS (SELECT k, v, s, 0 FROM <0> x UNION SELECT y.k, y.v, y.s, n + 1 FROM r JOIN <1> y ON r.s = y.s WHERE n < 2) SELECT DISTINCT k, v, s FROM r",
+    "WITH RECURSIVE r(k, v, s) AS (SELECT k, v, s FROM <0> x WHERE $FILTER UNION SELECT y.k, y.v, y.s FROM r JOIN <1> y ON r.v + 1 = y.v) SELECT k, v, s FROM r",
 };
 
 constexpr std::string_view kJoins[] = {

@@ -37,7 +37,7 @@ void register_row_functions(duckdb_connection connection) {
   for (const auto group :
        {text_functions, similarity_functions, binary_functions, number_functions,
         number_format_functions, time_format_functions, time_reading_functions, variant_functions,
-        array_functions, postgres_functions, singdata_functions}) {
+        array_functions, postgres_functions, singdata_functions, exact_sum_functions}) {
     for (const auto& function : group()) register_row_function(connection, function);
   }
 }

@@ -188,6 +188,7 @@ RowFunctions variant_functions();
 RowFunctions array_functions();
 RowFunctions postgres_functions();
 RowFunctions singdata_functions();
+RowFunctions exact_sum_functions();
 
 /// Registers all the groups above.
 void register_row_functions(duckdb_connection connection);

@@ -8,7 +8,7 @@
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
-#include <duckdb/planner/logical_operator_visitor.hpp>
+#include <duckdb/planner/logical_operator.hpp>
 
 namespace ingot::duck {
 namespace {

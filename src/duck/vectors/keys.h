@@ -50,6 +50,8 @@ class SortKeys {
 
   /// Negative if row `a` comes first, and zero for peers.
   int compare(uint32_t a, uint32_t b) const;
+  /// Keys compare as these bytes do. A key begins with that of the row's first columns alone.
+  std::string_view bytes(size_t row) const { return bytes_[row]; }
   /// The rows by their group, and within a group by their keys.
   Indexes sorted(const Indexes& groups) const;
 

@@ -16,6 +16,7 @@ void install_plan_rewrites(Connection& connection) {
     // A subquery inside another is not part of the plan until this has run.
     duckdb::RecursiveDependentJoinPlanner::Plan(input.binder, statement.plan);
     correlate_by_row(input.binder, *statement.plan);
+    cast_in_session_zone(input.context, *statement.plan);
     use_hardware_division(*statement.plan);
   };
   duckdb::PlannerExtension::Register(duckdb::DBConfig::GetConfig(context_of(connection)),

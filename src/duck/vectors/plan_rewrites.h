@@ -4,6 +4,7 @@
 
 namespace duckdb {
 class Binder;
+class ClientContext;
 class LogicalOperator;
 }  // namespace duckdb
 
@@ -16,6 +17,10 @@ void install_plan_rewrites(Connection& connection);
 /// DuckDB runs a correlated subquery once for outer values that compare equal. This makes it run
 /// once for each row where it could tell them apart, as 0.0 from -0.0 or a month from 30 days.
 void correlate_by_row(duckdb::Binder& binder, duckdb::LogicalOperator& plan);
+
+/// Where IN or ANY compares an instant with a subquery's dates or timestamps, DuckDB reads those
+/// as UTC. This reads them in the session's time zone, as every other comparison does.
+void cast_in_session_zone(duckdb::ClientContext& context, duckdb::LogicalOperator& plan);
 
 /// DuckDB divides 128-bit integers one bit at a time. This has the processor divide them, in `//`,
 /// `round` and casts, of which the dialects' exact quotients consist.

@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "delta/rules.h"
+#include "exec/native/crossing_rows.h"
 #include "exec/native/inputs.h"
 #include "exec/native/pipeline.h"
 #include "exec/native/side_join.h"
@@ -132,9 +133,14 @@ RowBatch Changes::of_left_join_by_right(const Plan& node) {
       {matches, weighted(unweighted(affected).with_rows(flipped).beside(padding), weights)});
 }
 
-RowBatch Changes::of_affected_rows(const PlanPtr& node) {
+// The old rows of the node's first input that a change in its other inputs can alter, weighted.
+RowBatch Changes::affected_rows(const PlanPtr& node) {
   const auto& parts =
       run_.program.compiled(*node, 0, [&] { return delta::uncorrelated_parts(*node); });
+  if (std::ranges::all_of(parts,
+                          [&](const auto& part) { return consolidated(part.rows).rows() == 0; }))
+    return {};
+  if (const std::optional<RowBatch> rows = crossing_rows(run_, *node)) return weighted(*rows, 1);
   std::vector<Subquery::Results> searches;
   for (size_t i = 0; i < parts.size(); ++i) {
     const RowBatch change = consolidated(parts[i].rows);
@@ -144,7 +150,11 @@ RowBatch Changes::of_affected_rows(const PlanPtr& node) {
     });
     searches.push_back(search.evaluate(change, {run_, Moment::Old}));
   }
-  const RowBatch affected = with_copies_counted(searches);
+  return with_copies_counted(searches);
+}
+
+RowBatch Changes::of_affected_rows(const PlanPtr& node) {
+  const RowBatch affected = affected_rows(node);
   return storage::consolidated(
       RowBatch::concatenated({applied(node, affected, Moment::New),
                               applied(node, storage::negated(affected), Moment::Old)}));

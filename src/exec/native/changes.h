@@ -20,6 +20,7 @@ class Changes {
   RowBatch applied(const PlanPtr& node, const RowBatch& first, Moment moment);
   RowBatch of_inner_join(const Plan& node);
   RowBatch of_left_join_by_right(const Plan& node);
+  RowBatch affected_rows(const PlanPtr& node);
   RowBatch of_affected_rows(const PlanPtr& node);
 
   Run& run_;

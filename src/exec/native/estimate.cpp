@@ -59,10 +59,8 @@ double rows_per_key(Run& run, const Plan& node, const plan::ColumnSet& keys) {
                                stored_names(run, node), keys);
   }
   if (const auto* scan = node.as<plan::StageScan>()) {
-    const int64_t rows =
-        run.transaction.catalog().progress(run.job.table).stage_rows.at(scan->stage);
-    return stored_rows_per_key(run.stage_reader(scan->stage), rows, node, stored_names(run, node),
-                               keys);
+    return stored_rows_per_key(run.stage_reader(scan->stage), run.stage_rows(scan->stage), node,
+                               stored_names(run, node), keys);
   }
   if (const auto* project = node.as<plan::Project>())
     return rows_per_key(run, *node.input(), keys_below(node.columns, project->values, keys));

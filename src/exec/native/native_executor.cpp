@@ -2,7 +2,8 @@
 
 #include "base/ranges.h"
 #include "duck/vectors/transactions.h"
-#include "exec/native/stages.h"
+#include "exec/native/stages/stages.h"
+#include "exec/native/stages/window_reach.h"
 
 namespace ingot::exec {
 namespace {
@@ -13,6 +14,19 @@ native::Program& program_for(const Job& job) {
   if (!job.program || !job.program->suits(rows))
     job.program = std::make_shared<native::Program>(job.plan.types, rows);
   return *job.program;
+}
+
+// A refresh that finds no change moves a table's time, and leaves its bands right.
+void drop_stale_bands(native::Run& run) {
+  const auto reflected = std::exchange(run.program.bands_reflect, std::nullopt);
+  const auto version_of = [](const auto& entry) {
+    return std::pair(entry.first, entry.second.version);
+  };
+  if (!reflected || reflected->first.time > run.job.from.time ||
+      reflected->second != run.transaction.warehouse().erasures ||
+      !std::ranges::equal(reflected->first.frontier, run.job.from.frontier, {}, version_of,
+                          version_of))
+    run.program.bands.clear();
 }
 
 void write_stage(native::Run& run, size_t stage) {
@@ -51,10 +65,18 @@ std::string NativeExecutor::obstacle(const plan::StagedPlan& plan) {
   return "";
 }
 
+bool NativeExecutor::follows_change_within(const plan::StagedPlan& plan, const plan::Stage& stage) {
+  if (stage.body->as<plan::Recursion>()) return native::has_linear_step(*stage.body);
+  native::Program program(plan.types, 0);
+  return stage.body->as<plan::Window>() && native::SegmentedWindow::of(program, *stage.body);
+}
+
 Outcome NativeExecutor::propagate(const Target& target) {
   native::Run run(transaction_, job_, program_for(job_));
+  drop_stale_bands(run);
   target.writer.apply(
       storage::BatchRows{compute_change(run), target.stored_columns, target.stamps});
+  run.program.bands_reflect = {job_.to, transaction_.warehouse().erasures};
 
   Outcome outcome{run.statements_reason.empty() ? catalog::RefreshExecutor::Native
                                                 : catalog::RefreshExecutor::Mixed,

@@ -13,6 +13,9 @@ class NativeExecutor {
   /// Why the plan can never run natively; empty if it can.
   static std::string obstacle(const plan::StagedPlan& plan);
 
+  /// Whether it can follow a change within a window's partition, or within a recursion.
+  static bool follows_change_within(const plan::StagedPlan& plan, const plan::Stage& stage);
+
   /// Throws `needs_statements`, having written nothing, if the work turns out to be too large.
   Outcome propagate(const Target& target);
 

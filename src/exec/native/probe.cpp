@@ -125,6 +125,12 @@ Type comparison_type(Run& run, const ExprPtr& comparison, const Columns& layout)
                                engine::BatchQuery({comparison}, layout, types).text);
 }
 
+Type type_of(Run& run, const ExprPtr& value, const Columns& layout) {
+  if (plan::is_column(value)) return run.program.types().at(value->id);
+  return duck::item_type(run.connection().raw(),
+                         engine::BatchQuery({value}, layout, run.program.types()).text);
+}
+
 Step probe_step(Run& run, const PlanPtr& input, const Columns& layout, Exprs& conditions) {
   const auto is_own = [&](const ExprPtr& condition) {
     return plan::reads_only(condition, input->columns);

@@ -12,4 +12,7 @@ Step probe_step(Run& run, const PlanPtr& input, const Columns& layout, Exprs& co
 /// cannot be hashed or sorted in it.
 Type comparison_type(Run& run, const ExprPtr& comparison, const Columns& layout);
 
+/// The type of an expression over a batch.
+Type type_of(Run& run, const ExprPtr& value, const Columns& layout);
+
 }  // namespace ingot::exec::native

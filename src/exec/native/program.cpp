@@ -21,8 +21,24 @@ ColumnId Program::new_column(const Type& type) {
   return types_.emplace(plan::new_column(), type).first->first;
 }
 
+Columns Program::columns_like(const Columns& columns) {
+  return mapped(columns, [&](ColumnId column) { return new_column(types_.at(column)); });
+}
+
 std::vector<Type> Program::stored_types(const Columns& columns) const {
   return mapped(columns, [&](ColumnId column) { return types_.at(column).storable(); });
+}
+
+int64_t Run::stage_rows(size_t stage) const {
+  return transaction.catalog().progress(job.table).stage_rows.at(stage);
+}
+
+// A row costs about three times as much to recompute as a full refresh spends on it.
+void Run::require_minor_share(double rows, double all) {
+  constexpr double kFewRows = 50'000;
+  constexpr double kBreakEven = 0.3;
+  if (rows > kFewRows && rows >= kBreakEven * all)
+    throw WidespreadChange("its change reaches a large share of its rows");
 }
 
 storage::TableReader Run::stage_reader(size_t stage) {

@@ -35,8 +35,15 @@ struct Scope {
 /// A compiled operator. It is given at least one row. If it returns none, they may lack columns.
 using Step = std::function<RowBatch(const RowBatch&, const Scope&)>;
 
+/// Thrown when a change reaches so much of a large stage that a full refresh would cost less.
+struct WidespreadChange : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+class QuantileBands;
+
 /// A staged plan's compiled steps, each made when it is first needed. They keep the rows of VALUES
-/// and table functions, but none of any table, so a refresh that fails leaves nothing to undo here.
+/// and table functions, but none of any table.
 class Program {
  public:
   Program(plan::ColumnTypes types, int64_t input_rows);
@@ -46,6 +53,8 @@ class Program {
 
   const plan::ColumnTypes& types() const { return types_; }
   ColumnId new_column(const Type& type);
+  /// New columns with the same types.
+  Columns columns_like(const Columns& columns);
   /// The types that the columns have in a batch.
   std::vector<Type> stored_types(const Columns& columns) const;
 
@@ -57,6 +66,14 @@ class Program {
     if (!slot) slot = std::make_shared<const Compiled>(make());
     return *static_cast<const Compiled*>(slot.get());
   }
+
+  /// The window stages in which a large partition has been seen.
+  std::set<size_t> ordered_stages;
+  /// The bands of each stage's calls, which alone follow the rows of tables.
+  std::map<std::pair<size_t, size_t>, std::shared_ptr<QuantileBands>> bands;
+  /// The inputs that `bands` reflect, and how many erasures there had been. Unset during a refresh
+  /// and after one that failed. Even then, the refresh may have been rolled back.
+  std::optional<std::pair<Instant, int64_t>> bands_reflect;
 
  private:
   plan::ColumnTypes types_;
@@ -81,6 +98,11 @@ class Run {
   const Instant& at(Moment moment) const { return moment == Moment::Old ? job.from : job.to; }
   storage::TableReader stage_reader(size_t stage);
   void require_room(size_t rows, size_t width) { storage::require_room(transaction, rows, width); }
+  /// The number of rows from which an input counts as large.
+  int64_t large_row_count() const { return transaction.warehouse().options().large_row_count; }
+  int64_t stage_rows(size_t stage) const;
+  /// Throws WidespreadChange if recomputing `rows` of `all` is no cheaper than a full refresh.
+  static void require_minor_share(double rows, double all);
 
   storage::Transaction& transaction;
   const Job& job;

@@ -2,6 +2,8 @@
 
 #include "base/ranges.h"
 #include "plan/to_query.h"
+#include "plan/walk.h"
+#include "storage/versions.h"
 
 namespace ingot::exec::native {
 
@@ -15,6 +17,22 @@ RowBatch read_rows(Run& run, const PlanPtr& rows) {
                                   storage::most_batch_rows(run.transaction, typed.size()));
   if (!batch) throw needs_statements("one of its steps gives too many rows to keep in memory");
   return batch->with_columns(0, typed.size());
+}
+
+PlanPtr over_old_rows(Run& run, const PlanPtr& rows) {
+  return plan::transform(rows, [&](const PlanPtr& node) {
+    if (node->as<plan::ClockScan>()) return clock_row(node->columns, run.job.from.time);
+    if (const auto* scan = node->as<plan::Scan>()) {
+      return storage::rows_at(run.transaction.catalog(), {*scan, node->columns},
+                              run.job.from.frontier.at(scan->table).version);
+    }
+    const auto* scan = node->as<plan::StageScan>();
+    if (!scan) return node;
+    return plan::make(
+        plan::Relation{engine::stage_table(run.job.table, scan->stage),
+                       run.job.stage_columns[scan->stage], run.stage_rows(scan->stage)},
+        {}, node->columns);
+  });
 }
 
 // A table function must have a column.

@@ -8,6 +8,9 @@ namespace ingot::exec::native {
 /// Runs a plan whose inputs are all relations.
 RowBatch read_rows(Run& run, const PlanPtr& rows);
 
+/// Makes a plan read its inputs from storage, as they were before the refresh.
+PlanPtr over_old_rows(Run& run, const PlanPtr& rows);
+
 /// Makes a batch readable by statements, for as long as this lives.
 class BatchRelation {
  public:

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "plan/bind/bind.h"
 #include "plan/build.h"
 #include "sql/rewrite.h"
 
@@ -62,6 +63,11 @@ Columns ids_of(const NamedColumns& names);
 /// Turns the tree of one query into a plan.
 class Binder {
  public:
+  explicit Binder(const Inspector* inspector) : inspector(inspector) {}
+
+  /// May be null.
+  const Inspector* const inspector;
+
   /// Binds a query. The plan has exactly the result's columns, in order.
   Bound query(const sql::Query& node, const Scope* outer);
   Bound table(const sql::TableRef& node, const Scope& scope);
@@ -101,6 +107,17 @@ class Binder {
   Plans subqueries_;
   bool saw_order_ = false;
 };
+
+/// The items that a select item stands for, if it is a `*` or has `COLUMNS(...)`; otherwise itself.
+Exprs expand_stars(const Binder& binder, const ExprPtr& item, const Bound& from);
+/// DuckDB parses ORDER BY ALL as ORDER BY COLUMNS(*).
+bool is_order_by_all(const sql::Expr& term);
+
+/// Replaces COLLATE in a comparison, or in a call's order or partition, with the function that
+/// DuckDB would apply.
+ExprPtr without_collations(const ExprPtr& node);
+/// The same for a term of ORDER BY.
+ExprPtr collated_sort_key(const ExprPtr& term);
 
 Bound bind_select(Binder& binder, const sql::Query& node, const Scope& scope);
 

@@ -112,12 +112,13 @@ ExprPtr Binder::resolve(const ExprPtr& value, const Scope& scope) {
   if (sql::is_volatile(*value))
     throw unsupported(fmt::format("it calls {}(), which is volatile", value->text));
   if (value->kind == ExprKind::Postfix && value->text.starts_with("COLLATE")) {
-    throw unsupported("it uses COLLATE, under which different values are equal");
+    throw unsupported("it uses COLLATE other than to compare or to sort");
   }
   const Scope lambda{.outer = &scope, .lambda_parameters = value->path};
   const Scope& inner = value->kind == ExprKind::Lambda ? lambda : scope;
-  sql::Expr result = *sql::map_children(
-      with_field_names(value, scope), [&](const ExprPtr& child) { return resolve(child, inner); });
+  sql::Expr result =
+      *sql::map_children(with_field_names(without_collations(value), scope),
+                         [&](const ExprPtr& child) { return resolve(child, inner); });
   result.alias.clear();
   if (value->kind == ExprKind::Lambda) result.path = mapped(value->path, parameter_name);
   if (result.query) {

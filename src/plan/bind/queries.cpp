@@ -138,9 +138,9 @@ Bound Binder::set_operation(const sql::Query& node, const Scope& scope) {
   sql::Ordering order;
   for (const auto& term : node.limit || node.skip ? node.order : sql::Ordering()) {
     const auto position = sql::integer_value(*term.expr);
-    const Exprs keys = sql::is_call(*term.expr, "columns") ? references(columns)
-                       : position ? Exprs{sql::column(columns.at(*position - 1))}
-                                  : Exprs{resolve(term.expr, {.columns = names})};
+    const Exprs keys = is_order_by_all(*term.expr) ? references(columns)
+                       : position                  ? Exprs{sql::column(columns.at(*position - 1))}
+                                                   : Exprs{resolve(term.expr, {.columns = names})};
     for (const auto& key : keys) order.push_back({key, term.direction, term.nulls});
   }
   return {keep(limit(plan, node, order), columns), names};
@@ -148,6 +148,8 @@ Bound Binder::set_operation(const sql::Query& node, const Scope& scope) {
 
 }  // namespace binding
 
-PlanPtr bind(const sql::QueryPtr& query) { return binding::Binder().query(*query, nullptr).plan; }
+PlanPtr bind(const sql::QueryPtr& query, const Inspector* inspector) {
+  return binding::Binder(inspector).query(*query, nullptr).plan;
+}
 
 }  // namespace ingot::plan

@@ -10,45 +10,6 @@ namespace {
 
 using sql::ExprKind;
 
-bool refers_to(const Strings& path, const NamedColumn& column) {
-  return same_name(path.back(), column.name) &&
-         (path.size() == 1 || same_name(path[path.size() - 2], column.table));
-}
-
-// The select item that `star` gives for `column`, or null if it excludes the column.
-ExprPtr star_item(const sql::Expr& star, const NamedColumn& column) {
-  const bool covered = star.path.empty() ? column.visibility == Visibility::Always
-                                         : same_name(star.path.back(), column.table);
-  if (!covered) return nullptr;
-  const sql::StarOptions options = star.star ? *star.star : sql::StarOptions();
-  for (const auto& excluded : options.exclude) {
-    if (refers_to(excluded, column)) return nullptr;
-  }
-  for (const auto& replacement : star.args) {
-    if (same_name(replacement->alias, column.name)) return replacement;
-  }
-  for (const auto& [path, name] : options.rename) {
-    if (refers_to(path, column)) return sql::aliased(sql::column(column.id), name);
-  }
-  return sql::aliased(sql::column(column.id), column.name);
-}
-
-Exprs without_stars(const Exprs& items, const NamedColumns& columns) {
-  Exprs result;
-  for (const auto& item : items) {
-    if (item->kind != ExprKind::Star) {
-      result.push_back(item);
-      continue;
-    }
-    const size_t before = result.size();
-    for (const auto& column : columns) {
-      if (ExprPtr shown = star_item(*item, column)) result.push_back(std::move(shown));
-    }
-    if (result.size() == before) throw unsupported("it spreads a struct with .*");
-  }
-  return result;
-}
-
 std::string name_of(const ExprPtr& item) {
   if (!item->alias.empty()) return item->alias;
   return item->kind == ExprKind::Name ? item->path.back() : sql::to_sql(item);
@@ -60,14 +21,15 @@ class SelectBinder {
   SelectBinder(Binder& binder, const sql::Query& node, const Scope& outer)
       : binder_(binder), node_(node) {
     if (!node.sample.empty()) throw unsupported("it takes a random sample");
-    const Bound from = node.from ? binder.table(*node.from, outer) : Bound{make(Generate{}, {})};
-    plan_ = from.plan;
-    scope_ = {.outer = &outer, .columns = from.names};
+    from_ = node.from ? binder.table(*node.from, outer) : Bound{make(Generate{}, {})};
+    plan_ = from_.plan;
+    scope_ = {.outer = &outer, .columns = from_.names};
   }
 
   Bound bind() {
     resolve_clauses();
-    plan_ = binder_.where(plan_, resolve(node_.where));
+    if (node_.where)
+      plan_ = binder_.where(plan_, resolve(sql::all_of(expanded(sql::conjuncts(node_.where)))));
     if (is_grouped())
       bind_aggregates(binder_, plan_, groups_, node_.grouping_sets,
                       later_values({&having_, &qualify_}));
@@ -84,8 +46,14 @@ class SelectBinder {
  private:
   ExprPtr resolve(const ExprPtr& value) { return value ? binder_.resolve(value, scope_) : nullptr; }
 
+  Exprs expanded(const Exprs& items) const {
+    Exprs all;
+    for (const auto& item : items) append(all, expand_stars(binder_, item, from_));
+    return all;
+  }
+
   void resolve_clauses() {
-    for (const auto& item : without_stars(node_.items, scope_.columns)) {
+    for (const auto& item : expanded(node_.items)) {
       names_.push_back(name_of(item));
       items_.push_back(resolve(item));
       if (!item->alias.empty()) scope_.aliases.emplace_back(item->alias, items_.back());
@@ -106,8 +74,12 @@ class SelectBinder {
 
   void resolve_order() {
     for (const auto& term : node_.order) {
+      const auto key_of = [&](const ExprPtr& key) {
+        if (collated_sort_key(key) == key) return sort_key(key);
+        return collated_sort_key(sql::with_args(key, {sort_key(key->args[0])}));
+      };
       for (const auto& key :
-           sql::is_call(*term.expr, "columns") ? items_ : Exprs{sort_key(term.expr)}) {
+           is_order_by_all(*term.expr) ? items_ : mapped(expanded({term.expr}), key_of)) {
         order_.push_back({key, term.direction, term.nulls});
       }
     }
@@ -198,6 +170,7 @@ class SelectBinder {
 
   Binder& binder_;
   const sql::Query& node_;
+  Bound from_;
   Scope scope_;
   PlanPtr plan_;
   Strings names_;

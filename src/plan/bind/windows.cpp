@@ -52,7 +52,7 @@ void bind_windows(Binder& binder, PlanPtr& plan, const std::vector<ExprPtr*>& va
     }
     const WindowGroup wanted{{{unique.begin(), unique.end()}}, {}, order_text(window)};
     window.partition = references(wanted.op.partition);
-    // Windows with the same partition are kept adjacent, so that they later share a stage.
+    // Windows with the same partition are kept adjacent, so that DuckDB partitions the rows once.
     auto group = std::ranges::find_if(groups, [&](const WindowGroup& other) {
       return other.op.partition == wanted.op.partition;
     });

@@ -77,7 +77,10 @@ void require_bounded(const PlanPtr& root) {
 IncrementalPlan plan_incrementally(Transaction& transaction, const catalog::Object& table,
                                    const sql::QueryPtr& query, Compiled& compiled) {
   IncrementalPlan result;
-  PlanPtr root = validated("binding", plan::bind(query));
+  const plan::Inspector inspector{transaction.connection(), [&](const PlanPtr& rows) {
+                                    return plan_at(transaction.catalog(), rows, {}, Time());
+                                  }};
+  PlanPtr root = validated("binding", plan::bind(query, &inspector));
   require_bounded(root);
   if (root->columns.size() != compiled.fields.size())
     throw unsupported("one of its items expands to several columns");
@@ -85,14 +88,17 @@ IncrementalPlan plan_incrementally(Transaction& transaction, const catalog::Obje
   root = validated("pruning columns", plan::prune_columns(root));
   root = validated("taking stamps", without_stamps(root, table, result));
   root = validated("making the clock an input", plan::make_clock_an_input(root));
-  plan::ColumnTypes types = plan::column_types(plan_at(transaction.catalog(), root, {}, Time()),
-                                               transaction.connection());
+  plan::ColumnTypes types = plan::column_types(inspector.readable(root), inspector.typer);
   root = validated("aligning unions", plan::align_unions(root, types));
   root =
       validated("dropping ASOF ties", plan::drop_asof_ties(root, types, transaction.connection()));
   result.whole = validated("breaking ties", plan::break_ties(root, types));
   require_same_types(result, types, compiled.fields);
-  result.staged = validated("cutting into stages", plan::cut_into_stages(result.whole, types));
+  const plan::FloatSums float_sums = transaction.warehouse().capabilities().runs_own_functions
+                                         ? plan::FloatSums::Exact
+                                         : plan::FloatSums::Recomputed;
+  result.staged =
+      validated("cutting into stages", plan::cut_into_stages(result.whole, types, float_sums));
   // With a column list, columns are matched by position, so none can be added or dropped.
   if (table.dynamic().declared_columns.empty()) result.carried = carried_columns(root);
   result.stage_columns = stage_column_names(result);
@@ -195,6 +201,11 @@ std::shared_ptr<const Compiled> CompiledCache::get(Transaction& transaction,
 bool CompiledCache::has_seen(ObjectId table) {
   const std::scoped_lock lock(mutex_);
   return entries_.contains(table);
+}
+
+bool CompiledCache::note_write(ObjectId table) {
+  const std::scoped_lock lock(mutex_);
+  return !written_.insert(table).second;
 }
 
 sql::QueryPtr query_at(Transaction& transaction, const catalog::Object& table,

@@ -81,6 +81,8 @@ class CompiledCache {
   std::shared_ptr<const Compiled> get(Transaction& transaction, const catalog::Object& table);
   /// Whether the table has been compiled, perhaps for an older catalog.
   bool has_seen(ObjectId table);
+  /// Notes that a refresh writes the table, and returns whether one has before in this process.
+  bool note_write(ObjectId table);
 
  private:
   struct Entry {
@@ -95,6 +97,7 @@ class CompiledCache {
 
   std::mutex mutex_;
   std::map<ObjectId, Entry> entries_;
+  std::set<ObjectId> written_;
 };
 
 /// The definition's query as it reads `frontier` at the time `now`.

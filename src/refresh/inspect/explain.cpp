@@ -2,7 +2,9 @@
 
 #include "base/ranges.h"
 #include "delta/deriver.h"
+#include "exec/native/native_executor.h"
 #include "exec/sql/sql_executor.h"
+#include "plan/mergeable.h"
 #include "plan/to_query.h"
 #include "plan/walk.h"
 #include "refresh/compile/evolution.h"
@@ -69,9 +71,24 @@ class RecordingExecutor final : public exec::SqlExecutor {
   int scratch_tables_ = 0;
 };
 
+bool has_holistic_call(const plan::Stage& stage) {
+  return std::ranges::any_of(stage.body->as<plan::Aggregate>()->calls, plan::is_holistic);
+}
+
+// Empty if the native executor does as the SQL executor does.
+std::string native_strategy_of(const plan::StagedPlan& plan, const plan::Stage& stage) {
+  if (stage.strategy == plan::Strategy::MergeAggregates && has_holistic_call(stage))
+    return "recomputes the touched groups that are small, and follows the values of large ones";
+  if (!exec::NativeExecutor::follows_change_within(plan, stage)) return "";
+  if (stage.strategy == plan::Strategy::RecomputeAll)
+    return "deletes and derives again the rows that depend on the change";
+  return "recomputes the rows around the change, or a touched partition that is small";
+}
+
 std::string strategy_of(const plan::Stage& stage) {
   switch (stage.strategy) {
     case plan::Strategy::MergeAggregates:
+      if (has_holistic_call(stage)) break;
       return "merges the change into stored counts, sums and extremes";
     case plan::Strategy::KeepWinners:
       return std::string("compares new rows with the stored winners; ") +
@@ -101,8 +118,8 @@ Strings caveats_of(const PlanPtr& root) {
     for (size_t i = 1; node->as<plan::Dependent>() && i < node->inputs.size(); ++i) {
       if (!node->inputs[i]->is_correlated())
         caveats.emplace_back(
-            "when the clock or an uncorrelated subquery changes its value, all rows are tested "
-            "again");
+            "when the clock or an uncorrelated subquery changes its value, a scan looks for the "
+            "rows that it affects");
     }
   }
   const std::set<std::string> unique(caveats.begin(), caveats.end());
@@ -162,9 +179,14 @@ Strings explain_incremental(Transaction& transaction, const catalog::Object& tab
       progress.data_timestamp ? reason_to_reinitialize(transaction.catalog(), compiled, progress)
                               : "it is the first";
   if (!rebuild.empty()) lines.push_back("The next refresh computes everything: " + rebuild);
-  for (size_t i = 0; i < stages; ++i)
-    lines.push_back("Stage " + std::to_string(i + 1) + ", " + plan.staged.stages[i].operation +
-                    ": " + strategy_of(plan.staged.stages[i]));
+  const bool may_be_native =
+      exec::reason_for_statements(transaction.connection(), plan.staged, 0).empty();
+  for (size_t i = 0; i < stages; ++i) {
+    const plan::Stage& stage = plan.staged.stages[i];
+    const std::string native = may_be_native ? native_strategy_of(plan.staged, stage) : "";
+    lines.push_back(fmt::format("Stage {}, {}: {}", i + 1, stage.operation,
+                                native.empty() ? strategy_of(stage) : native));
+  }
   lines.push_back(
       "Stage " + std::to_string(stages + 1) +
       ", result: maps and joins the change, consolidates it, and applies it to the table");

@@ -34,7 +34,7 @@ class QueryRefresh {
         outcome.action == Action::Incremental || outcome.action == Action::NoData;
     const auto& plan = compiled_->incremental;
     if (columns_changed && keeps_rows && plan) extend_stages(transaction_, table_.id, *plan);
-    if (outcome.action != Action::NoData) outcome.counts = write(outcome.action);
+    if (outcome.action != Action::NoData) outcome.counts = write(outcome);
     if (outcome.action == Action::Incremental && size_.changed_rows == 0 &&
         outcome.counts.inserted + outcome.counts.deleted == 0) {
       outcome.action = Action::NoData;
@@ -113,7 +113,8 @@ class QueryRefresh {
     return size_.changed_rows > 0 || compiled_->reads_clock || compiled_->is_untracked;
   }
 
-  storage::RowCounts write(Action action) {
+  /// Turns an incremental `outcome` into a full one if the executor finds that cheaper.
+  storage::RowCounts write(Outcome& outcome) {
     // The first refresh fills the frozen region too, unless a backfill has.
     const bool is_fresh =
         !progress_.data_timestamp && transaction_.catalog().state(table_.id).rows() == 0;
@@ -129,14 +130,20 @@ class QueryRefresh {
       return writer.counts();
     }
     const IncrementalPlan& plan = *incremental;
-    const exec::Job job =
+    exec::Job job =
         plan.job(table_.id, {progress_.frontier, progress_.data_timestamp.value_or(to_.time)}, to_,
                  run_.refresh_id, size_.changed_rows);
-    if (action == Action::Incremental) {
-      apply_change(writer, job, plan);
-      record_incremental(progress_.costs, size_, watch.milliseconds());
-      return writer.counts();
+    job.is_repeated = run_.cache.note_write(table_.id);
+    job.may_decline = table_.dynamic().mode != catalog::RefreshMode::Incremental;
+    if (outcome.action == Action::Incremental) {
+      const std::optional<std::string> declined = apply_change(writer, job, plan);
+      if (!declined) {
+        record_incremental(progress_.costs, size_, watch.milliseconds());
+        return writer.counts();
+      }
+      outcome = {Action::Full, *declined};
     }
+    plan.program.reset();
     exec::SqlExecutor executor(transaction_, job);
     writer.mirror(rows_of(table_, plan, executor.rebuild(), to_.time));
     // A later full refresh costs more than the first, as it also compares its rows with the stored
@@ -147,15 +154,19 @@ class QueryRefresh {
     return writer.counts();
   }
 
-  void apply_change(storage::Writer& writer, const exec::Job& job, const IncrementalPlan& plan) {
+  /// Returns the executor's reason, if it has declined the job.
+  std::optional<std::string> apply_change(storage::Writer& writer, const exec::Job& job,
+                                          const IncrementalPlan& plan) {
     const storage::Rows rows = rows_of(table_, plan, nullptr, to_.time);
     const exec::Outcome outcome = with_full_fallback([&] {
       return exec::propagate(transaction_, job, {writer, rows.stored_columns, rows.stamps});
     });
+    if (outcome.is_declined) return outcome.statements_reason;
     executor_ = outcome.executor;
     has_changed_stages_ = outcome.has_changed_stages;
     progress_.stage_rows = outcome.stage_rows;
     progress_.statements_reason = outcome.statements_reason;
+    return std::nullopt;
   }
 
   Run& run_;

@@ -51,8 +51,9 @@ void Coverage::extend(const TableAccess& access) {
 }
 
 bool CacheEntry::is_wanted_again(const TableAccess& access) {
+  constexpr int64_t kScansPerBuild = 8;
   if (first_transaction_ == 0) first_transaction_ = access.transaction;
-  return first_transaction_ != access.transaction;
+  return first_transaction_ != access.transaction || ++times_wanted_ > kScansPerBuild;
 }
 
 std::shared_ptr<CacheEntry> IndexCache::find_or_add(const TableAccess& access,

@@ -78,8 +78,8 @@ class CacheEntry {
   virtual ~CacheEntry() = default;
 
  protected:
-  /// Whether an earlier transaction has wanted the entry too. A process that would use it only once
-  /// is better off without.
+  /// Whether an earlier transaction has wanted the entry too, or this one often, as a recursion
+  /// does. A process that would use it only once is better off without.
   bool is_wanted_again(const TableAccess& access);
 
   /// Guards `coverage_`, and the members of subclasses.
@@ -90,6 +90,7 @@ class CacheEntry {
   friend class IndexCache;
 
   int64_t first_transaction_ = 0;
+  int64_t times_wanted_ = 0;
   /// The cache's mutex guards the rest. Uses are numbered in order.
   Description description_;
   int64_t last_use_ = 0;

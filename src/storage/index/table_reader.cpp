@@ -106,6 +106,15 @@ Addresses TableReader::find(const IndexKey& key, const RowBatch& keys, Quota* qu
   return within_limit(std::move(found));
 }
 
+std::shared_ptr<OrderedIndex> TableReader::ordered(const OrderedKey& key) {
+  std::string name = "ordered " + access_.connection.time_zone();
+  for (const auto& [descending, nulls_first] : key.orders)
+    name += fmt::format(" {:d}{:d}", descending, nulls_first);
+  if (key.key.values) name += key.key.values->text();
+  auto index = access_.cache.entry<OrderedIndex>(access_, key.key.columns, name);
+  return access_.table.uncommitted().empty() && index->try_catch_up(access_, key) ? index : nullptr;
+}
+
 Addresses TableReader::stamped_after(int stamp, Version version) {
   const Strings column{engine::stored_name(stamp)};
   Addresses found = access_.cache.entry<StampIndex>(access_, column)

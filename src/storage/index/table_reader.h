@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/index/key_index.h"
+#include "storage/index/ordered_index.h"
 #include "storage/transaction.h"
 
 namespace ingot::storage {
@@ -24,6 +24,10 @@ class TableReader {
   /// The rows whose value in a column of versions is above `version`.
   duck::Addresses stamped_after(int stamp, Version version);
   duck::RowBatch read(const Strings& columns, const duck::Addresses& addresses);
+
+  /// Null if there is no room for the index, or the transaction has written the table.
+  std::shared_ptr<OrderedIndex> ordered(const OrderedKey& key);
+  const TableAccess& access() const { return access_; }
 
   /// DuckDB's estimate; zero if it has none.
   int64_t distinct_count(const std::string& column) const;

@@ -25,7 +25,7 @@ REFRESH DYNAMIC TABLE reader;
 --> reader|INCREMENTAL|NULL|1|1
 
 CREATE DYNAMIC TABLE ranked TARGET_LAG = '1 hour' AS
-SELECT k, median(v) AS m, rank() OVER (ORDER BY k) AS r FROM t GROUP BY k;
+SELECT k, mode(v) AS m, ntile(2) OVER (ORDER BY k) AS r FROM t GROUP BY k;
 EXPLAIN REFRESH DYNAMIC TABLE ranked;
 --~ Stage 1, aggregate: recomputes the touched groups
 --~ Stage 2, window: reads all its input

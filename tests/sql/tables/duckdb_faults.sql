@@ -94,3 +94,16 @@ SELECT day::TIMESTAMP, n::VARCHAR FROM read_csv('spelled.csv', header = true);
 -- It takes the IN of a PIVOT for a part of the expression before it.
 PIVOT (VALUES (1, 5), (2, 7)) v (k, n) ON k + 1 USING sum(n);
 --> 5|7
+
+-- IN and ANY read a subquery's dates and timestamps in the session's zone.
+SET dialect = 'duckdb';
+SET TimeZone = 'America/New_York';
+CREATE TABLE midnights AS SELECT TIMESTAMP '2026-03-08' AS wall, DATE '2026-03-08' AS day;
+CREATE TABLE instants AS SELECT TIMESTAMPTZ '2026-03-08' AS t;
+SELECT t IN (SELECT wall FROM midnights), t IN (SELECT day FROM midnights WHERE t IS NOT NULL),
+  (t, 1) IN (SELECT wall, 1 FROM midnights), t > ANY (SELECT wall FROM midnights), [t] IN (SELECT [day] FROM midnights)
+FROM instants;
+--> true|true|true|false|true
+DELETE FROM instants WHERE t NOT IN (SELECT day FROM midnights);
+SELECT count(*) FROM instants;
+--> 1

@@ -1,10 +1,12 @@
-#include "exec/native/stages.h"
+#include "exec/native/stages/stages.h"
 
 #include "base/ranges.h"
 #include "exec/native/aggregate.h"
+#include "exec/native/estimate.h"
 #include "exec/native/inputs.h"
 #include "exec/native/limit.h"
 #include "exec/native/pipeline.h"
+#include "exec/native/stages/quantile_bands.h"
 #include "exec/native/statement.h"
 #include "exec/native/window.h"
 #include "plan/walk.h"
@@ -30,20 +32,6 @@ void add_operators(Run& run, PipelineBuilder& builder, const PlanPtr& node, cons
   } else {
     builder.apply(node);
   }
-}
-
-// The stage's rows for whole groups of its input.
-RowBatch body_over(Run& run, const plan::Stage& stage, const RowBatch& rows) {
-  const Plan& body = *stage.body;
-  if (body.as<plan::Aggregate>()) {
-    return run.program.compiled(
-        body, 0, [&] { return Aggregation(run, body, stage.input->columns); })(rows, {run});
-  }
-  return run.program.compiled(body, 0, [&] {
-    PipelineBuilder builder(run, stage.input->columns);
-    add_operators(run, builder, stage.body, stage.input);
-    return builder.finish(body.columns);
-  })(rows, {run});
 }
 
 // top(X + I - D) = top(top(X) + I), for a partition in which the deletes D remove none of top(X).
@@ -85,6 +73,8 @@ StageUpdate recomputed_whole(Changes& changes, size_t index) {
   Run& run = changes.run();
   const PlanPtr& body = run.job.plan.stages[index].body;
   if (!has_changed(changes, body)) return {};
+  const auto rows = static_cast<double>(run.stage_rows(index));
+  Run::require_minor_share(rows, rows);
   storage::TableReader reader = run.stage_reader(index);
   const duck::Addresses all = reader.find({}, {});
   std::deque<BatchRelation> batches;
@@ -97,8 +87,57 @@ StageUpdate recomputed_whole(Changes& changes, size_t index) {
     return batches.emplace_back(run.program, find_in_input({run}, *node, {}, {}), node->columns)
         .plan();
   });
-  run.statements_reason = "it has a recursive CTE";
+  run.statements_reason = "the step of its recursive CTE combines several of the CTE's rows";
   return {all, reader.read(run.job.stage_columns[index], all), read_rows(run, readable)};
+}
+
+StageUpdate recomputed_keys(Run& run, const plan::Stage& stage, const TouchedKeys& touched) {
+  constexpr size_t kFewRows = 10'000;
+  const RowBatch rows = touched.input_rows(duck::first_indexes(touched.size())).rows;
+  if (rows.rows() > kFewRows)
+    Run::require_minor_share(static_cast<double>(rows.rows()), rows_per_key(run, *stage.input, {}));
+  StageUpdate update = touched.stored();
+  update.arriving = body_over(run, stage, rows);
+  return update;
+}
+
+// Once a partition has been found large, the stage's ordered index serves all of them.
+StageUpdate update_of_window(Run& run, size_t index, const RowBatch& change) {
+  const plan::Stage& stage = run.job.plan.stages[index];
+  if (!run.program.ordered_stages.contains(index)) {
+    storage::Quota quota{static_cast<size_t>(large_group_rows(run))};
+    const TouchedKeys touched(run, index, change, &quota);
+    if (!quota.is_exceeded) return recomputed_keys(run, stage, touched);
+    run.program.ordered_stages.insert(index);
+  }
+  if (std::optional<StageUpdate> update = update_of_segments(run, index, change)) return *update;
+  return recomputed_keys(run, stage, {run, index, change});
+}
+
+// With K the keys of dX:  S' = S - S|K + f(X'|K), or a shortcut to the last term.
+StageUpdate update_of_keys(Run& run, size_t index, const RowBatch& change) {
+  const plan::Stage& stage = run.job.plan.stages[index];
+  if (stage.body->as<plan::Window>()) return update_of_window(run, index, change);
+  const TouchedKeys touched(run, index, change);
+  if (stage.strategy == plan::Strategy::RecomputeKeys) return recomputed_keys(run, stage, touched);
+  StageUpdate update = touched.stored();
+  update.arriving = stage.strategy == plan::Strategy::MergeAggregates
+                        ? merged_aggregates(run, index, change, touched)
+                        : new_winners(run, stage, change, touched);
+  return update;
+}
+
+// For a stage that is too much for this executor: estimates how much of it statements would redo.
+void require_few_keys(Run& run, size_t index, const RowBatch& change) {
+  const plan::Stage& stage = run.job.plan.stages[index];
+  if (stage.strategy != plan::Strategy::RecomputeKeys) return;
+  const PlanPtr rows = stage.body->as<plan::Window>()
+                           ? plan::make(plan::StageScan{index}, {}, stage.body->columns)
+                           : stage.input;
+  const duck::Groups keys(keys_in(change, stage.input->columns, stage), duck::Equality::Sql);
+  Run::require_minor_share(static_cast<double>(keys.size()) *
+                               rows_per_key(run, *rows, {stage.keys.begin(), stage.keys.end()}),
+                           rows_per_key(run, *rows, {}));
 }
 
 StageUpdate without_unchanged(const StageUpdate& update) {
@@ -118,7 +157,33 @@ StageUpdate without_unchanged(const StageUpdate& update) {
 
 }  // namespace
 
-TouchedKeys::TouchedKeys(Run& run, size_t stage, const RowBatch& change)
+RowBatch body_over(Run& run, const plan::Stage& stage, const RowBatch& rows) {
+  const Plan& body = *stage.body;
+  if (body.as<plan::Aggregate>()) {
+    return run.program.compiled(
+        body, 0, [&] { return Aggregation(run, body, stage.input->columns); })(rows, {run});
+  }
+  return run.program.compiled(body, 0, [&] {
+    PipelineBuilder builder(run, stage.input->columns);
+    add_operators(run, builder, stage.body, stage.input);
+    return builder.finish(body.columns);
+  })(rows, {run});
+}
+
+bool may_have_nulls(const RowBatch& keys) {
+  return std::ranges::any_of(keys.columns(), [](const duck::Column& column) {
+    return column.has_nulls() || column.is_nested();
+  });
+}
+
+Exprs key_conditions(const Exprs& values, const Columns& keys, bool has_nulls) {
+  Exprs conditions;
+  for (size_t i = 0; i < keys.size(); ++i)
+    conditions.push_back(delta::Match{values[i], sql::column(keys[i]), has_nulls}.condition());
+  return conditions;
+}
+
+TouchedKeys::TouchedKeys(Run& run, size_t stage, const RowBatch& change, storage::Quota* quota)
     : run_(run),
       stage_(run.job.plan.stages[stage]),
       groups_(keys_in(change, stage_.input->columns, stage_), duck::Equality::Sql),
@@ -127,7 +192,8 @@ TouchedKeys::TouchedKeys(Run& run, size_t stage, const RowBatch& change)
   const storage::IndexKey key{mapped(engine::positions_in(stage_.body->columns, stage_.keys),
                                      [&](size_t position) { return names[position]; })};
   storage::TableReader reader = run.stage_reader(stage);
-  const duck::Addresses found = reader.find(key, keys_);
+  const duck::Addresses found = reader.find(key, keys_, quota);
+  if (quota && quota->is_exceeded) return;
   const RowBatch rows = reader.read(names, found);
   const Indexes groups = groups_.find(keys_in(rows, stage_.body->columns, stage_));
   const Indexes matching = filtered(duck::first_indexes(groups.size()),
@@ -136,45 +202,33 @@ TouchedKeys::TouchedKeys(Run& run, size_t stage, const RowBatch& change)
   groups_of_stored_ = composed(groups, matching);
 }
 
-// Where no key is NULL, = is used, since it can also be looked up on the right of a left join.
 Subquery::Results TouchedKeys::input_rows(const Indexes& chosen) const {
   if (chosen.empty()) return {};
   const RowBatch wanted = keys_.with_rows(chosen);
-  const bool has_nulls = std::ranges::any_of(wanted.columns(), [](const duck::Column& column) {
-    return column.has_nulls() || column.is_nested();
-  });
+  const bool has_nulls = may_have_nulls(wanted);
   const Subquery& search = run_.program.compiled(*stage_.body, has_nulls ? 1 : 0, [&] {
-    Columns layout;
-    Exprs conditions;
-    for (const ColumnId key : stage_.keys) {
-      layout.push_back(run_.program.new_column(run_.program.types().at(key)));
-      conditions.push_back(
-          delta::Match{sql::column(key), sql::column(layout.back()), has_nulls}.condition());
-    }
-    return Subquery(run_, layout, stage_.input, conditions);
+    const Columns layout = run_.program.columns_like(stage_.keys);
+    return Subquery(run_, layout, stage_.input,
+                    key_conditions(plan::references(stage_.keys), layout, has_nulls));
   });
   return search.evaluate(wanted, {run_});
 }
 
-// With K the keys of dX:  S' = S - S|K + f(X'|K), or a shortcut to the last term.
 StageUpdate update_of_stage(Changes& changes, size_t index) {
   Run& run = changes.run();
   const plan::Stage& stage = run.job.plan.stages[index];
-  if (stage.strategy == plan::Strategy::RecomputeAll)
-    return without_unchanged(recomputed_whole(changes, index));
+  if (stage.strategy == plan::Strategy::RecomputeAll) {
+    const std::optional<StageUpdate> update = update_of_recursion(changes, index);
+    return without_unchanged(update ? *update : recomputed_whole(changes, index));
+  }
   const RowBatch change = changes.consolidated(stage.input);
   if (change.rows() == 0) return {};
-  const TouchedKeys touched(run, index, change);
-  StageUpdate update = touched.stored();
-  if (stage.strategy == plan::Strategy::MergeAggregates) {
-    update.arriving = merged_aggregates(run, stage, change, touched);
-  } else if (stage.strategy == plan::Strategy::KeepWinners) {
-    update.arriving = new_winners(run, stage, change, touched);
-  } else {
-    update.arriving =
-        body_over(run, stage, touched.input_rows(duck::first_indexes(touched.size())).rows);
+  try {
+    return without_unchanged(update_of_keys(run, index, change));
+  } catch (const Error& error) {
+    if (error.condition() == Condition::NeedsStatements) require_few_keys(run, index, change);
+    throw;
   }
-  return without_unchanged(update);
 }
 
 }  // namespace ingot::exec::native

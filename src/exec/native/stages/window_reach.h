@@ -1,0 +1,51 @@
+#pragma once
+
+#include "exec/native/aggregate.h"
+
+namespace ingot::exec::native {
+
+/// How far from its own row a window function reads, in one direction.
+struct Reach {
+  int64_t rows = 0;
+  /// The distances of RANGE frames.
+  Exprs distances;
+};
+
+/// The part that a row has in its segment: a run of a partition's rows around some changes.
+enum class Zone : int64_t {
+  /// Rows at either end, which are only read.
+  Context,
+  /// The last rows before the changes whose values stay. Running values are continued from theirs.
+  Anchor,
+  /// Rows whose values are computed again.
+  Core,
+  /// The last rows of the core. If their running values stay, so do those of all later rows.
+  Check,
+};
+
+/// How the calls of a plan::Window are computed for a segment, and not for its whole partition.
+/// A call either has a bounded frame, or is a running value, which covers all rows up to its own.
+struct SegmentedWindow {
+  /// Unset if some call needs the whole partition.
+  static std::optional<SegmentedWindow> of(Program& program, const Plan& window);
+
+  /// The start of every call's order. Segments never part rows that tie in it.
+  sql::Ordering order;
+  Reach before;
+  Reach after;
+
+  /// Label each row with the number of its segment and its Zone.
+  ColumnId segment = 0;
+  ColumnId zone = 0;
+  /// The calls to evaluate over each segment's labelled rows.
+  plan::Assignments local_calls;
+  /// Aggregates over each segment's anchor, as it is stored and as `local_calls` compute it.
+  plan::Assignments stored_seeds;
+  plan::Assignments local_seeds;
+  /// Each of the window's values, from the three above.
+  Exprs results;
+  /// The columns of the running values.
+  Columns running;
+};
+
+}  // namespace ingot::exec::native
