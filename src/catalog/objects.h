@@ -298,6 +298,9 @@ struct Published {
 /// count, and the others are text keys. The counts are maintained incrementally, in a Tally.
 inline constexpr const char* kTally = "_ingot_tally";
 
+/// The alias of each subquery of a gate that gives the value of a dataset rule.
+inline constexpr const char* kMeasured = "_measured";
+
 /// The counts that the kTally CTE gave at the last refresh.
 struct Tally {
   /// The counted table's id and plan fingerprint. The counts are reused only while these match.

@@ -59,13 +59,17 @@ ExprPtr clock_value_in(PlanPtr node, ExprPtr value) {
     if (const auto* projected = node->as<Project>())
       value = in_terms_of(value, node->columns, projected->values);
     if (!node->as<Union>()) continue;
-    const Exprs clock_values = mapped(node->inputs, [&](const PlanPtr& input) {
+    const auto in_branch = [&](const PlanPtr& input) {
       return clock_value_in(input, in_terms_of(value, node->columns, references(input->columns)));
-    });
-    const auto is_like_first = [&](const ExprPtr& clock_value) {
-      return clock_value && sql::to_sql(clock_value) == sql::to_sql(clock_values[0]);
     };
-    return std::ranges::all_of(clock_values, is_like_first) ? clock_values[0] : nullptr;
+    ExprPtr first = in_branch(node->input());
+    const auto is_like_first = [&](const PlanPtr& input) {
+      const ExprPtr other = in_branch(input);
+      return other && sql::to_sql(other) == sql::to_sql(first);
+    };
+    return first && std::all_of(node->inputs.begin() + 1, node->inputs.end(), is_like_first)
+               ? first
+               : nullptr;
   }
   return is_constant(value) && reads_clock(value) ? value : nullptr;
 }

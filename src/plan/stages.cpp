@@ -50,8 +50,9 @@ class Cutter {
     staged_.types = std::move(types);
   }
 
-  StagedPlan finish(const PlanPtr& root) {
+  StagedPlan finish(const PlanPtr& root, const Plans& side_results) {
     staged_.result = cut(root);
+    for (const PlanPtr& side : side_results) staged_.side_results.push_back(cut(side));
     return std::move(staged_);
   }
 
@@ -163,8 +164,9 @@ PlanPtr Stage::over(const PlanPtr& rows) const {
   return with_inputs(body, {Stage{.body = body->input(), .input = input}.over(rows)});
 }
 
-StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types, FloatSums float_sums) {
-  return Cutter(std::move(types), float_sums).finish(root);
+StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types, FloatSums float_sums,
+                           const Plans& side_results) {
+  return Cutter(std::move(types), float_sums).finish(root, side_results);
 }
 
 }  // namespace ingot::plan

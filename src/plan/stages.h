@@ -40,6 +40,8 @@ struct StagedPlan {
   std::vector<Stage> stages;
   PlanPtr result;
   ColumnTypes types;
+  /// Further plans over the stages. A refresh keeps their stages current, and applies them nowhere.
+  Plans side_results;
 };
 
 /// Exact sums of floats need an engine that runs Ingot's own functions.
@@ -48,6 +50,6 @@ enum class FloatSums { Exact, Recomputed };
 /// Makes a stage of each uncorrelated aggregate, window, limit and recursion, and chooses its
 /// strategy.
 StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types,
-                           FloatSums float_sums = FloatSums::Exact);
+                           FloatSums float_sums = FloatSums::Exact, const Plans& side_results = {});
 
 }  // namespace ingot::plan

@@ -208,4 +208,19 @@ sql::QueryPtr to_query(const PlanPtr& plan) {
   return sql::share(std::visit(Lowering{plan}, plan->op));
 }
 
+sql::QueryPtr to_query_with_ctes(const PlanPtr& root) {
+  const Plans shared = Sharing::of(root).nodes;
+  if (shared.empty()) return to_query(root);
+  std::vector<sql::Cte> ctes;
+  const PlanPtr rest = replaced(root, shared, [&](const PlanPtr& node) {
+    ctes.push_back({.name = "_" + column_name(new_column()),
+                    .query = to_query(node),
+                    .materialization = sql::Materialization::Always});
+    return make(Relation{{ctes.back().name}, names_of(node->columns)}, {}, node->columns);
+  });
+  Query query = *sql::select({sql::star()}, sql::subquery(to_query(rest)));
+  query.ctes = std::move(ctes);
+  return sql::share(std::move(query));
+}
+
 }  // namespace ingot::plan

@@ -14,7 +14,7 @@ ColumnTypes column_types(const PlanPtr& readable, sql::Typer& typer) {
     probes.push_back(own);
     return filter(node, {sql::type_probe(static_cast<int>(probes.size()) - 1, references(own))});
   });
-  const duck::ProbedTypes probed = typer.probe(to_query(probing));
+  const duck::ProbedTypes probed = typer.probe(to_query_with_ctes(probing));
   if (probed.error) {
     if (probed.error->kind() == ErrorKind::Cancelled) throw Error(*probed.error);
     throw unsupported(

@@ -89,6 +89,32 @@ Plans in_order(const PlanPtr& root) {
   return order;
 }
 
+Sharing Sharing::of(const PlanPtr& root) {
+  constexpr size_t kLargePlan = 2000;
+  constexpr size_t kLargePart = 50;
+  constexpr size_t kCountless = size_t{1} << 40;
+  const Plans order = in_order(root);
+  std::map<PlanPtr, size_t> uses;
+  for (const auto& node : order) {
+    for (const auto& input : node->inputs) ++uses[input];
+  }
+  const auto with_parts_over = [&](size_t most) {
+    Sharing sharing;
+    std::map<PlanPtr, size_t> sizes;
+    for (const auto& node : order) {
+      size_t size = 1;
+      for (const auto& input : node->inputs) size = std::min(size + sizes[input], kCountless);
+      sharing.largest_part = std::max(sharing.largest_part, size);
+      const bool is_shared = size > most && uses[node] > 1 && !node->is_correlated();
+      if (is_shared) sharing.nodes.push_back(node);
+      sizes[node] = is_shared ? 1 : size;
+    }
+    return sharing;
+  };
+  const Sharing none = with_parts_over(kCountless);
+  return none.largest_part <= kLargePlan ? none : with_parts_over(kLargePart);
+}
+
 bool any_node(const PlanPtr& root, const std::function<bool(const Plan&)>& test) {
   return std::ranges::any_of(in_order(root), [&](const PlanPtr& node) { return test(*node); });
 }
@@ -98,6 +124,16 @@ PlanPtr transform(const PlanPtr& root, const NodeMap& map) {
   for (const auto& node : in_order(root)) {
     const Plans inputs = mapped(node->inputs, [&](const PlanPtr& input) { return done.at(input); });
     done[node] = map(with_inputs(node, inputs));
+  }
+  return done.at(root);
+}
+
+PlanPtr replaced(const PlanPtr& root, const Plans& nodes, const NodeMap& map) {
+  std::map<PlanPtr, PlanPtr> done;
+  for (const auto& node : in_order(root)) {
+    const PlanPtr rebuilt = with_inputs(
+        node, mapped(node->inputs, [&](const PlanPtr& input) { return done.at(input); }));
+    done[node] = contains(nodes, node) ? map(rebuilt) : rebuilt;
   }
   return done.at(root);
 }

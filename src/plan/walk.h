@@ -30,6 +30,20 @@ using NodeMap = std::function<PlanPtr(const PlanPtr& node)>;
 /// Rewrites a plan bottom-up. A shared node is mapped once, and stays shared.
 PlanPtr transform(const PlanPtr& root, const NodeMap& map);
 
+/// The same, but only `nodes` are mapped.
+PlanPtr replaced(const PlanPtr& root, const Plans& nodes, const NodeMap& map);
+
+/// A plan that uses a node twice at each of many levels is small, but a query has a copy for each
+/// use. These are the nodes to compute only once, so that the copies stay few.
+struct Sharing {
+  /// Inputs first. Empty for all but very large plans.
+  Plans nodes;
+  /// The most operators that are then left in one query.
+  size_t largest_part = 0;
+
+  static Sharing of(const PlanPtr& root);
+};
+
 /// Whether the node is a LIMIT 0, and so is empty whatever its input is.
 bool is_always_empty(const Plan& plan);
 

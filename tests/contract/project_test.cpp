@@ -124,6 +124,33 @@ TEST_F(ContractProject, AnAppendTableHealsAndKeepsItsRows) {
   EXPECT_EQ(sql("FROM gold.totals"), Strings{"1,7"});
 }
 
+TEST_F(ContractProject, DatasetRulesFollowTheChange) {
+  write_pipeline("source: {type: table, path: bronze.orders}");
+  edit("orders.yaml", "quality: {",
+       "quality: {dataset_rules: [{null_ratio: {field: customer, max: 0.5}}, {name: total, sql: "
+       "'sum(amount)'}, "
+       "{name: usual, sql: 'mode(amount)'}], ");
+  run();
+  const auto values_after = [&](const std::string& change) {
+    sql(change);
+    expect_incremental();
+    return sql(
+        "SELECT rule, value FROM sys.quality_history WHERE kind = 'dataset' "
+        "QUALIFY rank() OVER (ORDER BY refresh_id DESC) = 1 ORDER BY rule");
+  };
+  EXPECT_EQ(values_after("INSERT INTO bronze.orders SELECT i, IF(i % 4 = 0, NULL, 'ann'), '2' FROM "
+                         "range(2000) r(i)"),
+            (Strings{"customer_null_ratio,0.25", "id_unique,0.0", "total,4000.0", "usual,2.0"}));
+  EXPECT_EQ(values_after("UPDATE bronze.orders SET id = 7, amount = '3' WHERE id IN (8, 9)"),
+            (Strings{"customer_null_ratio,0.25", "id_unique,2.0", "total,4002.0", "usual,2.0"}));
+  EXPECT_EQ(values_after("DELETE FROM bronze.orders WHERE id > 7"),
+            (Strings{"customer_null_ratio,0.3", "id_unique,2.0", "total,22.0", "usual,2.0"}));
+  // MODE has no state that follows a change, so it alone gets no stage. The sum gets two.
+  EXPECT_NE(join(sql("EXPLAIN REFRESH DYNAMIC TABLE silver.orders"), "\n").find("Stage 5, result"),
+            std::string::npos);
+  expect_verified();
+}
+
 TEST_F(ContractProject, AHistoryFollowsUpdatesAndAGateHoldsItBack) {
   write_pipeline("source: {type: table, path: bronze.orders}\nmaterialization: {strategy: scd2}");
   edit("orders.yaml", "quality: {",

@@ -164,6 +164,20 @@ TEST_F(LargeGroups, FiltersFollowAMovingBound) {
       "NATIVE MIXED");
 }
 
+TEST_F(LargeGroups, ALongChainOfFullJoinsIsCutIntoStages) {
+  std::string query =
+      "SELECT id, j0.x AS first, j15.x AS last FROM (SELECT DISTINCT id, -x AS x FROM t) j0";
+  for (int i = 1; i < 16; ++i)
+    query += fmt::format(
+        " FULL JOIN (SELECT DISTINCT id + {0} AS id, x FROM t WHERE g = 0) j{0} USING (id)", i);
+  sql("CREATE DYNAMIC TABLE d REFRESH_MODE = INCREMENTAL AS " + query);
+  for (const char* executor : {"auto", "sql"}) {
+    change();
+    sql(fmt::format("SET executor = {}; REFRESH DYNAMIC TABLE d", executor));
+    EXPECT_EQ(sorted(sql("FROM d")), plain_rows(plain_, query));
+  }
+}
+
 TEST_F(LargeGroups, ARecursionDropsACycleThatIsCutOff) {
   sql("CREATE TABLE e AS FROM (VALUES (0, 1), (1, 2)) v(a, b);"
       "CREATE DYNAMIC TABLE d AS WITH RECURSIVE r(n) AS (SELECT 0 UNION ALL SELECT b FROM r JOIN e "

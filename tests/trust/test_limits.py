@@ -55,11 +55,18 @@ def test_a_long_chain_of_ctes_is_planned_under_the_cap(tmp_path):
     assert ingot(tmp_path, "sql", "--format", "csv", "-c", script, preexec_fn=capped).stdout.split() == ["x", "80"]
 
 
-def test_ctes_that_double_are_refreshed_in_full(tmp_path):
-    steps = ", ".join(f"c{i + 1} AS (SELECT * FROM c{i} UNION SELECT x + 1 FROM c{i})" for i in range(16))
-    script = (
-        f"CREATE TABLE c0 AS SELECT 1 AS x; CREATE DYNAMIC TABLE d REFRESH_MODE = INCREMENTAL AS WITH {steps} FROM c16"
-    )
+def test_ctes_that_double_are_stored_in_stages(tmp_path):
+    steps = ", ".join(f"c{i + 1} AS (SELECT * FROM c{i} UNION SELECT x + 1 FROM c{i})" for i in range(24))
+    script = f"""CREATE TABLE c0 AS SELECT 1 AS x;
+        CREATE DYNAMIC TABLE d REFRESH_MODE = INCREMENTAL AS WITH {steps} FROM c24;
+        INSERT INTO c0 VALUES (100); REFRESH DYNAMIC TABLE d; SELECT count(*) AS n FROM d"""
+    assert ingot(tmp_path, "sql", "--format", "csv", "-c", script, preexec_fn=capped).stdout.split()[-1] == "50"
+
+
+def test_correlated_ctes_that_double_are_refreshed_in_full(tmp_path):
+    steps = ", ".join(f"c{i + 1} AS (SELECT * FROM c{i} UNION SELECT x + 1 FROM c{i})" for i in range(14))
+    script = f"""CREATE TABLE t AS SELECT 1 AS y; CREATE DYNAMIC TABLE d REFRESH_MODE = INCREMENTAL AS
+        SELECT (WITH c0 AS (SELECT y AS x), {steps} SELECT max(x) FROM c14) AS m FROM t"""
     assert "20,000 operators" in refusal(tmp_path, "sql", "-c", script, preexec_fn=capped)
 
 

@@ -144,7 +144,7 @@ QueryPtr dataset_verdict(const Contract& contract, const DatasetRule& rule, cons
        string("dataset"), string(rule.check.category), string(rule.check.severity), passes,
        sql::null(), name("_value")},
       sql::subquery(sql::select({aliased(sql::try_cast(measured, Type("DOUBLE")), "_value")}),
-                    "_measured"));
+                    catalog::kMeasured));
 }
 
 }  // namespace

@@ -1,15 +1,15 @@
 #include "refresh/compile/compile.h"
 
-#include "base/limits.h"
 #include "base/ranges.h"
 #include "exec/executor.h"
-#include "plan/bind/bind.h"
 #include "plan/passes.h"
 #include "plan/validate.h"
 #include "plan/walk.h"
 #include "query/dependencies.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/compile/fingerprint.h"
+#include "refresh/compile/measures.h"
+#include "refresh/compile/planner.h"
 #include "sql/build.h"
 #include "sql/functions.h"
 #include "sql/parse.h"
@@ -63,46 +63,51 @@ void require_same_types(const IncrementalPlan& result, const plan::ColumnTypes& 
   }
 }
 
-// Limits the size of the plan as a tree, because the statements of a refresh repeat a CTE for each
-// use.
-void require_bounded(const PlanPtr& root) {
-  std::map<PlanPtr, size_t> sizes;
-  for (const auto& node : plan::in_order(root)) {
-    for (const auto& input : node->inputs) sizes[node] += sizes[input];
-    if (++sizes[node] > limits::kOperators)
-      throw unsupported(limits::exceeded("it", limits::kOperators, "operator"));
+// The plans of the measures that can follow the change. Notes their numbers in `result`.
+plan::Plans plan_measures(Transaction& transaction, const catalog::Object& table,
+                          const Compiled& compiled, plan::ColumnTypes& types,
+                          IncrementalPlan& result) {
+  const Planner planner(transaction);
+  const std::vector<sql::QueryPtr> queries = prepared_measures(transaction, table);
+  plan::Plans plans;
+  for (size_t number = 0; number < queries.size(); ++number) {
+    try {
+      plan::ColumnTypes own;
+      const PlanPtr typed = planner.typed(planner.bound(queries[number]), own);
+      const PlanPtr root = plan::break_ties(typed, own);
+      if (!follows_change(planner.staged(root, own), compiled.inputs)) continue;
+      result.measures[number] = plans.size();
+      plans.push_back(root);
+      types.merge(own);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Unsupported) throw;
+    }
   }
+  return plans;
 }
 
 IncrementalPlan plan_incrementally(Transaction& transaction, const catalog::Object& table,
                                    const sql::QueryPtr& query, Compiled& compiled) {
   IncrementalPlan result;
-  const plan::Inspector inspector{transaction.connection(), [&](const PlanPtr& rows) {
-                                    return plan_at(transaction.catalog(), rows, {}, Time());
-                                  }};
-  PlanPtr root = validated("binding", plan::bind(query, &inspector));
-  require_bounded(root);
+  const Planner planner(transaction);
+  PlanPtr root = planner.bound(query);
   if (root->columns.size() != compiled.fields.size())
     throw unsupported("one of its items expands to several columns");
-  root = validated("pushing filters", plan::push_filters(root));
-  root = validated("pruning columns", plan::prune_columns(root));
-  root = validated("taking stamps", without_stamps(root, table, result));
-  root = validated("making the clock an input", plan::make_clock_an_input(root));
-  plan::ColumnTypes types = plan::column_types(inspector.readable(root), inspector.typer);
-  root = validated("aligning unions", plan::align_unions(root, types));
-  root =
-      validated("dropping ASOF ties", plan::drop_asof_ties(root, types, transaction.connection()));
+  plan::ColumnTypes types;
+  root = planner.typed(validated("taking stamps", without_stamps(root, table, result)), types);
   result.whole = validated("breaking ties", plan::break_ties(root, types));
   require_same_types(result, types, compiled.fields);
-  const plan::FloatSums float_sums = transaction.warehouse().capabilities().runs_own_functions
-                                         ? plan::FloatSums::Exact
-                                         : plan::FloatSums::Recomputed;
-  result.staged =
-      validated("cutting into stages", plan::cut_into_stages(result.whole, types, float_sums));
-  // With a column list, columns are matched by position, so none can be added or dropped.
-  if (table.dynamic().declared_columns.empty()) result.carried = carried_columns(root);
+  const plan::Plans measures = transaction.warehouse().capabilities().has_direct_storage
+                                   ? plan_measures(transaction, table, compiled, types, result)
+                                   : plan::Plans();
+  result.staged = planner.staged(result.whole, types, measures);
+  // With a column list, columns are matched by position, so none can be added or dropped. In a very
+  // large plan, a column has too many origins to trace.
+  if (table.dynamic().declared_columns.empty() && plan::Sharing::of(root).nodes.empty())
+    result.carried = carried_columns(root);
   result.stage_columns = stage_column_names(result);
   compiled.fingerprint += shape_of(root, result);
+  for (const PlanPtr& measure : measures) compiled.fingerprint += shape_of(measure, result);
   compiled.reads_clock =
       plan::any_node(root, [](const plan::Plan& node) { return node.as<plan::ClockScan>(); });
   return result;

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "plan/passes.h"
 #include "plan/to_query.h"
+#include "plan/walk.h"
 #include "query/write/write.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/nodes/results.h"
@@ -138,7 +139,9 @@ Verdict verify(Transaction& transaction, const catalog::Object& table) {
                                          return expected.plan->columns[position];
                                        }));
   Verdict verdict = compare_rows(transaction, table, rows_of(table, plan, unstamped, time), time);
-  if (verdict.ok == true || !plan::has_ties(plan.whole)) return verdict;
+  if (verdict.ok == true || !plan::has_ties(plan.whole) ||
+      !plan::Sharing::of(plan.whole).nodes.empty())
+    return verdict;
   // The query may break ties either way, so compare with the plan, which breaks them as refreshes
   // do.
   return compare_rows(

@@ -1,12 +1,40 @@
 #include "refresh/nodes/gate.h"
 
 #include "base/ranges.h"
+#include "plan/to_query.h"
+#include "plan/walk.h"
 #include "query/dependencies.h"
 #include "query/prepare.h"
+#include "refresh/compile/measures.h"
 #include "refresh/nodes/tally.h"
 #include "sql/parse.h"
 
 namespace ingot::refresh {
+namespace {
+
+// Reads the measures that the table's stages keep from there.
+sql::QueryPtr with_stored_measures(Run& run, const sql::QueryPtr& gate,
+                                   const catalog::Object& table,
+                                   const catalog::Progress& progress) {
+  if (progress.stage_rows.empty()) return gate;
+  const std::shared_ptr<const Compiled> compiled = run.cache.get(run.transaction, table);
+  if (!compiled->incremental || compiled->fingerprint != progress.fingerprint) return gate;
+  const IncrementalPlan& plan = *compiled->incremental;
+  const auto stored = [&](const plan::PlanPtr& node) {
+    const auto* scan = node->as<plan::StageScan>();
+    if (!scan) return node;
+    return plan::make(
+        plan::Relation{engine::stage_table(table.id, scan->stage), plan.stage_columns[scan->stage]},
+        {}, node->columns);
+  };
+  return with_measures(gate, [&](size_t number, const sql::QueryPtr& /*query*/) -> sql::QueryPtr {
+    if (!plan.measures.contains(number)) return nullptr;
+    return plan::to_query(
+        plan::transform(plan.staged.side_results[plan.measures.at(number)], stored));
+  });
+}
+
+}  // namespace
 
 std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table,
                                  catalog::Progress& progress) {
@@ -18,7 +46,8 @@ std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table,
   query::Environment environment = query::Environment::of(table.definition);
   environment.pins = run.frontier_of(sources);
   environment.now = run.data_timestamp;
-  const sql::QueryPtr query = sql::parse_query({table.dynamic().gate}, table.definition.dialect);
+  const sql::QueryPtr query = with_stored_measures(
+      run, sql::parse_query({table.dynamic().gate}, table.definition.dialect), table, progress);
   const auto prepare = [&](const sql::QueryPtr& part) {
     return query::prepare(run.transaction, part, environment).query;
   };

@@ -134,7 +134,8 @@ class QueryRefresh {
         plan.job(table_.id, {progress_.frontier, progress_.data_timestamp.value_or(to_.time)}, to_,
                  run_.refresh_id, size_.changed_rows);
     job.is_repeated = run_.cache.note_write(table_.id);
-    job.may_decline = table_.dynamic().mode != catalog::RefreshMode::Incremental;
+    job.may_decline =
+        table_.dynamic().mode != catalog::RefreshMode::Incremental && plan.measures.empty();
     if (outcome.action == Action::Incremental) {
       const std::optional<std::string> declined = apply_change(writer, job, plan);
       if (!declined) {
