@@ -130,8 +130,8 @@ std::optional<Quantile> as_quantile(const sql::Expr& call) {
   constexpr size_t kMostDigits = 15;
   if (call.distinct || call.args.empty()) return std::nullopt;
   if (sql::is_call(call, "min max median") && call.args.size() == 1 && call.order.empty()) {
-    if (sql::is_call(call, "median")) return Quantile{call.args[0], 1, 2, false, true};
-    return Quantile{call.args[0], sql::is_call(call, "max") ? 1 : 0};
+    if (sql::is_call(call, "median")) return Quantile{1, 2, false, true};
+    return Quantile{sql::is_call(call, "max") ? 1 : 0};
   }
   if (!sql::is_call(call, "quantile quantile_disc quantile_cont") ||
       call.args.size() + call.order.size() != 2)
@@ -141,7 +141,7 @@ std::optional<Quantile> as_quantile(const sql::Expr& call) {
   if (fraction.kind != sql::ExprKind::Literal || !digits || *digits < 0 ||
       fraction.text.size() > kMostDigits)
     return std::nullopt;
-  Quantile quantile{call.order.empty() ? call.args[0] : call.order[0].expr, *digits, 1,
+  Quantile quantile{*digits, 1,
                     !call.order.empty() && call.order[0].direction == sql::Direction::Descending,
                     sql::is_call(call, "quantile_cont")};
   for (size_t i = std::min(fraction.text.find('.'), kMostDigits) + 1; i < fraction.text.size(); ++i)

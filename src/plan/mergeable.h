@@ -37,7 +37,6 @@ ExprPtr merged_exact_sum(const ExprPtr& stored, const ExprPtr& more);
 
 /// The value at some fraction of a group's sorted values. MIN and MAX are those at 0 and 1.
 struct Quantile {
-  ExprPtr value;
   /// The fraction, as a decimal.
   int64_t numerator = 0;
   int64_t denominator = 1;

@@ -129,6 +129,10 @@ class Cutter {
     const Type argument = staged_.types.at(call.args[0]->id);
     const auto sum_as = [&](const Type& type) { return store_as("sum", type); };
     const auto count = [&] { return store_as("count", Type("BIGINT")); };
+    // The sum of a very wide decimal could overflow as it is scaled.
+    if (const auto digits = argument.digits();
+        argument.is_decimal() && digits && digits->precision + digits->scale > 28)
+      return nullptr;
     if (!argument.is_float()) return exact_average(argument, sum_as, count);
     const ExprPtr total = sum_as(Type("DOUBLE"));
     return sql::infix(total, "/", count());
@@ -162,6 +166,27 @@ class Cutter {
 PlanPtr Stage::over(const PlanPtr& rows) const {
   if (body == input) return keep(rows, input->columns);
   return with_inputs(body, {Stage{.body = body->input(), .input = input}.over(rows)});
+}
+
+PlanPtr StagedPlan::inlined() const {
+  Plans bodies;
+  const auto with_bodies = [&](const PlanPtr& root) {
+    return transform(root, [&](const PlanPtr& node) {
+      const auto* scan = node->as<StageScan>();
+      return scan ? bodies.at(scan->stage) : node;
+    });
+  };
+  for (const Stage& stage : stages) bodies.push_back(with_bodies(stage.body));
+  return with_bodies(result);
+}
+
+bool StagedPlan::has_exact_sums() const {
+  return std::ranges::any_of(stages, [](const Stage& stage) {
+    return stage.strategy == Strategy::MergeAggregates &&
+           std::ranges::any_of(stage.body->as<Aggregate>()->calls, [](const ExprPtr& call) {
+             return state_kind(*call) == StateKind::ExactSum;
+           });
+  });
 }
 
 StagedPlan cut_into_stages(const PlanPtr& root, ColumnTypes types, FloatSums float_sums,

@@ -42,6 +42,10 @@ struct StagedPlan {
   ColumnTypes types;
   /// Further plans over the stages. A refresh keeps their stages current, and applies them nowhere.
   Plans side_results;
+
+  /// `result`, with each stage's body in place of its stored rows.
+  PlanPtr inlined() const;
+  bool has_exact_sums() const;
 };
 
 /// Exact sums of floats need an engine that runs Ingot's own functions.

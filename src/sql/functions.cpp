@@ -48,6 +48,8 @@ bool is_aggregate(const Expr& expr) {
 
 bool is_window(const Expr& expr) { return expr.window != nullptr; }
 
+bool is_columns(const Expr& expr) { return is_call(expr, "columns"); }
+
 bool is_subquery(const Expr& expr) {
   return expr.kind == ExprKind::Scalar || expr.kind == ExprKind::Exists ||
          expr.kind == ExprKind::Any;

@@ -8,6 +8,8 @@ namespace ingot::sql {
 /// An aggregate call without OVER.
 bool is_aggregate(const Expr& expr);
 bool is_window(const Expr& expr);
+/// Whether this is COLUMNS(...).
+bool is_columns(const Expr& expr);
 bool is_subquery(const Expr& expr);
 /// A call that turns one row into many.
 bool is_unnest(const Expr& expr);

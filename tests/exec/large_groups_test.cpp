@@ -98,16 +98,17 @@ TEST_F(LargeGroups, BoundedWindowsFollowTheRowsAroundAChange) {
 
 TEST_F(LargeGroups, RunningWindowsContinueFromTheRowsBeforeAChange) {
   expect_followed(
-      windows(
-          {"row_number() OVER (w)", "rank() OVER (ORDER BY o)",
-           "dense_rank() OVER (PARTITION BY g ORDER BY d, s)",
-           "sum(v) OVER (w ROWS UNBOUNDED PRECEDING)", "sum(v) FILTER (v > 15) OVER (ORDER BY o)",
-           "sum(v) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING)",
-           "sum(x) OVER (w ROWS UNBOUNDED PRECEDING)", "avg(x) OVER (ORDER BY d)",
-           "avg(v) OVER (w)", "max(v) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
-           "first_value(v) OVER (w)", "first_value(v IGNORE NULLS) OVER (w)",
-           "last_value(v IGNORE NULLS) OVER (w)", "(count(v) OVER (w) + lead(v, 3) OVER (w))",
-           "ntile(4) OVER (w)"}),
+      windows({"row_number() OVER (w)", "rank() OVER (ORDER BY o)",
+               "dense_rank() OVER (PARTITION BY g ORDER BY d, s)",
+               "sum(v) OVER (w ROWS UNBOUNDED PRECEDING)",
+               "sum(v) FILTER (v > 15) OVER (ORDER BY o)",
+               "sum(v) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING)",
+               "sum(x) OVER (w ROWS UNBOUNDED PRECEDING)", "avg(x) OVER (ORDER BY d)",
+               "avg(v) OVER (w)", "avg((1e21 * (v > 0)::INT)::DECIMAL(38, 9)) OVER (w)::FLOAT",
+               "max(v) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
+               "first_value(v) OVER (w)", "first_value(v IGNORE NULLS) OVER (w)",
+               "last_value(v IGNORE NULLS) OVER (w)", "(count(v) OVER (w) + lead(v, 3) OVER (w))",
+               "ntile(4) OVER (w)"}),
       "NATIVE MIXED");
 }
 
@@ -215,6 +216,23 @@ TEST_F(LargeGroups, FloatSumsDoNotDrift) {
   }
 }
 
+TEST_F(LargeGroups, VerifyAcceptsAnExactSumThatTheQueryRounds) {
+  sql("CREATE TABLE f AS SELECT unnest([1e16, 1]) AS x; CREATE DYNAMIC TABLE d AS SELECT sum(x) AS "
+      "total FROM f;"
+      "INSERT INTO f VALUES (-1e16)");
+  EXPECT_EQ(refresh("d"), "INCREMENTAL NATIVE");
+  EXPECT_EQ(sql("FROM d"), Strings{"1.0"});
+}
+
+TEST_F(LargeGroups, ABoundKeepsTheSecondsOfItsZone) {
+  sql("SET TimeZone = 'Africa/Monrovia'; CREATE TABLE bound AS SELECT to_timestamp(100) AS b;"
+      "CREATE DYNAMIC TABLE d AS SELECT id FROM t WHERE to_timestamp(id) > (SELECT max(b) FROM "
+      "bound);"
+      "UPDATE bound SET b = to_timestamp(200)");
+  EXPECT_EQ(refresh("d"), "INCREMENTAL MIXED");
+  EXPECT_EQ(sql("SELECT min(id) FROM d"), Strings{"201"});
+}
+
 TEST_F(LargeGroups, AutoRefreshesInFullWhenMostValuesChange) {
   open({});
   sql("CREATE TABLE n AS SELECT i FROM range(70000) r(i);"
@@ -222,9 +240,11 @@ TEST_F(LargeGroups, AutoRefreshesInFullWhenMostValuesChange) {
       "CREATE DYNAMIC TABLE forced REFRESH_MODE = INCREMENTAL AS SELECT i, rank() OVER (ORDER BY "
       "i) AS r FROM n;"
       "CREATE DYNAMIC TABLE shares AS SELECT i / (SELECT sum(i) FROM n) AS share FROM n;"
+      "CREATE DYNAMIC TABLE beside AS FROM n, (SELECT sum(i) AS total FROM n);"
       "DELETE FROM n WHERE i = 69900");
   EXPECT_EQ(refresh("ranks"), "INCREMENTAL NATIVE");
   EXPECT_EQ(refresh("shares"), "FULL SQL");
+  EXPECT_EQ(refresh("beside"), "FULL SQL");
   sql("DELETE FROM n WHERE i = 5");
   EXPECT_EQ(refresh("ranks"), "FULL SQL");
   EXPECT_EQ(refresh("forced"), "INCREMENTAL SQL");

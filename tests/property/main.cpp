@@ -5,10 +5,14 @@
 namespace property = ingot::testing::property;
 
 int main(int argc, char** argv) {
-  const auto first = argc == 3 ? ingot::parse_integer(argv[1]) : std::nullopt;
+  const auto first = argc > 1 ? ingot::parse_integer(argv[1]) : std::nullopt;
+  if (first && argc == 2) {
+    std::cout << property::generate(*first).script();
+    return 0;
+  }
   const auto count = argc == 3 ? ingot::parse_integer(argv[2]) : std::nullopt;
   if (!first || !count) {
-    std::cerr << "Usage: ingot_property FIRST_SEED COUNT\n";
+    std::cerr << "Usage: ingot_property FIRST_SEED [COUNT]\n";
     return 2;
   }
   int failed = 0;

@@ -46,7 +46,7 @@ const AppendedRows::Placed* AppendedRows::recent(duckdb::DuckTableEntry& table, 
                                                  int64_t end) const {
   const auto found = recent_.find(&table);
   if (found == recent_.end()) return nullptr;
-  const auto& [rows, first, row_groups] = found->second;
+  const auto& [rows, first, row_groups, bytes] = found->second;
   const bool has_them =
       start >= first && end <= first + static_cast<int64_t>(rows.rows()) &&
       row_groups.lock() == table.GetStorage().GetRowGroupCollection()->GetRowGroups();
@@ -96,7 +96,7 @@ AppendedRows::Placed AppendedRows::place(duckdb::DuckTableEntry& table, const Ro
 
 void AppendedRows::commit_with(const std::function<void()>& commit) {
   constexpr size_t kMostTables = 128;
-  constexpr size_t kMostBytes = 1 << 18;
+  constexpr size_t kMostBytes = 1 << 22;
   std::map<const duckdb::DuckTableEntry*, Placed> placed;
   try {
     for (const auto& [table, rows] : std::exchange(pending_, {}))
@@ -109,8 +109,12 @@ void AppendedRows::commit_with(const std::function<void()>& commit) {
   }
   if (recent_.size() > kMostTables) recent_.clear();
   for (auto& [table, batch] : placed) {
-    if (batch.rows.bytes() <= kMostBytes) recent_[table] = std::move(batch);
+    batch.bytes = batch.rows.bytes();
+    recent_[table] = std::move(batch);
   }
+  size_t bytes = 0;
+  std::erase_if(recent_,
+                [&](const auto& entry) { return (bytes += entry.second.bytes) > kMostBytes; });
 }
 
 }  // namespace ingot::duck

@@ -22,6 +22,7 @@ class AppendedRows {
     int64_t first = 0;
     /// A checkpoint that moves rows replaces this.
     duckdb::weak_ptr<duckdb::RowGroupSegmentTree> row_groups;
+    size_t bytes = 0;
   };
 
   static AppendedRows& of(Connection& connection);

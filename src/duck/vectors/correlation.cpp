@@ -33,7 +33,8 @@ bool is_float_arithmetic(const duckdb::Expression& node) {
     return false;
   const duckdb::Identifier& name =
       node.Cast<duckdb::BoundFunctionExpression>().Function().GetName();
-  return duckdb::BoundCastExpression::IsCast(node) || name == "+" || name == "-" || name == "*";
+  return duckdb::BoundCastExpression::IsCast(node) ||
+         is_one_of(name.GetIdentifierName(), "+ - * abs round floor ceil least greatest");
 }
 
 bool tells_apart(const duckdb::Expression& node, const Bindings& columns, Use use) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <deque>
-#include "duck/vectors/transactions.h"
 
+#include "duck/vectors/transactions.h"
 #include "engine/engine.h"
 #include "engine/remote_workers.h"
 #include "engine/spark/lowering.h"

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "delta/rules.h"
 #include "exec/native/crossing_rows.h"
+#include "exec/native/estimate.h"
 #include "exec/native/inputs.h"
 #include "exec/native/pipeline.h"
 #include "exec/native/side_join.h"
@@ -86,6 +87,10 @@ RowBatch Changes::of_inner_join(const Plan& node) {
   for (size_t changed = 0; changed < node.inputs.size(); ++changed) {
     const RowBatch driver = consolidated(node.inputs[changed]);
     if (driver.rows() == 0) continue;
+    // Every row of a cross join changes with a side that has only one.
+    if (node.as<plan::InnerJoin>()->conditions.empty() &&
+        rows_per_key(run_, *node.inputs[changed], {}) <= 1)
+      Run::require_few_rows(rows_per_key(run_, node, {}));
     const Step& step = run_.program.compiled(node, changed, [&] {
       std::vector<PipelineBuilder::JoinInput> others;
       for (size_t i = 0; i < node.inputs.size(); ++i) {

@@ -12,8 +12,11 @@
 namespace ingot::exec::native {
 namespace {
 
+constexpr std::string_view kInstant = "TIMESTAMP WITH TIME ZONE";
+
 bool is_ordered_by_value(const Type& type) {
-  return type.is_number() || type.is_date() || type.is_timestamp();
+  return type.is_number() || type.is_date() ||
+         (type.is_timestamp() && !type.name().starts_with("TIMESTAMPTZ_"));
 }
 
 Type type_of_subplan(Run& run, const Plan& node, const sql::Expr& reference) {
@@ -27,13 +30,19 @@ Type type_of_subplan(Run& run, const Plan& node, const sql::Expr& reference) {
 ExprPtr with_constants(Run& run, const Plan& node, Moment moment) {
   return sql::substitute(node.as<plan::Dependent>()->value, [&](const ExprPtr& part) -> ExprPtr {
     if (!sql::is_subquery(*part)) return nullptr;
+    const Type type = type_of_subplan(run, node, *part);
+    // The text of an instant drops the seconds of its zone's offset.
+    const auto in_utc = [&](const ExprPtr& value) {
+      return type.name() == kInstant ? sql::call("timezone", {sql::string("UTC"), value}) : value;
+    };
     const Step& as_text = run.program.compiled(node, part->id, [&] {
-      const PlanPtr text = plan::make(plan::Dependent{sql::cast(part, Type("VARCHAR"))},
+      const PlanPtr text = plan::make(plan::Dependent{sql::cast(in_utc(part), Type("VARCHAR"))},
                                       node.inputs, {run.program.new_column(Type("VARCHAR"))});
       return dependent_step(run, *text, {});
     });
     const duck::Cell text = as_text({{}, 1}, {run, moment}).column(0).text(0);
-    return sql::cast(text ? sql::string(*text) : sql::null(), type_of_subplan(run, node, *part));
+    return in_utc(sql::cast(text ? sql::string(*text) : sql::null(),
+                            type.name() == kInstant ? Type("TIMESTAMP") : type));
   });
 }
 
@@ -46,8 +55,7 @@ ExprPtr between_bounds(Run& run, const Columns& layout, const ExprPtr& operand,
   if (!is_ordered_by_value(type) || !is_ordered_by_value(own)) return sql::boolean(true);
   Exprs limits{sql::call("least", bounds), sql::call("greatest", bounds)};
   // Converting each row to the bound's time zone would keep the scan from skipping any.
-  const Type instant("TIMESTAMP WITH TIME ZONE");
-  if (type == instant && (own.is_date() || own.name() == "TIMESTAMP")) {
+  if (type.name() == kInstant && (own.is_date() || own.name() == "TIMESTAMP")) {
     const ExprPtr margin = sql::call("to_hours", {sql::integer(25)});
     limits = {sql::cast(sql::infix(sql::cast(limits[0], Type("TIMESTAMP")), "-", margin), own),
               sql::cast(sql::infix(sql::cast(limits[1], Type("TIMESTAMP")), "+", margin), own)};
@@ -94,7 +102,7 @@ std::optional<RowBatch> crossing_rows(Run& run, const Plan& node) {
   const ExprPtr after = with_constants(run, node, Moment::New);
   if (sql::to_sql(before) == sql::to_sql(after)) return RowBatch();
   if (run.program.types().at(node.columns.back()).name() != "BOOLEAN") {
-    Run::require_minor_share(rows, rows);
+    Run::require_few_rows(rows);
     return std::nullopt;
   }
   run.statements_reason = "it looks for the rows that cross the clock or a subquery's value";

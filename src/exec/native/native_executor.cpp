@@ -4,6 +4,7 @@
 #include "duck/vectors/transactions.h"
 #include "exec/native/stages/stages.h"
 #include "exec/native/stages/window_reach.h"
+#include "storage/index/weighted_rows.h"
 
 namespace ingot::exec {
 namespace {
@@ -74,8 +75,11 @@ bool NativeExecutor::follows_change_within(const plan::StagedPlan& plan, const p
 Outcome NativeExecutor::propagate(const Target& target) {
   native::Run run(transaction_, job_, program_for(job_));
   drop_stale_bands(run);
-  target.writer.apply(
-      storage::BatchRows{compute_change(run), target.stored_columns, target.stamps});
+  const duck::RowBatch change = compute_change(run);
+  native::Run::require_minor_share(
+      static_cast<double>(storage::removals_in(change).size()),
+      static_cast<double>(transaction_.catalog().state(job_.table).rows()));
+  target.writer.apply(storage::BatchRows{change, target.stored_columns, target.stamps});
   run.program.bands_reflect = {job_.to, transaction_.warehouse().erasures};
 
   Outcome outcome{run.statements_reason.empty() ? catalog::RefreshExecutor::Native

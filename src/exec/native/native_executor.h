@@ -16,7 +16,8 @@ class NativeExecutor {
   /// Whether it can follow a change within a window's partition, or within a recursion.
   static bool follows_change_within(const plan::StagedPlan& plan, const plan::Stage& stage);
 
-  /// Throws `needs_statements`, having written nothing, if the work turns out to be too large.
+  /// Throws `needs_statements`, having written nothing, if the work turns out to be too large,
+  /// and likewise native::WidespreadChange.
   Outcome propagate(const Target& target);
 
  private:

@@ -103,6 +103,8 @@ class Run {
   int64_t stage_rows(size_t stage) const;
   /// Throws WidespreadChange if recomputing `rows` of `all` is no cheaper than a full refresh.
   static void require_minor_share(double rows, double all);
+  /// The same where all the rows must be recomputed.
+  static void require_few_rows(double rows) { require_minor_share(rows, rows); }
 
   storage::Transaction& transaction;
   const Job& job;

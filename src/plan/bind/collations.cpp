@@ -17,6 +17,7 @@ ExprPtr key_under(const sql::Expr& collated, const ExprPtr& operand) {
       {"nocase", "lower"}, {"noaccent", "strip_accents"}, {"nfc", "nfc_normalize"}};
   ExprPtr value = is_collated(operand) ? operand->args[0] : operand;
   Strings names = split(lower(replace_all(collated.text.substr(kCollate.size()), "\"", "")), '.');
+  std::erase_if(names, [](const std::string& name) { return is_one_of(name, "binary c posix"); });
   // DuckDB applies these from the last to the first, and a language after them all.
   std::ranges::reverse(names);
   std::ranges::stable_partition(names,

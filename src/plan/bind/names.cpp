@@ -112,7 +112,7 @@ ExprPtr Binder::resolve(const ExprPtr& value, const Scope& scope) {
   if (sql::is_volatile(*value))
     throw unsupported(fmt::format("it calls {}(), which is volatile", value->text));
   if (value->kind == ExprKind::Postfix && value->text.starts_with("COLLATE")) {
-    throw unsupported("it uses COLLATE other than to compare or to sort");
+    throw unsupported("it uses COLLATE other than to compare two values or to sort");
   }
   const Scope lambda{.outer = &scope, .lambda_parameters = value->path};
   const Scope& inner = value->kind == ExprKind::Lambda ? lambda : scope;

@@ -75,6 +75,8 @@ class SelectBinder {
   void resolve_order() {
     for (const auto& term : node_.order) {
       const auto key_of = [&](const ExprPtr& key) {
+        // COLUMNS means the columns of FROM, even where an item has the same name.
+        if (sql::mentions(term.expr, sql::is_columns)) return resolve(collated_sort_key(key));
         if (collated_sort_key(key) == key) return sort_key(key);
         return collated_sort_key(sql::with_args(key, {sort_key(key->args[0])}));
       };

@@ -2,12 +2,14 @@
 #include "plan/bind/binder.h"
 #include "plan/passes.h"
 #include "sql/build.h"
+#include "sql/functions.h"
 #include "sql/type_members.h"
 
 namespace ingot::plan::binding {
 namespace {
 
 using sql::ExprKind;
+using sql::is_columns;
 
 bool refers_to(const Strings& path, const NamedColumn& column) {
   return same_name(path.back(), column.name) &&
@@ -54,8 +56,6 @@ Exprs struct_fields(const Binder& binder, const sql::Expr& star, const Bound& fr
   std::erase(items, nullptr);
   return items;
 }
-
-bool is_columns(const sql::Expr& node) { return sql::is_call(node, "columns"); }
 
 /// The names of the columns that COLUMNS chooses, and those of the items that it makes of them.
 struct Chosen {

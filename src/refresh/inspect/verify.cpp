@@ -139,16 +139,16 @@ Verdict verify(Transaction& transaction, const catalog::Object& table) {
                                          return expected.plan->columns[position];
                                        }));
   Verdict verdict = compare_rows(transaction, table, rows_of(table, plan, unstamped, time), time);
-  if (verdict.ok == true || !plan::has_ties(plan.whole) ||
+  const bool has_exact_sums = plan.staged.has_exact_sums();
+  if (verdict.ok == true || (!plan::has_ties(plan.whole) && !has_exact_sums) ||
       !plan::Sharing::of(plan.whole).nodes.empty())
     return verdict;
-  // The query may break ties either way, so compare with the plan, which breaks them as refreshes
-  // do.
-  return compare_rows(
-      transaction, table,
-      rows_of(table, plan, plan_at(transaction.catalog(), plan.whole, progress.frontier, time),
-              time),
-      time);
+  // The query may break ties either way, and rounds its sums of floats in any order. So compare
+  // with the plan, which does both as refreshes do.
+  const PlanPtr rows =
+      plan_at(transaction.catalog(), has_exact_sums ? plan.staged.inlined() : plan.whole,
+              progress.frontier, time);
+  return compare_rows(transaction, table, rows_of(table, plan, rows, time), time);
 }
 
 }  // namespace ingot::refresh

@@ -6,6 +6,7 @@
 #include "base/ranges.h"
 #include "sql/build.h"
 #include "sql/dialects/query_parts.h"
+#include "sql/functions.h"
 #include "sql/rewrite.h"
 #include "sql/type_members.h"
 
@@ -43,11 +44,19 @@ class TableProbes final : public Rewriter {
   TablePtr table(const TablePtr& node) override {
     const TablePtr result = node->translated ? node : Rewriter::table(node);
     if (which_ == Probed::All)
-      return node->kind == TableKind::Join ? result : probed(*node, result);
+      return node->kind == TableKind::Join ? as_left_join(result) : probed(*node, result);
     return has_join_by_name(node) ? with_probes(*node, result, true) : result;
   }
 
  private:
+  // DuckDB cannot merge the keys of a FULL JOIN if their types differ, and would stop probing
+  // there.
+  static TablePtr as_left_join(const TablePtr& node) {
+    TableRef join = *node;
+    if (join.join == JoinKind::Full) join.join = JoinKind::Left;
+    return share(std::move(join));
+  }
+
   // `table` has already put probes under the inner joins by name.
   TablePtr with_probes(const TableRef& written, const TablePtr& node, bool is_outermost = false) {
     if (written.kind != TableKind::Join) return probed(written, node);
@@ -257,8 +266,6 @@ Query with_merged_columns(Query query, const JoinedColumns& columns) {
   for (ExprPtr* clause : {&query.where, &query.having, &query.qualify}) *clause = merged(*clause);
   return query;
 }
-
-bool is_columns(const Expr& node) { return is_call(node, "columns"); }
 
 /// Makes a query with COLUMNS read its join as `*` would, and so see each merged column once.
 Query over_subquery(Query query, const JoinedColumns& columns) {

@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "sql/build.h"
 #include "sql/duckdb_json/reader.h"
+#include "sql/interval_tags.h"
 #include "sql/print.h"
 
 namespace ingot::sql::duckdb_json {
@@ -38,10 +39,22 @@ Strings qualified_column(const Json& node) {
   return non_empty({text(node, "table"), text(node, "column")});
 }
 
+// Also for an interval, which the parser makes of calls and casts.
+bool is_zero(const Expr& value) {
+  if (value.kind == ExprKind::Literal || value.kind == ExprKind::String)
+    return value.text.starts_with('0') &&
+           value.text.find_first_of("123456789") == std::string::npos;
+  const bool keeps_zero =
+      value.kind == ExprKind::Cast || is_call(value, "trunc") || makes_interval(value);
+  return keeps_zero && value.args.size() == 1 && is_zero(*value.args[0]);
+}
+
 FrameBound frame_bound(const std::string& name, ExprPtr distance) {
   if (name == "UNBOUNDED_PRECEDING") return {BoundKind::UnboundedPreceding};
   if (name == "UNBOUNDED_FOLLOWING") return {BoundKind::UnboundedFollowing};
-  if (name.starts_with("CURRENT_ROW")) return {BoundKind::CurrentRow};
+  // DuckDB may cut the first group of peers short when a RANGE ends at 0 PRECEDING.
+  if (name.starts_with("CURRENT_ROW") || (name.ends_with("_RANGE") && is_zero(*distance)))
+    return {BoundKind::CurrentRow};
   return {name.starts_with("EXPR_PRECEDING") ? BoundKind::Preceding : BoundKind::Following,
           std::move(distance)};
 }

@@ -74,14 +74,14 @@ Addresses TableReader::all_committed(Quota& quota) const {
   constexpr duck::Address kRowsPerStep = 1 << 14;
   Addresses all;
   for (duck::Address start = 0; start < access_.end; start += kRowsPerStep) {
+    Addresses step(std::min(kRowsPerStep, access_.end - start));
+    std::iota(step.begin(), step.end(), start);
+    append(all, access_.table.visible(step));
     if (all.size() > quota.rows_per_key) {
       quota.is_exceeded = true;
       all.resize(quota.rows_per_key);
       break;
     }
-    Addresses step(std::min(kRowsPerStep, access_.end - start));
-    std::iota(step.begin(), step.end(), start);
-    append(all, access_.table.visible(step));
     all = within_limit(std::move(all));
   }
   return all;

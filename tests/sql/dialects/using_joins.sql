@@ -48,6 +48,8 @@ FROM labels JOIN bins USING (k) ORDER BY x;
 SELECT doubled FROM bins JOIN (SELECT k FROM labels) l USING (k), LATERAL (SELECT k * 2 AS doubled);
 --> 4
 --> 4
+SELECT k, (SELECT COUNT(*) FROM (SELECT y FROM bins) WHERE y / 10 = k) FROM labels FULL JOIN bins USING (k) WHERE x IS NULL;
+--> 1.00000|1
 SELECT MAX(COLUMNS(*)) FROM labels JOIN bins USING (k);
 --> 2|3|20
 SELECT COLUMNS('k|y'), labels.x FROM labels JOIN bins USING (k);

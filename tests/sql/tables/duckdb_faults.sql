@@ -107,3 +107,11 @@ FROM instants;
 DELETE FROM instants WHERE t NOT IN (SELECT day FROM midnights);
 SELECT count(*) FROM instants;
 --> 1
+
+-- A RANGE of zero is the current row's peers.
+CREATE TABLE peers AS SELECT count(*) OVER (ORDER BY d RANGE BETWEEN 0 PRECEDING AND INTERVAL 0 DAY PRECEDING) FROM (SELECT DATE '2026-01-01' AS d FROM range(2));
+SELECT * FROM peers;
+--> 2
+--> 2
+DESCRIBE peers;
+--~ RANGE BETWEEN CURRENT ROW AND CURRENT ROW

@@ -5,6 +5,12 @@
 #include "plan/walk.h"
 
 namespace ingot::exec::native {
+namespace {
+
+/// No column's key begins with this byte, so after a partition's key it follows all its rows.
+constexpr const char* kAfterAll = "\xff";
+
+}  // namespace
 
 Zone Segment::zone_of(std::string_view key) const {
   if (anchor && key <= *anchor) return key == *anchor ? Zone::Anchor : Zone::Context;
@@ -90,6 +96,14 @@ void SegmentFinder::lengthen(const Indexes& changes, const std::vector<int64_t>&
   find_ends(changes, rows, Direction::Forward);
 }
 
+void SegmentFinder::lengthen_to_next(uint32_t change) {
+  const std::string partition(keys_.of_partitions(change_.with_rows({change})).bytes(0));
+  const bool has_next =
+      change + 1 < ranges_.size() && ranges_[change + 1].low.starts_with(partition);
+  ranges_[change].check = has_next ? ranges_[change + 1].check : std::nullopt;
+  ranges_[change].high = has_next ? ranges_[change + 1].high : partition + kAfterAll;
+}
+
 // For each row, the nearest stored one that is out of its reach, and so are all that tie with that.
 SegmentFinder::Edges SegmentFinder::past(const RowBatch& rows, const Reach& reach,
                                          const std::vector<int64_t>& more_rows,
@@ -128,8 +142,7 @@ void SegmentFinder::find_ends(const Indexes& changes, const std::vector<int64_t>
     Segment& range = ranges_[changes[i]];
     std::string& end = is_forward ? range.high : range.low;
     std::optional<std::string>& zone = is_forward ? range.check : range.anchor;
-    // No column's key begins with this byte, so it comes after every row of the partition.
-    end = std::string(partitions.bytes(i)) + (is_forward ? "\xff" : "");
+    end = std::string(partitions.bytes(i)) + (is_forward ? kAfterAll : "");
     zone.reset();
     if (!cores[i]) continue;
     zone = cores[i]->key;

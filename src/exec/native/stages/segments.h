@@ -50,6 +50,8 @@ class SegmentFinder {
   std::vector<Segment> segments() const;
   /// Makes the core around each of the `changes` reach that many more `rows`.
   void lengthen(const Indexes& changes, const std::vector<int64_t>& rows);
+  /// Makes it reach the next change in its partition, or else the partition's end.
+  void lengthen_to_next(uint32_t change);
 
  private:
   using Direction = storage::OrderedIndex::Direction;

@@ -73,8 +73,7 @@ StageUpdate recomputed_whole(Changes& changes, size_t index) {
   Run& run = changes.run();
   const PlanPtr& body = run.job.plan.stages[index].body;
   if (!has_changed(changes, body)) return {};
-  const auto rows = static_cast<double>(run.stage_rows(index));
-  Run::require_minor_share(rows, rows);
+  Run::require_few_rows(static_cast<double>(run.stage_rows(index)));
   storage::TableReader reader = run.stage_reader(index);
   const duck::Addresses all = reader.find({}, {});
   std::deque<BatchRelation> batches;

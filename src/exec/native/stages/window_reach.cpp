@@ -128,6 +128,7 @@ class CallSplitter {
   // The rows before a segment add the same amount to each of its values. Copies of one row may
   // have their values in any order, so that amount is read from the anchor's greatest.
   ExprPtr shifted() {
+    window_.has_totals = true;
     const ExprPtr stored = seed(window_.stored_seeds, sql::call("max", {or_zero(stored_)}), type_);
     const ExprPtr local = seed(window_.local_seeds, sql::call("max", {or_zero(local_)}), type_);
     return sql::case_when({sql::is_null(local_), stored_seed("max"),
@@ -137,6 +138,7 @@ class CallSplitter {
   // Subtracting floats would leave a residue, so the anchor's last sum is added to that of the
   // core.
   ExprPtr float_sum() {
+    window_.has_totals = true;
     const ExprPtr in_core =
         sql::infix(sql::column(window_.zone), ">=", sql::integer(static_cast<int64_t>(Zone::Core)));
     sql::Expr last = *sql::call("last", {stored_});

@@ -46,6 +46,8 @@ struct SegmentedWindow {
   Exprs results;
   /// The columns of the running values.
   Columns running;
+  /// Whether one of them adds up, so that a difference in it lasts until the next change.
+  bool has_totals = false;
 };
 
 }  // namespace ingot::exec::native

@@ -206,11 +206,17 @@ std::optional<StageUpdate> update_of_segments(Run& run, size_t stage, const RowB
     SegmentUpdate attempt(run, stage, *compiled, segments, rows_in(run, stage, *index, segments));
     StageUpdate update = attempt.apply(change);
     if (attempt.unfinished().empty()) return update;
-    finder.lengthen(mapped(attempt.unfinished(),
-                           [&](uint32_t segment) { return segments[segment].last_change; }),
-                    mapped(attempt.unfinished(), [&](uint32_t segment) {
-                      return std::max(kGrowth * attempt.rows_of(segment), kFirstGrowth);
-                    }));
+    Indexes changes;
+    std::vector<int64_t> rows;
+    for (const uint32_t segment : attempt.unfinished()) {
+      if (compiled->window.has_totals && attempt.rows_of(segment) >= kFirstGrowth) {
+        finder.lengthen_to_next(segments[segment].last_change);
+        continue;
+      }
+      changes.push_back(segments[segment].last_change);
+      rows.push_back(std::max(kGrowth * attempt.rows_of(segment), kFirstGrowth));
+    }
+    if (!changes.empty()) finder.lengthen(changes, rows);
   }
 }
 
