@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -181,7 +180,7 @@ std::string ExactSum::serialized() const {
 ExactSum ExactSum::parse(std::string_view bytes) {
   const auto read = [&](auto& value) {
     if (bytes.size() < sizeof(value)) throw invalid("this is not the state of an exact sum");
-    std::memcpy(&value, bytes.data(), sizeof(value));
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof(value));
     bytes.remove_prefix(sizeof(value));
   };
   Header header{};

@@ -92,7 +92,7 @@ class StateBuilder {
     const ExprPtr values = count(sql::with_args(written, {value}));
     const ExprPtr call = sql::with_args(written, {value, sql::integer(1)});
     const ExprPtr sum = keep(variant(call, duck::kExactSum), Type("BLOB"));
-    const ExprPtr total = unless_empty(values, sql::call(duck::kExactTotal, {sum}));
+    ExprPtr total = unless_empty(values, sql::call(duck::kExactTotal, {sum}));
     if (sql::is_call(*call, kSums)) return total;
     if (sql::is_call(*call, kAverages)) return sql::infix(total, "/", values);
     const ExprPtr variance = sql::call(

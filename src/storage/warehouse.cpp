@@ -4,6 +4,7 @@
 #include <random>
 
 #include "catalog/journal.h"
+#include "duck/vectors/compression.h"
 #include "duck/vectors/plan_rewrites.h"
 #include "duck/vectors/transactions.h"
 #include "sql/print.h"
@@ -107,6 +108,7 @@ void Warehouse::open(duck::Connection& connection) {
     file_ = std::filesystem::weakly_canonical(std::filesystem::absolute(file_));
     file_lock_.emplace(file_, options_.timeout, options_.waiting);
   }
+  duck::choose_compression_by_sample(connection);
   attach_file(connection, file_);
   // Up to this many join keys are handed to the scan on the other side, to skip row groups by.
   connection.run(

@@ -27,7 +27,8 @@ TEST(ExactSum, RoundsOnce) {
 }
 
 TEST(ExactSum, DependsOnItsTermsAlone) {
-  std::mt19937_64 random(1);
+  std::seed_seq seed{1};
+  std::mt19937_64 random(seed);
   std::vector<double> values(500);
   for (double& value : values)
     value = std::ldexp(std::uniform_real_distribution(-1.0, 1.0)(random),

@@ -42,7 +42,7 @@ class LargeGroups : public TracedWarehouse {
                       some),
           "DELETE FROM t WHERE v = (SELECT max(v) FROM t) OR o = (SELECT min(o) FROM t)",
           "UPDATE t SET v = NULL, d = d + 31 WHERE " + some};
-      on_both(changes[any(std::ssize(changes))]);
+      on_both(changes[any(static_cast<int>(changes.size()))]);
     }
     const int added = any(12);
     insert(next_id_, next_id_ + added);
@@ -79,7 +79,8 @@ class LargeGroups : public TracedWarehouse {
 
   duck::Database database_;
   duck::Connection plain_{database_};
-  std::mt19937 random_{1};
+  std::seed_seq seed_{1};
+  std::mt19937 random_{seed_};
   int next_id_ = 400;
 };
 
@@ -114,27 +115,29 @@ TEST_F(LargeGroups, RunningWindowsContinueFromTheRowsBeforeAChange) {
 
 TEST_F(LargeGroups, SessionsFollowTheirEvents) {
   expect_followed(
-      {"SELECT g, o, sum(is_first) OVER (PARTITION BY g ORDER BY o) AS session FROM (SELECT g, o, "
-       "(o - lag(o) OVER (PARTITION BY g ORDER BY o) > 4)::INT AS is_first FROM t)"},
+      {("SELECT g, o, sum(is_first) OVER (PARTITION BY g ORDER BY o) AS session FROM (SELECT g, o, "
+        "(o - lag(o) OVER (PARTITION BY g ORDER BY o) > 4)::INT AS is_first FROM t)")},
       "NATIVE MIXED");
 }
 
 TEST_F(LargeGroups, AggregatesFollowTheirValues) {
   expect_followed(
-      {"SELECT g, min(v) AS a, max(v) AS b, max(s) AS c, min(o) FILTER (v > 0) AS e FROM t GROUP "
-       "BY g",
-       "SELECT g, count(DISTINCT v) AS a, sum(DISTINCT o) AS b, avg(DISTINCT x) FILTER (v > 0) AS "
-       "c FROM t GROUP BY g",
-       "SELECT count(DISTINCT upper(s) || g) AS a, median(id) AS b, median(s) AS c, median(d) AS e "
-       "FROM t",
-       "SELECT g, quantile_cont(o, 0.37) AS a, quantile_disc(x, 0.9) AS b, median(v::DECIMAL(6, "
-       "2)) AS c FROM t GROUP BY g",
-       "SELECT g, percentile_cont(0.25) WITHIN GROUP (ORDER BY id DESC) AS a, "
-       "percentile_disc(0.1) WITHIN GROUP (ORDER BY id DESC) FILTER (v < 5) AS b FROM t GROUP BY g",
-       "SELECT a.g, count(DISTINCT b.s) AS n, median(b.o) AS m FROM t a LEFT JOIN t b ON a.up = "
-       "b.id GROUP BY a.g",
-       "SELECT g, sum(x) AS a, avg(x) AS b, round(stddev(x), 9) AS c, round(var_pop(v), 9) AS e "
-       "FROM t GROUP BY g"},
+      {("SELECT g, min(v) AS a, max(v) AS b, max(s) AS c, min(o) FILTER (v > 0) AS e FROM t GROUP "
+        "BY g"),
+       ("SELECT g, count(DISTINCT v) AS a, sum(DISTINCT o) AS b, avg(DISTINCT x) FILTER (v > 0) AS "
+        "c FROM t GROUP BY g"),
+       ("SELECT count(DISTINCT upper(s) || g) AS a, median(id) AS b, median(s) AS c, median(d) AS "
+        "e "
+        "FROM t"),
+       ("SELECT g, quantile_cont(o, 0.37) AS a, quantile_disc(x, 0.9) AS b, median(v::DECIMAL(6, "
+        "2)) AS c FROM t GROUP BY g"),
+       ("SELECT g, percentile_cont(0.25) WITHIN GROUP (ORDER BY id DESC) AS a, "
+        "percentile_disc(0.1) WITHIN GROUP (ORDER BY id DESC) FILTER (v < 5) AS b FROM t GROUP BY "
+        "g"),
+       ("SELECT a.g, count(DISTINCT b.s) AS n, median(b.o) AS m FROM t a LEFT JOIN t b ON a.up = "
+        "b.id GROUP BY a.g"),
+       ("SELECT g, sum(x) AS a, avg(x) AS b, round(stddev(x), 9) AS c, round(var_pop(v), 9) AS e "
+        "FROM t GROUP BY g")},
       "NATIVE MIXED");
 }
 

@@ -69,8 +69,9 @@ TEST_F(Native, RunsAggregatesSetOperationsAndWindows) {
         "c, min(v) OVER (w ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING) AS d FROM t WINDOW w AS "
         "(PARTITION BY k ORDER BY id)"),
        "SELECT id FROM t WHERE to_timestamp(id * 1000000) < now()",
-       "WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT u.k FROM r JOIN u ON u.k = r.k + "
-       "100) FROM r"},
+       ("WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT u.k FROM r JOIN u ON u.k = r.k "
+        "+ "
+        "100) FROM r")},
       "NATIVE");
 }
 
@@ -79,9 +80,9 @@ TEST_F(Native, RunsAnOperatorWithNoNativeFormAsOneStatement) {
       {"SELECT id, sum(v) OVER (PARTITION BY k ORDER BY id RANGE 800 PRECEDING) AS near FROM t",
        "SELECT id, len(list(DISTINCT v) OVER (PARTITION BY k ORDER BY id)) AS seen FROM t",
        "SELECT id, n, place FROM t, unnest([v, k]) WITH ORDINALITY r(n, place)",
-       "WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT min(u.k) FROM r JOIN u ON u.k > "
-       "r.k + "
-       "100) FROM r"},
+       ("WITH RECURSIVE r(k) AS (SELECT min(k) FROM u UNION SELECT min(u.k) FROM r JOIN u ON u.k > "
+        "r.k + "
+        "100) FROM r")},
       "MIXED");
   EXPECT_TRUE(explained("d3").find("needed SQL, because the step of its recursive CTE") !=
               std::string::npos);
@@ -104,8 +105,8 @@ TEST_F(Native, LeavesToSqlWhatItCannotSortOrEvaluate) {
     cleaned = fmt::format("SELECT CASE WHEN s = 'q{}' THEN upper(s) ELSE s END AS s FROM ({})",
                           level, cleaned);
   expect_executor(
-      {"SELECT id, rank() OVER (PARTITION BY k ORDER BY [if(v > 6, to_days(1), to_hours(24))]) AS "
-       "r FROM t",
+      {("SELECT id, rank() OVER (PARTITION BY k ORDER BY [if(v > 6, to_days(1), to_hours(24))]) AS "
+        "r FROM t"),
        "SELECT id FROM t JOIN u ON t.k = CASE WHEN u.k < 0 THEN error('negative') ELSE u.k END",
        "SELECT name FROM u JOIN (" + cleaned + ") c ON c.s = u.name"},
       "SQL");

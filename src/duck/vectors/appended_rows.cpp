@@ -29,7 +29,7 @@ AppendedRows& AppendedRows::of(Connection& connection) {
 }
 
 void AppendedRows::append(duckdb::DuckTableEntry& table, RowBatch rows) {
-  constexpr size_t kMostRows = 8 * STANDARD_VECTOR_SIZE;
+  constexpr size_t kMostRows = size_t{8} * STANDARD_VECTOR_SIZE;
   flush(table);
   duckdb::DataTable& storage = table.GetStorage();
   if (rows.rows() > kMostRows || duckdb::LocalStorage::Get(context_, storage.db).Find(storage))

@@ -225,7 +225,7 @@ struct Table::Storage {
                                          const Addresses& addresses) const {
     if (addresses.empty()) return std::nullopt;
     const auto from = [&](const RowBatch& rows, Address first) {
-      const RowBatch columns = rows.with_columns(positions);
+      RowBatch columns = rows.with_columns(positions);
       if (addresses.size() == rows.rows()) return columns;
       return columns.with_rows(mapped(
           addresses, [&](Address address) { return static_cast<uint32_t>(address - first); }));

@@ -68,9 +68,9 @@ ExprPtr between_bounds(Run& run, const Columns& layout, const ExprPtr& operand,
 // A condition that every row meets for which the two conditions differ. They have the same shape.
 ExprPtr may_cross(Run& run, const Columns& layout, const ExprPtr& before, const ExprPtr& after) {
   const bool is_between = before->kind == sql::ExprKind::Between;
-  if (!is_between &&
-      !(before->kind == sql::ExprKind::Infix && is_one_of(before->text, "< <= > >= = <>")))
-    return sql::boolean(true);
+  const bool is_comparison =
+      before->kind == sql::ExprKind::Infix && is_one_of(before->text, "< <= > >= = <>");
+  if (!is_between && !is_comparison) return sql::boolean(true);
   const size_t operand = !is_between && plan::is_constant(before->args[0]) ? 1 : 0;
   if (before->args[operand] != after->args[operand]) return sql::boolean(true);
   Exprs ranges;

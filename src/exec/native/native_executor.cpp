@@ -1,5 +1,7 @@
 #include "exec/native/native_executor.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "duck/vectors/transactions.h"
 #include "exec/native/stages/stages.h"

@@ -66,7 +66,7 @@ Addresses in_address_order(Addresses addresses) {
 
 // The `count`th visible row from `next` on, among those that pass `is_wanted`.
 template <typename Iterator, typename Test>
-std::optional<Address> visible_row(const duck::Table& table, Iterator next, Iterator end,
+std::optional<Address> visible_row(const duck::Table& table, Iterator next, const Iterator& end,
                                    size_t count, const Test& is_wanted) {
   for (size_t batch = count;; batch *= 2) {
     Addresses rows;

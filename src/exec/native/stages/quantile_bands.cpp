@@ -92,9 +92,9 @@ int64_t large_group_rows(const Run& run) {
 }
 
 QuantileBands::QuantileBands(Run& run, ExprPtr call, plan::Quantile quantile, const Type& argument,
-                             Type result)
+                             const Type& result)
     : call_(std::move(call)),
-      quantile_(std::move(quantile)),
+      quantile_(quantile),
       value_(run.program.new_column(argument)),
       result_(run.program.new_column(result)),
       exact_values_(delta::exact_values({value_}, run.program.types()), {value_},

@@ -26,7 +26,8 @@ class QuantileBands {
   /// The call's values for those of the touched groups `wanted` whose bands have them.
   Found find(Run& run, const Indexes& wanted, const TouchedKeys& touched);
 
-  QuantileBands(Run& run, ExprPtr call, plan::Quantile quantile, const Type& argument, Type result);
+  QuantileBands(Run& run, ExprPtr call, plan::Quantile quantile, const Type& argument,
+                const Type& result);
 
  private:
   /// The rows of `values_` on either side of a quantile, and its share of the way between them.

@@ -144,10 +144,11 @@ void SegmentFinder::find_ends(const Indexes& changes, const std::vector<int64_t>
     std::optional<std::string>& zone = is_forward ? range.check : range.anchor;
     end = std::string(partitions.bytes(i)) + (is_forward ? kAfterAll : "");
     zone.reset();
-    if (!cores[i]) continue;
-    zone = cores[i]->key;
+    const auto& core = cores[i];
+    if (!core) continue;
+    zone = core->key;
     const auto& context =
-        contexts[std::ranges::lower_bound(addresses, cores[i]->address) - addresses.begin()];
+        contexts[std::ranges::lower_bound(addresses, core->address) - addresses.begin()];
     if (context) end = context->key;
   }
 }
