@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 
@@ -122,31 +123,45 @@ bool contracts(const std::string& /*argument*/) {
   const Cost ours = cost_of(folder, concatenated({testing::kIngot}, once));
   const std::string digest = digest_of_good_rows(folder);
   show("`ingot run --contract`", ours);
-  bool is_met = true;
+  Cost fastest{INFINITY};
   for (const std::string engine : {"polars", "duckdb"}) {
     const Cost theirs =
         cost_of(folder, concatenated(concatenated({kPeer}, once), {"--engine", engine}));
     if (digest_of_good_rows(folder) != digest)
       throw invalid("LakeLogic on " + engine + " keeps other rows");
     show("LakeLogic on " + engine, theirs);
-    is_met = is_met && ours.milliseconds < theirs.milliseconds && ours.megabytes < theirs.megabytes;
+    if (theirs.milliseconds < fastest.milliseconds) fastest = theirs;
   }
-  show("`ingot run` of a project, the first time", cost_of(folder, {testing::kIngot, "run", "p"}));
+  bool all_met = true;
+  const auto judged = [&](bool is_met) {
+    all_met = all_met && is_met;
+    return verdict(is_met);
+  };
+  const Cost gain{fastest.milliseconds / ours.milliseconds, fastest.megabytes / ours.megabytes};
+  std::printf("| Its faster engine over the one run | %.1f%s | %.1f%s |\n", gain.milliseconds,
+              judged(gain.milliseconds >= 3), gain.megabytes, judged(gain.megabytes >= 3));
+  const Cost first = cost_of(folder, {testing::kIngot, "run", "p"});
+  show(fmt::format("`ingot run` of a project, the first time: {:.1f} times the one run{}",
+                   first.milliseconds / ours.milliseconds,
+                   judged(first.milliseconds <= 1.5 * ours.milliseconds)),
+       first);
   std::vector<Cost> further;
   for (int64_t file = 0; file < 5; ++file) {
     write_orders(folder, std::to_string(file) + ".csv", kRows + file * kRows / 1000, kRows / 1000);
     further.push_back(cost_of(folder, {testing::kIngot, "run", "p"}));
   }
-  const auto share = [&](double milliseconds) {
+  const auto share = [&](double milliseconds, double target) {
     const double ratio = ours.milliseconds / milliseconds;
-    return "1/" + std::to_string(static_cast<int>(ratio)) + " of the one run" + verdict(ratio > 20);
+    return "1/" + std::to_string(static_cast<int>(ratio)) + " of the one run" +
+           judged(ratio >= target);
   };
   const Cost typical{median(mapped(further, std::mem_fn(&Cost::milliseconds))),
                      further.back().megabytes};
-  show("A further 0.1% of the rows: " + share(typical.milliseconds), typical);
+  show("A further 0.1% of the rows: " + share(typical.milliseconds, 25), typical);
   const double running = further_in_a_running_process(folder);
-  std::printf("| The same in a running process: %s | %.0f | |\n", share(running).c_str(), running);
-  return is_met && ours.milliseconds > 20 * std::max(typical.milliseconds, running);
+  std::printf("| The same in a running process: %s | %.0f | |\n", share(running, 100).c_str(),
+              running);
+  return all_met;
 }
 
 }  // namespace ingot::bench

@@ -47,7 +47,7 @@ bool load(const std::string& wanted) {
       throw invalid("rows are missing");
   }
   return print_result("A pipe, beside CREATE TABLE AS", median(plain_times), median(ingot_times),
-                      1 / 1.3);
+                      1);
 }
 
 }  // namespace ingot::bench

@@ -79,7 +79,7 @@ double at_scale(int scale, bool& all_met) {
   league.pair.verify();
 
   print_header("NHL, scale " + std::to_string(scale));
-  all_met = print_result("First refresh", median(rebuilds), first, 1 / 1.25) && all_met;
+  all_met = print_result("First refresh", median(rebuilds), first, 1 / 1.1) && all_met;
   for (const auto& change : changes)
     all_met =
         print_result(change.name, median(rebuilds), median(change.times), change.target) && all_met;

@@ -58,8 +58,10 @@ bool orders(const std::string& /*argument*/) {
       "CREATE TABLE customers AS SELECT i::INTEGER AS id, 'customer ' || i AS name, (i % "
       "50)::INTEGER AS region FROM range({}) t(i)",
       kCustomers));
+  const Stopwatch building;
   pair.ingot.execute(std::string("CREATE DYNAMIC TABLE joined AS ") + kJoined);
   pair.ingot.execute(std::string("CREATE DYNAMIC TABLE totals AS ") + kTotals);
+  const double first_build = building.milliseconds();
   pair.checkpoint();
   std::vector<OrderChange> changes{{"One insert", one_insert, 60},
                                    {"100 scattered changes", scattered_updates, 20},
@@ -83,7 +85,7 @@ bool orders(const std::string& /*argument*/) {
   }
   pair.verify();
   print_header("2 million orders, the change and its refresh");
-  bool all_met = true;
+  bool all_met = print_result("First build", median(rebuilds), first_build, 1 / 1.3);
   for (const auto& change : changes)
     all_met =
         print_result(change.name, median(rebuilds), median(change.whole), change.target) && all_met;

@@ -1,9 +1,12 @@
+#include <array>
+
 #include "bench.h"
 
 namespace ingot::bench {
 namespace {
 
 constexpr int kSales = 1'000'000;
+constexpr double kAutoTarget = 1 / 1.3;
 
 bool sweep(const std::string& name, const std::string& query) {
   Pair pair(sql::Dialect::DuckDB);
@@ -29,22 +32,49 @@ bool sweep(const std::string& name, const std::string& query) {
       }
     }
     all_met = print_result(name + ", " + std::to_string(percent) + "%", median(whole),
-                           median(chosen), 1 / 1.5) &&
+                           median(chosen), kAutoTarget) &&
               all_met;
   }
   pair.verify();
   return all_met;
 }
 
+// Each round deletes the first row.
+bool one_row_changes_all(const std::string& name, const std::string& query) {
+  Pair pair(sql::Dialect::DuckDB);
+  testing::run(
+      pair.ingot,
+      fmt::format(
+          "CREATE TABLE sales AS SELECT i AS id, 1 + hash(i) % 100 AS amount FROM range({0}) t(i);"
+          "CREATE DYNAMIC TABLE chosen AS {1}; CREATE DYNAMIC TABLE whole REFRESH_MODE = FULL AS "
+          "{1}",
+          kSales, query));
+  std::map<std::string, std::vector<double>> times;
+  for (int round = 0; round < 3; ++round) {
+    pair.ingot.execute("DELETE FROM sales WHERE id = " + std::to_string(round));
+    for (const std::string table : {"chosen", "whole"}) {
+      pair.checkpoint();
+      times[table].push_back(time_refresh(pair, "REFRESH DYNAMIC TABLE " + table).milliseconds);
+    }
+  }
+  pair.verify();
+  return print_result(name, median(times["whole"]), median(times["chosen"]), kAutoTarget);
+}
+
 }  // namespace
 
 bool strategy(const std::string& /*argument*/) {
   print_header("A million rows, some updated", "FULL", "AUTO");
-  const bool join_is_met =
-      sweep("Join", "SELECT id, name, amount FROM sales JOIN shops USING (shop)");
-  return sweep("Aggregate",
-               "SELECT shop, sum(amount) AS total, max(amount) AS most FROM sales GROUP BY shop") &&
-         join_is_met;
+  const std::array results{
+      sweep("Join", "SELECT id, name, amount FROM sales JOIN shops USING (shop)"),
+      sweep("Aggregate",
+            "SELECT shop, sum(amount) AS total, max(amount) AS most FROM sales GROUP BY shop"),
+      one_row_changes_all("A running sum, its first row",
+                          "SELECT id, sum(amount) OVER (ORDER BY id) AS running FROM sales"),
+      one_row_changes_all(
+          "A share of the total, one row",
+          "SELECT id, amount / (SELECT sum(amount) FROM sales) AS share FROM sales")};
+  return std::ranges::all_of(results, std::identity());
 }
 
 bool idle(const std::string& /*argument*/) {

@@ -92,7 +92,7 @@ void Batch::copy_text(size_t column, std::string_view text) {
 }
 
 void Batch::borrow_text(size_t column, std::string_view text) {
-  static_cast<duckdb_string_t*>(columns_[column].data)[rows_] = borrowed(text);
+  borrow(text, static_cast<duckdb_string_t*>(columns_[column].data)[rows_]);
 }
 
 OpenFeed::OpenFeed(std::shared_ptr<Feed> feed) : id_(open_feeds().add(std::move(feed))) {}

@@ -54,9 +54,10 @@ inline std::string_view view_of(const duckdb_string_t& text) {
   return {size <= kInlineBytes ? text.value.inlined.inlined : text.value.pointer.ptr, size};
 }
 
-/// A DuckDB string that does not own its bytes, and so may point into `text`.
-inline duckdb_string_t borrowed(std::string_view text) {
-  duckdb_string_t value{};
+/// Makes `value` a DuckDB string that does not own its bytes, and so may point into `text`. It is
+/// written in place, since reading back bytes that were just stored stalls the processor.
+inline void borrow(std::string_view text, duckdb_string_t& value) {
+  value = {};
   value.value.inlined.length = static_cast<uint32_t>(text.size());
   if (text.size() <= kInlineBytes) {
     text.copy(value.value.inlined.inlined, text.size());
@@ -64,7 +65,6 @@ inline duckdb_string_t borrowed(std::string_view text) {
     text.copy(value.value.pointer.prefix, sizeof(value.value.pointer.prefix));
     value.value.pointer.ptr = const_cast<char*>(text.data());
   }
-  return value;
 }
 
 inline std::optional<std::string_view> text_at(duckdb_vector texts, idx_t row) {

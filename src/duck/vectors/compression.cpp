@@ -118,10 +118,9 @@ class SampledAnalysis final : public AnalyzeState {
   idx_t sampled_rows_ = 0;
 };
 
-template <duckdb::PhysicalType Physical, typename T>
+template <duckdb::PhysicalType Physical, typename Packable>
 void sample_integers(duckdb::DBConfig& config) {
-  SampledAnalysis<CompressionType::COMPRESSION_BITPACKING, Physical, NearIntegers<T>>::install(
-      config);
+  SampledAnalysis<CompressionType::COMPRESSION_BITPACKING, Physical, Packable>::install(config);
   SampledAnalysis<CompressionType::COMPRESSION_RLE, Physical, AnyValues>::install(config);
 }
 
@@ -129,8 +128,9 @@ void sample_integers(duckdb::DBConfig& config) {
 
 void choose_compression_by_sample(Connection& connection) {
   duckdb::DBConfig& config = duckdb::DBConfig::GetConfig(context_of(connection));
-  sample_integers<duckdb::PhysicalType::INT32, int32_t>(config);
-  sample_integers<duckdb::PhysicalType::INT64, int64_t>(config);
+  sample_integers<duckdb::PhysicalType::BOOL, AnyValues>(config);
+  sample_integers<duckdb::PhysicalType::INT32, NearIntegers<int32_t>>(config);
+  sample_integers<duckdb::PhysicalType::INT64, NearIntegers<int64_t>>(config);
   SampledAnalysis<CompressionType::COMPRESSION_DICTIONARY, duckdb::PhysicalType::VARCHAR,
                   ShortTexts>::install(config);
 }

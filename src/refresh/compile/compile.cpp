@@ -198,6 +198,7 @@ std::shared_ptr<const Compiled> CompiledCache::get(Transaction& transaction,
   const auto inputs = mapped(compiled->inputs, [&](ObjectId id) { return catalog.find(id); });
   const std::scoped_lock lock(mutex_);
   std::erase_if(entries_, [&](const auto& entry) { return !catalog.is_live(entry.first); });
+  std::erase_if(gates_, [&](const auto& gate) { return !catalog.is_live(gate.first); });
   entries_[table.id] = {catalog.epoch(), catalog.non_table_epoch(),
                         concatenated(inputs, {catalog.find(table.id)}), compiled};
   return compiled;
@@ -206,6 +207,17 @@ std::shared_ptr<const Compiled> CompiledCache::get(Transaction& transaction,
 bool CompiledCache::has_seen(ObjectId table) {
   const std::scoped_lock lock(mutex_);
   return entries_.contains(table);
+}
+
+sql::QueryPtr CompiledCache::gate_of(const catalog::Object& table) {
+  const std::string& text = table.dynamic().gate;
+  std::unique_lock lock(mutex_);
+  if (gates_[table.id].first == text) return gates_[table.id].second;
+  lock.unlock();
+  sql::QueryPtr gate = sql::parse_query({text}, table.definition.dialect);
+  lock.lock();
+  gates_[table.id] = {text, gate};
+  return gate;
 }
 
 bool CompiledCache::note_write(ObjectId table) {

@@ -83,6 +83,8 @@ class CompiledCache {
   std::shared_ptr<const Compiled> get(Transaction& transaction, const catalog::Object& table);
   /// Whether the table has been compiled, perhaps for an older catalog.
   bool has_seen(ObjectId table);
+  /// The table's gate, parsed.
+  sql::QueryPtr gate_of(const catalog::Object& table);
   /// Notes that a refresh writes the table, and returns whether one has before in this process.
   bool note_write(ObjectId table);
 
@@ -100,6 +102,8 @@ class CompiledCache {
   std::mutex mutex_;
   std::map<ObjectId, Entry> entries_;
   std::set<ObjectId> written_;
+  /// Each gate's text and tree.
+  std::map<ObjectId, std::pair<std::string, sql::QueryPtr>> gates_;
 };
 
 /// The definition's query as it reads `frontier` at the time `now`.

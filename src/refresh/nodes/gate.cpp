@@ -7,7 +7,6 @@
 #include "query/prepare.h"
 #include "refresh/compile/measures.h"
 #include "refresh/nodes/tally.h"
-#include "sql/parse.h"
 
 namespace ingot::refresh {
 namespace {
@@ -46,8 +45,7 @@ std::vector<duck::Row> pass_gate(Run& run, const catalog::Object& table,
   query::Environment environment = query::Environment::of(table.definition);
   environment.pins = run.frontier_of(sources);
   environment.now = run.data_timestamp;
-  const sql::QueryPtr query = with_stored_measures(
-      run, sql::parse_query({table.dynamic().gate}, table.definition.dialect), table, progress);
+  const sql::QueryPtr query = with_stored_measures(run, run.cache.gate_of(table), table, progress);
   const auto prepare = [&](const sql::QueryPtr& part) {
     return query::prepare(run.transaction, part, environment).query;
   };

@@ -4,6 +4,7 @@
 #include <endian.h>
 
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "base/ranges.h"
@@ -40,6 +41,9 @@ struct ByKey {
 // Most comparisons are settled by the first bytes, which are sorted beside each row's number so
 // that they are read in sequence.
 std::vector<uint32_t> sorted_rows(const StoredKeys& keys, uint32_t first) {
+  std::vector<uint32_t> rows(keys.size() - first);
+  std::iota(rows.begin(), rows.end(), first);
+  if (std::ranges::is_sorted(rows, ByKey{&keys})) return rows;
   struct Entry {
     std::array<uint64_t, 2> head;
     uint32_t row;
@@ -60,7 +64,7 @@ std::vector<uint32_t> sorted_rows(const StoredKeys& keys, uint32_t first) {
 }
 
 Addresses in_address_order(Addresses addresses) {
-  std::ranges::sort(addresses);
+  if (!std::ranges::is_sorted(addresses)) std::ranges::sort(addresses);
   return addresses;
 }
 
@@ -96,6 +100,7 @@ OrderedIndex::~OrderedIndex() = default;
 bool OrderedIndex::try_catch_up(const TableAccess& access, const OrderedKey& key) {
   constexpr Address kRowsPerStep = 1 << 16;
   constexpr size_t kBytesPerRow = 16;
+  constexpr size_t kRoomToGrow = 16;
   const std::scoped_lock lock(mutex_);
   // A failure on the way leaves the index empty.
   std::unique_ptr<Tree> tree = std::exchange(tree_, std::make_unique<Tree>());
@@ -119,6 +124,9 @@ bool OrderedIndex::try_catch_up(const TableAccess& access, const OrderedKey& key
       access.cache.try_resize(access, *this, 0, 0);
       return false;
     }
+    if (first > 0) continue;
+    keys.ends.reserve(rows + rows / kRoomToGrow);
+    keys.bytes.reserve(keys.ends.capacity() * (keys.bytes.size() / keys.size()));
   }
   for (const uint32_t row : sorted_rows(keys, first)) tree->rows.insert(tree->rows.end(), row);
   tree_ = std::move(tree);
@@ -149,7 +157,7 @@ Addresses OrderedIndex::between(const TableAccess& access, std::string_view low,
   for (auto next = tree_->rows.lower_bound(low); next != end && found.size() <= most_rows;) {
     Addresses rows;
     for (; next != end && rows.size() < kRowsPerStep; ++next) rows.push_back(*next);
-    std::ranges::sort(rows);
+    rows = in_address_order(std::move(rows));
     const Addresses seen = access.table.visible(rows);
     append(found, seen);
     std::ranges::set_difference(rows, seen, std::back_inserter(unseen));
