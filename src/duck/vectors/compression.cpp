@@ -84,13 +84,19 @@ class SampledAnalysis final : public AnalyzeState {
     return duckdb::make_uniq<SampledAnalysis>(std::move(sample));
   }
 
+  // Each run of the sample is as long as a group of bit packing, whose deltas it thus keeps.
   static bool analyze(AnalyzeState& state, const duckdb::Vector& values) {
-    constexpr idx_t kRowsPerSampled = 10;
+    constexpr idx_t kRun = 2048;
+    constexpr idx_t kPeriod = 10 * kRun;
     auto& self = state.Cast<SampledAnalysis>();
-    const bool is_sampled = self.sampled_rows_ * kRowsPerSampled <= self.rows_;
+    const idx_t place = self.rows_ % kPeriod;
+    const idx_t first = place < kRun ? 0 : kPeriod - place;
+    const idx_t end = std::min<idx_t>(values.size(), place < kRun ? kRun - place : first + kRun);
     self.rows_ += values.size();
-    self.sampled_rows_ += is_sampled ? values.size() : 0;
-    return self.values_.fit(values, state) && (!is_sampled || own().analyze(*self.sample_, values));
+    if (!self.values_.fit(values, state)) return false;
+    if (first >= end) return true;
+    self.sampled_rows_ += end - first;
+    return own().analyze(*self.sample_, duckdb::Vector(values, first, end));
   }
 
   static idx_t estimate(AnalyzeState& state) {
