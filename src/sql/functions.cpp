@@ -19,7 +19,7 @@ constexpr std::string_view kOtherAggregates =
     "histogram_exact kahan_sum kurtosis kurtosis_pop mad mean median product quantile "
     "quantile_cont quantile_disc regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope "
     "regr_sxx regr_sxy regr_syy sem skewness stddev stddev_pop stddev_samp sum_no_overflow "
-    "sumkahan var_pop var_samp variance combine_aggr decimal_average";
+    "sumkahan var_pop var_samp variance combine_aggr decimal_average _exact_sum _exact_squares";
 
 constexpr std::string_view kAggregateMacros =
     "geomean geometric_mean wavg weighted_avg json_group_array json_group_object "

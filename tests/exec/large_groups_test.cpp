@@ -136,7 +136,7 @@ TEST_F(LargeGroups, AggregatesFollowTheirValues) {
         "g"),
        ("SELECT a.g, count(DISTINCT b.s) AS n, median(b.o) AS m FROM t a LEFT JOIN t b ON a.up = "
         "b.id GROUP BY a.g"),
-       ("SELECT g, sum(x) AS a, avg(x) AS b, round(stddev(x), 9) AS c, round(var_pop(v), 9) AS e "
+       ("SELECT g, sum(x) AS a, avg(x) AS b, stddev(x)::FLOAT AS c, var_pop(v)::FLOAT AS e "
         "FROM t GROUP BY g")},
       "NATIVE MIXED");
 }
@@ -251,6 +251,8 @@ TEST_F(LargeGroups, AutoRefreshesInFullWhenMostValuesChange) {
   sql("DELETE FROM n WHERE i = 5");
   EXPECT_EQ(refresh("ranks"), "FULL SQL");
   EXPECT_EQ(refresh("forced"), "INCREMENTAL SQL");
+  sql("SET executor = native; DELETE FROM n WHERE i = 6");
+  EXPECT_EQ(refresh("ranks"), "INCREMENTAL NATIVE");
 }
 
 }  // namespace

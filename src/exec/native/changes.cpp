@@ -90,7 +90,7 @@ RowBatch Changes::of_inner_join(const Plan& node) {
     // Every row of a cross join changes with a side that has only one.
     if (node.as<plan::InnerJoin>()->conditions.empty() &&
         rows_per_key(run_, *node.inputs[changed], {}) <= 1)
-      Run::require_few_rows(rows_per_key(run_, node, {}));
+      run_.require_few_rows(rows_per_key(run_, node, {}));
     const Step& step = run_.program.compiled(node, changed, [&] {
       std::vector<PipelineBuilder::JoinInput> others;
       for (size_t i = 0; i < node.inputs.size(); ++i) {

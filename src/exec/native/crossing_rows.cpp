@@ -102,7 +102,7 @@ std::optional<RowBatch> crossing_rows(Run& run, const Plan& node) {
   const ExprPtr after = with_constants(run, node, Moment::New);
   if (sql::to_sql(before) == sql::to_sql(after)) return RowBatch();
   if (run.program.types().at(node.columns.back()).name() != "BOOLEAN") {
-    Run::require_few_rows(rows);
+    run.require_few_rows(rows);
     return std::nullopt;
   }
   run.statements_reason = "it looks for the rows that cross the clock or a subquery's value";

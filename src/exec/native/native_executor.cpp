@@ -78,9 +78,9 @@ Outcome NativeExecutor::propagate(const Target& target) {
   native::Run run(transaction_, job_, program_for(job_));
   drop_stale_bands(run);
   const duck::RowBatch change = compute_change(run);
-  native::Run::require_minor_share(
-      static_cast<double>(storage::removals_in(change).size()),
-      static_cast<double>(transaction_.catalog().state(job_.table).rows()));
+  if (job_.may_decline)
+    run.require_minor_share(static_cast<double>(storage::removals_in(change).size()),
+                            static_cast<double>(transaction_.catalog().state(job_.table).rows()));
   target.writer.apply(storage::BatchRows{change, target.stored_columns, target.stamps});
   run.program.bands_reflect = {job_.to, transaction_.warehouse().erasures};
 

@@ -34,10 +34,11 @@ int64_t Run::stage_rows(size_t stage) const {
 }
 
 // A row costs about three times as much to recompute as a full refresh spends on it.
-void Run::require_minor_share(double rows, double all) {
+void Run::require_minor_share(double rows, double all) const {
   constexpr double kFewRows = 50'000;
   constexpr double kBreakEven = 0.3;
-  if (rows > kFewRows && rows >= kBreakEven * all)
+  if (rows > kFewRows && rows >= kBreakEven * all &&
+      transaction.connection().executor() != storage::ExecutorChoice::Native)
     throw WidespreadChange("its change reaches a large share of its rows");
 }
 

@@ -102,9 +102,9 @@ class Run {
   int64_t large_row_count() const { return transaction.warehouse().options().large_row_count; }
   int64_t stage_rows(size_t stage) const;
   /// Throws WidespreadChange if recomputing `rows` of `all` is no cheaper than a full refresh.
-  static void require_minor_share(double rows, double all);
+  void require_minor_share(double rows, double all) const;
   /// The same where all the rows must be recomputed.
-  static void require_few_rows(double rows) { require_minor_share(rows, rows); }
+  void require_few_rows(double rows) const { require_minor_share(rows, rows); }
 
   storage::Transaction& transaction;
   const Job& job;

@@ -143,7 +143,7 @@ class Merge {
     const Indexes doubted = groups_where([&](uint32_t group) { return is_in_doubt_[group]; });
     if (doubted.empty()) return {};
     if (rows_in(doubted) >= large_group_rows(run_))
-      Run::require_minor_share(static_cast<double>(rows_in(doubted)),
+      run_.require_minor_share(static_cast<double>(rows_in(doubted)),
                                rows_per_key(run_, *stage_.input, {}));
     return body_over(run_, stage_, touched_.input_rows(doubted).rows);
   }

@@ -178,7 +178,7 @@ class RecursionUpdate {
   // A recursion that never ends is left to DuckDB, and to the time limit.
   void require_little(size_t rows) {
     constexpr size_t kMostIterations = 20'000;
-    Run::require_minor_share(static_cast<double>(rows),
+    run_.require_minor_share(static_cast<double>(rows),
                              static_cast<double>(run_.stage_rows(stage_)));
     run_.require_room(rows, names_.size());
     if (++iterations_ > kMostIterations) throw needs_statements("its change recurses too deeply");

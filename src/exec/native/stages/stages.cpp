@@ -73,7 +73,7 @@ StageUpdate recomputed_whole(Changes& changes, size_t index) {
   Run& run = changes.run();
   const PlanPtr& body = run.job.plan.stages[index].body;
   if (!has_changed(changes, body)) return {};
-  Run::require_few_rows(static_cast<double>(run.stage_rows(index)));
+  run.require_few_rows(static_cast<double>(run.stage_rows(index)));
   storage::TableReader reader = run.stage_reader(index);
   const duck::Addresses all = reader.find({}, {});
   std::deque<BatchRelation> batches;
@@ -94,7 +94,7 @@ StageUpdate recomputed_keys(Run& run, const plan::Stage& stage, const TouchedKey
   constexpr size_t kFewRows = 10'000;
   const RowBatch rows = touched.input_rows(duck::first_indexes(touched.size())).rows;
   if (rows.rows() > kFewRows)
-    Run::require_minor_share(static_cast<double>(rows.rows()), rows_per_key(run, *stage.input, {}));
+    run.require_minor_share(static_cast<double>(rows.rows()), rows_per_key(run, *stage.input, {}));
   StageUpdate update = touched.stored();
   update.arriving = body_over(run, stage, rows);
   return update;
@@ -134,9 +134,9 @@ void require_few_keys(Run& run, size_t index, const RowBatch& change) {
                            ? plan::make(plan::StageScan{index}, {}, stage.body->columns)
                            : stage.input;
   const duck::Groups keys(keys_in(change, stage.input->columns, stage), duck::Equality::Sql);
-  Run::require_minor_share(static_cast<double>(keys.size()) *
-                               rows_per_key(run, *rows, {stage.keys.begin(), stage.keys.end()}),
-                           rows_per_key(run, *rows, {}));
+  run.require_minor_share(static_cast<double>(keys.size()) *
+                              rows_per_key(run, *rows, {stage.keys.begin(), stage.keys.end()}),
+                          rows_per_key(run, *rows, {}));
 }
 
 StageUpdate without_unchanged(const StageUpdate& update) {

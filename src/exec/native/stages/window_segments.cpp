@@ -179,8 +179,8 @@ duck::Addresses rows_in(Run& run, size_t stage, storage::OrderedIndex& index,
   for (const Segment& segment : segments) {
     append(all, index.between(reader.access(), segment.low, segment.high,
                               storage::most_batch_rows(run.transaction, width)));
-    Run::require_minor_share(static_cast<double>(all.size()),
-                             static_cast<double>(run.stage_rows(stage)));
+    run.require_minor_share(static_cast<double>(all.size()),
+                            static_cast<double>(run.stage_rows(stage)));
     run.require_room(all.size(), width);
   }
   std::ranges::sort(all);
