@@ -25,6 +25,17 @@ void visit_once(const PlanPtr& node, std::set<const Plan*>& seen, Plans& order) 
   order.push_back(node);
 }
 
+// `map` is given each node, inputs first, and that node over the results for its inputs.
+template <class Map>
+PlanPtr rebuild(const PlanPtr& root, const Map& map) {
+  std::map<PlanPtr, PlanPtr> done;
+  for (const auto& node : in_order(root)) {
+    const Plans inputs = mapped(node->inputs, [&](const PlanPtr& input) { return done.at(input); });
+    done[node] = map(node, with_inputs(node, inputs));
+  }
+  return done.at(root);
+}
+
 }  // namespace
 
 bool is_column(const ExprPtr& value) { return value->kind == sql::ExprKind::Column; }
@@ -120,22 +131,14 @@ bool any_node(const PlanPtr& root, const std::function<bool(const Plan&)>& test)
 }
 
 PlanPtr transform(const PlanPtr& root, const NodeMap& map) {
-  std::map<PlanPtr, PlanPtr> done;
-  for (const auto& node : in_order(root)) {
-    const Plans inputs = mapped(node->inputs, [&](const PlanPtr& input) { return done.at(input); });
-    done[node] = map(with_inputs(node, inputs));
-  }
-  return done.at(root);
+  return rebuild(root,
+                 [&](const PlanPtr& /*node*/, const PlanPtr& rebuilt) { return map(rebuilt); });
 }
 
 PlanPtr replaced(const PlanPtr& root, const Plans& nodes, const NodeMap& map) {
-  std::map<PlanPtr, PlanPtr> done;
-  for (const auto& node : in_order(root)) {
-    const PlanPtr rebuilt = with_inputs(
-        node, mapped(node->inputs, [&](const PlanPtr& input) { return done.at(input); }));
-    done[node] = contains(nodes, node) ? map(rebuilt) : rebuilt;
-  }
-  return done.at(root);
+  return rebuild(root, [&](const PlanPtr& node, const PlanPtr& rebuilt) {
+    return contains(nodes, node) ? map(rebuilt) : rebuilt;
+  });
 }
 
 bool is_always_empty(const Plan& plan) {

@@ -19,7 +19,8 @@ native::Program& program_for(const Job& job) {
   return *job.program;
 }
 
-// A refresh that finds no change moves a table's time, and leaves its bands right.
+// Quantile bands hold only for the source versions that they were built from, and until an erasure.
+// Their time may be earlier than the table's, since a refresh that finds no change moves only that.
 void drop_stale_bands(native::Run& run) {
   const auto reflected = std::exchange(run.program.bands_reflect, std::nullopt);
   const auto version_of = [](const auto& entry) {

@@ -33,7 +33,7 @@ int64_t Run::stage_rows(size_t stage) const {
   return transaction.catalog().progress(job.table).stage_rows.at(stage);
 }
 
-// A row costs about three times as much to recompute as a full refresh spends on it.
+// The limit assumes that recomputing a row costs three times what a full refresh spends on it.
 void Run::require_minor_share(double rows, double all) const {
   constexpr double kFewRows = 50'000;
   constexpr double kBreakEven = 0.3;

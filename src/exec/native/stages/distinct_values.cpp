@@ -28,13 +28,14 @@ Contributions distinct_contributions(Run& run, size_t stage, size_t call, const 
   });
   if (relevant.empty()) return {rows.values.take({})};
   const RowBatch pairs = touched.keys().with_rows(rows.groups).beside(rows.values);
-  const duck::Groups values(pairs.with_rows(relevant), duck::Equality::Sql);
+  const RowBatch relevant_pairs = pairs.with_rows(relevant);
+  const duck::Groups values(relevant_pairs, duck::Equality::Sql);
   std::vector<int64_t> net(values.size());
   for (size_t i = 0; i < relevant.size(); ++i)
     net[values.of_rows()[i]] += rows.weights[relevant[i]];
 
   const plan::Stage& staged = run.job.plan.stages[stage];
-  const bool has_nulls = may_have_nulls(pairs.with_rows(relevant));
+  const bool has_nulls = may_have_nulls(relevant_pairs);
   const Subquery& search = run.program.compiled(*staged.body, 2 * call + (has_nulls ? 1 : 0), [&] {
     return search_for_values(run, staged, *staged.body->as<plan::Aggregate>()->calls[call],
                              has_nulls);

@@ -175,12 +175,12 @@ duck::Addresses rows_in(Run& run, size_t stage, storage::OrderedIndex& index,
                         const std::vector<Segment>& segments) {
   const storage::TableReader reader = run.stage_reader(stage);
   const size_t width = run.job.stage_columns[stage].size();
+  const auto most_rows = storage::most_batch_rows(run.transaction, width);
+  const auto stage_rows = static_cast<double>(run.stage_rows(stage));
   duck::Addresses all;
   for (const Segment& segment : segments) {
-    append(all, index.between(reader.access(), segment.low, segment.high,
-                              storage::most_batch_rows(run.transaction, width)));
-    run.require_minor_share(static_cast<double>(all.size()),
-                            static_cast<double>(run.stage_rows(stage)));
+    append(all, index.between(reader.access(), segment.low, segment.high, most_rows));
+    run.require_minor_share(static_cast<double>(all.size()), stage_rows);
     run.require_room(all.size(), width);
   }
   std::ranges::sort(all);
