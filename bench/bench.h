@@ -30,6 +30,10 @@ struct TimedRefresh {
 };
 TimedRefresh time_refresh(Pair& pair, const std::string& statement);
 double time_plain(Pair& pair, const std::string& statement);
+/// Select items that cost plain DuckDB what Ingot's three stamps do. `number` differs between rows.
+inline std::string stamps_from(const std::string& number) {
+  return number + "::BIGINT AS _identity, false AS _is_update, 1::BIGINT AS _written_in";
+}
 double median(std::vector<double> values);
 
 inline const char* verdict(bool is_met) { return is_met ? "" : " (misses its target)"; }

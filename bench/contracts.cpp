@@ -100,6 +100,60 @@ double further_in_a_running_process(const testing::TempFolder& folder) {
   return median(times);
 }
 
+/// What plain DuckDB takes to store the same rows, with no rule, history or report.
+struct Floors {
+  double to_parquet = 0;
+  double three_tables = 0;
+  double further_in_a_new_database = 0;
+  double further = 0;
+};
+
+// Bronze commits first, and then the checked and the good rows together.
+std::string three_writes(const std::string& verb, const std::string& between,
+                         const std::string& file, int version) {
+  return fmt::format(R"(
+    {0} raw {1} SELECT *, filename, order_id::BIGINT AS line, line AS _identity, false AS _is_update, {3} AS _written_in
+      FROM read_csv({2}, auto_detect = false, header = true, columns = {{order_id: TEXT, customer_id: TEXT,
+        email: TEXT, day: TEXT, amount: TEXT, quantity: TEXT, status: TEXT, country: TEXT}});
+    BEGIN;
+    {0} checked {1} SELECT * REPLACE (order_id::BIGINT AS order_id, customer_id::BIGINT AS customer_id,
+      day::DATE AS day, amount::DOUBLE AS amount, quantity::INT AS quantity) FROM raw WHERE _written_in = {3};
+    {0} good {1} SELECT * EXCLUDE (filename, line) FROM checked WHERE _written_in = {3};
+    COMMIT)",
+                     verb, between, sql::quote_string(file), version);
+}
+
+Floors floors_of(const testing::TempFolder& folder) {
+  const std::string attach =
+      "ATTACH " + sql::quote_string(folder.file("plain.duckdb")) + " AS p; USE p;";
+  const auto further = [&](int file) {
+    return three_writes("INSERT INTO", "", folder.file(fmt::format("p/in/{}.csv", file)), file);
+  };
+  const auto time = [](duck::Connection& plain, const std::string& script) {
+    const Stopwatch watch;
+    plain.run(script);
+    return watch.milliseconds();
+  };
+  Floors floors;
+  {
+    duck::Database database;
+    duck::Connection plain(database);
+    const std::string first = folder.file("p/in/first.csv");
+    floors.to_parquet = time(plain, fmt::format("COPY (FROM {}) TO {}", sql::quote_string(first),
+                                                sql::quote_string(folder.file("plain.parquet"))));
+    floors.three_tables = time(plain, attach + three_writes("CREATE TABLE", "AS", first, -1));
+    floors.further = median(
+        mapped(std::vector{5, 6, 7, 8, 9}, [&](int file) { return time(plain, further(file)); }));
+  }
+  floors.further_in_a_new_database = median(mapped(std::vector{0, 1, 2, 3, 4}, [&](int file) {
+    const Stopwatch watch;
+    duck::Database database;
+    duck::Connection(database).run(attach + further(file) + "; CHECKPOINT");
+    return watch.milliseconds();
+  }));
+  return floors;
+}
+
 std::string digest_of_good_rows(const testing::TempFolder& folder) {
   return testing::run_program({testing::kIngot, "sql", "--db", ":memory:", "--format", "csv", "-c",
                                "SELECT count(*), sum(order_id), sum(quantity) FROM 'good.parquet'"},
@@ -161,6 +215,13 @@ bool contracts(const std::string& /*argument*/) {
   const double running = further_in_a_running_process(folder);
   std::printf("| The same in a running process: %s | %.0f | |\n", share(running, 100).c_str(),
               running);
+  const Floors floors = floors_of(folder);
+  for (const auto& [name, time] :
+       {std::pair("the file as Parquet", floors.to_parquet),
+        {"three tables", floors.three_tables},
+        {"further rows, from opening the file to its checkpoint", floors.further_in_a_new_database},
+        {"further rows in a running process", floors.further}})
+    std::printf("| Plain DuckDB with no rule: %s | %.0f | |\n", name, time);
   return all_met;
 }
 

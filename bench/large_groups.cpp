@@ -37,7 +37,8 @@ std::string readings(int from, int to) {
 
 /// The median times of plain DuckDB and of Ingot. `rows` is kept up to date.
 std::pair<double, double> measure(Pair& pair, const Shape& shape, int& rows) {
-  constexpr int kRounds = 9;
+  // An index is built only once scans have cost as much, which takes up to a dozen refreshes.
+  constexpr int kRounds = 31;
   const std::string query(shape.query);
   pair.ingot.execute("CREATE DYNAMIC TABLE result AS " + query);
   pair.checkpoint();
@@ -51,7 +52,7 @@ std::pair<double, double> measure(Pair& pair, const Shape& shape, int& rows) {
     if (!timed.actions.contains("INCREMENTAL"))
       throw invalid(std::string(shape.name) + " was not refreshed incrementally");
     refreshes.push_back(timed.milliseconds);
-    if (round % 3 == 0)
+    if (round % 15 == 0)
       rebuilds.push_back(time_plain(pair, "CREATE OR REPLACE TABLE result AS " + query));
   }
   pair.verify();

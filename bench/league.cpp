@@ -8,7 +8,7 @@ namespace {
 constexpr int kGamesPerScale = 26'300;
 constexpr int kGamesPerDay = 10;
 
-std::string plain_rebuild(const std::string& pipeline) {
+std::string plain_rebuild(const std::string& pipeline, const std::string& columns) {
   sql::Script script;
   script.append(pipeline);
   script.close();
@@ -18,7 +18,8 @@ std::string plain_rebuild(const std::string& pipeline) {
     const auto create = std::get<sql::Create>(
         sql::parse_statement({statement->text}, sql::Dialect::Singdata).action);
     if (!create.body.empty())
-      rebuild += "CREATE OR REPLACE TABLE " + create.name.text() + " AS " + create.body.text + ";";
+      rebuild += "CREATE OR REPLACE TABLE " + create.name.text() + " AS SELECT " + columns +
+                 " FROM (" + create.body.text + ");";
   }
   return rebuild + "COMMIT";
 }
@@ -27,7 +28,8 @@ std::string plain_rebuild(const std::string& pipeline) {
 
 League::League(int scale) {
   const std::string pipeline = testing::read_file(INGOT_ROOT "/bench/league/pipeline.sql");
-  rebuild_ = plain_rebuild(pipeline);
+  rebuild_ = plain_rebuild(pipeline, "*");
+  stamped_rebuild_ = plain_rebuild(pipeline, fmt::format("*, {}", stamps_from("#1")));
   pair.plain.run(testing::read_file(INGOT_ROOT "/bench/league/generate.sql"));
   pair.on_both("CREATE SCHEMA league");
   pair.on_both("CREATE TABLE league.teams AS ?", "FROM generate_teams()");

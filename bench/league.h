@@ -14,6 +14,8 @@ class League {
   TimedRefresh refresh() { return time_refresh(pair, "REFRESH ALL DYNAMIC TABLES"); }
   /// The same definitions as plain tables, in one transaction.
   double rebuild() { return time_plain(pair, rebuild_); }
+  /// The same, with columns like those that stamp each of Ingot's rows.
+  double stamped_rebuild() { return time_plain(pair, stamped_rebuild_); }
   int games() const { return games_; }
 
   Pair pair{std::nullopt};
@@ -22,6 +24,7 @@ class League {
   void add_games(const std::string& verb, const std::string& between, int count);
 
   std::string rebuild_;
+  std::string stamped_rebuild_;
   int games_ = 0;
 };
 

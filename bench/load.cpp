@@ -5,6 +5,19 @@
 #include "sql/print.h"
 
 namespace ingot::bench {
+namespace {
+
+double plain_load(const std::string& query) {
+  const testing::TempFolder scratch;
+  duck::Database database(duck::Settings{{"memory_limit", "2GB"}});
+  duck::Connection plain(database);
+  plain.run("ATTACH " + sql::quote_string(scratch.file("plain.duckdb")) + " AS p; USE p");
+  const Stopwatch watch;
+  plain.run("CREATE TABLE orders AS " + query + "; CHECKPOINT");
+  return watch.milliseconds();
+}
+
+}  // namespace
 
 bool load(const std::string& wanted) {
   const int64_t megabytes = wanted.empty() ? 1000 : std::stoi(wanted);
@@ -26,17 +39,14 @@ bool load(const std::string& wanted) {
       static_cast<int64_t>(std::filesystem::file_size(folder.file("orders.csv")) / 1'000'000);
   print_header("One CSV file of " + counted(size, "megabyte") + ", with a memory limit of 2 GB");
   std::vector<double> plain_times;
+  std::vector<double> stamped_times;
   std::vector<double> ingot_times;
   for (int round = 0; round < kRounds; ++round) {
     const testing::TempFolder scratch;
-    {
-      duck::Database database(duck::Settings{{"memory_limit", "2GB"}});
-      duck::Connection plain(database);
-      plain.run("ATTACH " + sql::quote_string(scratch.file("plain.duckdb")) + " AS p; USE p");
-      const Stopwatch watch;
-      plain.run("CREATE TABLE orders AS FROM read_csv(" + file + "); CHECKPOINT");
-      plain_times.push_back(watch.milliseconds());
-    }
+    plain_times.push_back(plain_load("FROM read_csv(" + file + ")"));
+    stamped_times.push_back(plain_load(fmt::format(
+        "SELECT *, filename, order_id + 2 AS line, 1::BIGINT AS load, {} FROM read_csv({})",
+        stamps_from("order_id"), file)));
     session::Instance instance({.path = scratch.file("w.ingot"), .memory_limit = "2GB"});
     session::Session session(instance);
     const Stopwatch watch;
@@ -46,8 +56,11 @@ bool load(const std::string& wanted) {
         Strings{std::to_string(megabytes * 1'000'000 / kBytesPerRow)})
       throw invalid("rows are missing");
   }
-  return print_result("A pipe, beside CREATE TABLE AS", median(plain_times), median(ingot_times),
-                      1);
+  const bool is_met =
+      print_result("A pipe, beside CREATE TABLE AS", median(plain_times), median(ingot_times), 1);
+  print_result("The same, if DuckDB stores each row's file, line and stamps too",
+               median(stamped_times), median(ingot_times));
+  return is_met;
 }
 
 }  // namespace ingot::bench

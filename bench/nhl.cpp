@@ -70,16 +70,19 @@ double at_scale(int scale, bool& all_met) {
   std::vector<Change> changes = changes_for(scale, league.games());
   // The two sides alternate, so that a slow spell of the machine falls on both.
   std::vector<double> rebuilds;
+  std::vector<double> stamped;
   for (int round = 0; round < kRounds; ++round) {
     for (int day = 0; day < 2; ++day)
       changes[0].times.push_back(time_change(league, changes[0], round));
     for (auto& change : changes) change.times.push_back(time_change(league, change, round));
+    if (round % 3 == 0) stamped.push_back(league.stamped_rebuild());
     rebuilds.push_back(league.rebuild());
   }
   league.pair.verify();
 
   print_header("NHL, scale " + std::to_string(scale));
   all_met = print_result("First refresh", median(rebuilds), first, 1 / 1.1) && all_met;
+  print_result("The same, if DuckDB stores the stamps too", median(stamped), first);
   for (const auto& change : changes)
     all_met =
         print_result(change.name, median(rebuilds), median(change.times), change.target) && all_met;

@@ -35,8 +35,9 @@ void bind_feed(duckdb_bind_info info) {
   const std::shared_ptr<Feed> feed = open_feeds().find(info).value_or(nullptr);
   if (!feed) return duckdb_bind_set_error(info, "there is no such feed");
   for (const auto& [name, type] : feed->fields()) {
-    const LogicalType column(
-        duckdb_create_logical_type(type.is_text() ? DUCKDB_TYPE_VARCHAR : DUCKDB_TYPE_BIGINT));
+    const LogicalType column(duckdb_create_logical_type(type.is_text()   ? DUCKDB_TYPE_VARCHAR
+                                                        : type.is_date() ? DUCKDB_TYPE_DATE
+                                                                         : DUCKDB_TYPE_BIGINT));
     duckdb_bind_add_result_column(info, name.c_str(), column.get());
   }
   duckdb_bind_set_bind_data(info, new Reading{feed}, destroy<Reading>);
@@ -84,6 +85,11 @@ void Batch::set_null(size_t column) { duck::set_null(columns_[column].vector, ro
 
 void Batch::set_number(size_t column, int64_t value) {
   static_cast<int64_t*>(columns_[column].data)[rows_] = value;
+}
+
+void Batch::set_date(size_t column, std::chrono::sys_days day) {
+  static_cast<int32_t*>(columns_[column].data)[rows_] =
+      static_cast<int32_t>(day.time_since_epoch().count());
 }
 
 void Batch::copy_text(size_t column, std::string_view text) {

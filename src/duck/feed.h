@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -13,7 +14,7 @@ namespace ingot::duck {
 /// The table function `_feed(id)` reads the OpenFeed with that id.
 inline constexpr const char* kFeed = "_feed";
 
-/// One output chunk of a feed: room for a few thousand rows of VARCHAR and BIGINT columns.
+/// One output chunk of a feed: room for a few thousand rows of VARCHAR, BIGINT and DATE columns.
 class Batch {
  public:
   struct Column;
@@ -25,6 +26,7 @@ class Batch {
   /// Set every column of a row before calling `finish_row`. Text must be UTF-8.
   void set_null(size_t column);
   void set_number(size_t column, int64_t value);
+  void set_date(size_t column, std::chrono::sys_days day);
   void copy_text(size_t column, std::string_view text);
   /// Does not copy, so `text` must live as long as the feed.
   void borrow_text(size_t column, std::string_view text);

@@ -45,7 +45,10 @@ PlanPtr SqlExecutor::rebuild() {
     }
     transaction_.run(sql::command::CreateTable{engine::stage_table(job_.table, index), fields,
                                                sql::command::WideNumbers::Plain});
-    stage_rows_[index] = insert(index, deriver.at(stage.body, Moment::New), stage.keys);
+    // A stage that was small is read whole anyway, so sorting it gains nothing.
+    const bool is_small = stage_rows_[index] > 0 && stage_rows_[index] < large_row_count() / 2;
+    stage_rows_[index] =
+        insert(index, deriver.at(stage.body, Moment::New), is_small ? Columns() : stage.keys);
   }
   return deriver.at(job_.plan.result, Moment::New);
 }

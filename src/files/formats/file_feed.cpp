@@ -13,9 +13,22 @@ namespace {
 
 enum FeedColumn : size_t { kFileColumn, kLineColumn, kProblemColumn, kTextColumn, kFirstValue };
 
+/// The type in which the feed hands a column's values to DuckDB.
+enum class Delivery : uint8_t { Text, Integer, Date };
+
+// Converting a checked cell here spares DuckDB a second parse. A staged load needs the text, to
+// report a value that does not fit.
+Delivery delivery_of(const WantedColumn& column, const FeedOptions& options) {
+  if (options.direct_part_bytes == 0 || column.keeps_misfits) return Delivery::Text;
+  if (column.type.is_date()) return Delivery::Date;
+  return is_one_of(column.type.name(), "BIGINT INTEGER SMALLINT") ? Delivery::Integer
+                                                                  : Delivery::Text;
+}
+
 struct Wanted {
   std::vector<WantedColumn> columns;
   std::vector<Shape> shapes;
+  std::vector<Delivery> deliveries;
   FeedOptions options;
 };
 
@@ -115,8 +128,22 @@ class FilePart final : public duck::Feed::Part {
                            : shape == Shape::Binary && table_.format.binary != BinaryFormat::Escaped
                                ? normalize_binary(cell, index)
                                : normalize_typed(cell, index, conventions);
-    if (has_value) set_text(batch, kFirstValue + index, cell.text);
+    if (has_value) deliver(batch, index, cell.text);
     return has_value;
+  }
+
+  void deliver(duck::Batch& batch, size_t index, std::string_view plain) const {
+    const size_t column = kFirstValue + index;
+    switch (wanted_.deliveries[index]) {
+      case Delivery::Text: return set_text(batch, column, plain);
+      case Delivery::Date:
+        if (!day_in(plain).ok()) throw bad_file("a date does not exist");
+        return batch.set_date(column, day_in(plain));
+      case Delivery::Integer:
+        const std::optional<int64_t> value = parse_integer(plain);
+        if (!value) throw bad_file("a whole number is too large");
+        return batch.set_number(column, *value);
+    }
   }
 
   // "" is empty text, unless the writer quotes everything and has no other way to write NULL.
@@ -190,7 +217,9 @@ class FileFeed final : public duck::Feed {
   Fields fields() const override {
     const Type text("VARCHAR");
     Fields fields{{kFile, text}, {kLine, Type("BIGINT")}, {kProblem, text}, {kText, text}};
-    for (size_t i = 0; i < wanted_.shapes.size(); ++i) fields.push_back({value_name(i), text});
+    const std::array types{text, Type("BIGINT"), Type("DATE")};
+    for (size_t i = 0; i < wanted_.deliveries.size(); ++i)
+      fields.push_back({value_name(i), types.at(static_cast<size_t>(wanted_.deliveries[i]))});
     return fields;
   }
 
@@ -218,7 +247,10 @@ std::shared_ptr<duck::Feed> feed_of(std::vector<FeedFile> files, std::vector<Wan
                                     FeedOptions options) {
   const auto shapes =
       mapped(wanted, [](const WantedColumn& column) { return shape_of(column.type); });
-  return std::make_shared<FileFeed>(std::move(files), Wanted{std::move(wanted), shapes, options});
+  const auto deliveries =
+      mapped(wanted, [&](const WantedColumn& column) { return delivery_of(column, options); });
+  return std::make_shared<FileFeed>(std::move(files),
+                                    Wanted{std::move(wanted), shapes, deliveries, options});
 }
 
 }  // namespace ingot::files

@@ -7,7 +7,7 @@
 
 namespace ingot::files {
 
-/// The feed's metadata columns. One text column for each wanted column follows them.
+/// The feed's metadata columns. One column for each wanted column follows them.
 inline constexpr const char* kFile = "_file";
 inline constexpr const char* kLine = "_line";
 /// The row's error message; empty if the row is well formed.
@@ -51,7 +51,7 @@ struct FeedOptions {
   size_t direct_part_bytes = 0;
 };
 
-/// A source of the files' rows for DuckDB. Each value is text, normalized so that a cast to its
+/// A source of the files' rows for DuckDB. Each value is normalized so that a cast to its
 /// wanted type reads it correctly.
 std::shared_ptr<duck::Feed> feed_of(std::vector<FeedFile> files, std::vector<WantedColumn> wanted,
                                     FeedOptions options);

@@ -118,6 +118,10 @@ Reading read_boolean(std::string_view& text) {
   return Reading::Value;
 }
 
+int two_digits(std::string_view text, size_t at) {
+  return (text[at] - '0') * 10 + text[at + 1] - '0';
+}
+
 std::string_view without_padding(std::string_view text) {
   const auto is_plain = [](char c) { return c > ' '; };
   if (!text.empty() && is_plain(text.front()) && is_plain(text.back())) return text;
@@ -145,11 +149,22 @@ bool is_plain_time(std::string_view text, Shape shape) {
   if (text.size() != kDateLength && (text.size() != kLayout.size() || shape == Shape::Date))
     return false;
   bool fits = true;
-  for (size_t i = 0; i < text.size(); ++i)
-    fits &= kLayout[i] == '0' ? is_digit(text[i]) : text[i] == kLayout[i];
-  const auto two = [&](size_t at) { return (text[at] - '0') * 10 + text[at + 1] - '0'; };
-  return fits && (std::chrono::year(two(0) * 100 + two(2)) / two(5) / two(8)).ok() &&
-         (text.size() == kDateLength || (two(11) < 24 && two(14) < 60 && two(17) < 60));
+  // With constant bounds, the compiler unrolls these checks.
+  const auto check = [&](size_t first, size_t end) {
+#pragma GCC unroll 10
+    for (size_t i = first; i < end; ++i)
+      fits &= kLayout[i] == '0' ? is_digit(text[i]) : text[i] == kLayout[i];
+  };
+  check(0, kDateLength);
+  if (text.size() > kDateLength) check(kDateLength, kLayout.size());
+  return fits && day_in(text).ok() &&
+         (text.size() == kDateLength ||
+          (two_digits(text, 11) < 24 && two_digits(text, 14) < 60 && two_digits(text, 17) < 60));
+}
+
+std::chrono::year_month_day day_in(std::string_view plain) {
+  return std::chrono::year(two_digits(plain, 0) * 100 + two_digits(plain, 2)) /
+         two_digits(plain, 5) / two_digits(plain, 8);
 }
 
 bool spells_null(std::string_view text) {

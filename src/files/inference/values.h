@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 
@@ -39,6 +40,8 @@ bool read_time(std::string_view text, DateOrder order, std::string& plain);
 
 /// Whether `text` is already in the form 2024-03-25 or 2024-03-25 08:30:00, as in most files.
 bool is_plain_time(std::string_view text, Shape shape);
+/// The date at the start of text in that form.
+std::chrono::year_month_day day_in(std::string_view plain);
 
 /// Decodes `text`, and writes the bytes as DuckDB's cast to BLOB reads them. False if it is
 /// invalid.
