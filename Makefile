@@ -1,6 +1,6 @@
 BUILD := build
 CMAKE_FLAGS ?=
-.PHONY: all setup configure test packages test-packages test-spark test-warehouses test-sanitized fuzz demo lint format bench clean
+.PHONY: all setup configure test packages test-packages test-spark test-warehouses test-clients test-sanitized fuzz demo lint format bench clean
 
 all: configure
 	@cmake --build $(BUILD) --target ingot
@@ -31,6 +31,10 @@ test-spark: packages
 test-warehouses: packages
 	@scripts/setup warehouses
 	@scripts/test-warehouses
+
+test-clients: packages
+	@scripts/setup clients
+	@scripts/test-clients
 
 test-sanitized: configure
 	@scripts/setup sanitize

@@ -31,6 +31,7 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 find_library(EDITLINE edit REQUIRED)
 find_library(FMT fmt REQUIRED)
+find_library(IDN idn REQUIRED)
 find_library(LIBZIP zip REQUIRED)
 find_library(MIMALLOC mimalloc REQUIRED)
 find_library(RE2 re2 REQUIRED)
@@ -64,7 +65,7 @@ ingot_layer(session USES base duck sql catalog engine storage query exchange ref
 ingot_layer(contract USES base pii worker duck sql plan catalog engine storage query exchange files ingest LINKS ${YAML})
 ingot_layer(project USES base duck sql plan catalog engine storage query exchange refresh files ingest checks session contract)
 ingot_layer(server USES base duck sql catalog engine storage query exchange refresh files ingest checks session
-  LINKS OpenSSL::SSL PkgConfig::HTTPLIB)
+  LINKS OpenSSL::SSL PkgConfig::HTTPLIB ${IDN})
 ingot_layer(cli USES base worker sql catalog engine storage query ingest checks session contract project server
   LINKS ${EDITLINE})
 target_compile_definitions(ingot_ingest PRIVATE INGOT_VERSION="${PROJECT_VERSION}")

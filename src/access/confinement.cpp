@@ -42,6 +42,7 @@ bool only_reads(const sql::Statement& statement) {
   const auto* set = std::get_if<sql::SetSetting>(&statement.action);
   return std::holds_alternative<sql::Select>(statement.action) ||
          std::holds_alternative<sql::TransactionControl>(statement.action) ||
+         std::holds_alternative<sql::Savepoint>(statement.action) ||
          (set &&
           is_one_of(set->name.text(), "timezone statement_timeout statement_timeout_in_seconds"));
 }

@@ -45,6 +45,9 @@ enum class Condition {
   UndefinedSavepoint,
   UndefinedPortal,
   UndefinedStatement,
+  UndefinedSetting,
+  DuplicateCursor,
+  ForwardOnlyCursor,
   CyclicDefinition,
   /// Cancellations: by a time limit, or by a statement that needs the table being refreshed.
   Timeout,

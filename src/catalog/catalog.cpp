@@ -10,6 +10,7 @@ Condition undefined(Kind kind) {
     case Kind::Schema: return Condition::UndefinedSchema;
     case Kind::Table:
     case Kind::DynamicTable:
+    case Kind::Sequence:
     case Kind::View: return Condition::UndefinedTable;
     default: return Condition::Other;
   }
@@ -98,7 +99,7 @@ bool Catalog::is_live(ObjectId id) const {
 std::vector<ObjectPtr> Catalog::live(Kind kind) const {
   std::vector<ObjectPtr> found;
   for (const auto& [id, object] : objects_) {
-    if (object->kind == kind && is_live(id)) found.push_back(object);
+    if (object->kind == kind && object->session == 0 && is_live(id)) found.push_back(object);
   }
   return found;
 }
@@ -113,13 +114,17 @@ std::vector<ObjectPtr> Catalog::relations_in(ObjectId database) const {
   return found;
 }
 
-ObjectPtr Catalog::child(ObjectId parent, std::string_view name, Kind like) const {
+ObjectPtr Catalog::child(ObjectId parent, std::string_view name, Kind like,
+                         SessionKey session) const {
   // DuckDB calls the default schema main.
   if (like == Kind::Schema && same_name(name, "main")) name = kPublic;
+  ObjectPtr permanent;
   for (const ObjectId id : by_name_.value_or({parent, lower(name)})) {
-    if (shares_names(get(id).kind, like)) return find(id);
+    if (!shares_names(get(id).kind, like)) continue;
+    if (get(id).session == session) return find(id);
+    if (get(id).session == 0) permanent = find(id);
   }
-  return nullptr;
+  return permanent;
 }
 
 ObjectPtr Catalog::find_parent(const sql::Name& name, Kind kind, ObjectId current_schema) const {
@@ -135,16 +140,24 @@ ObjectPtr Catalog::find_parent(const sql::Name& name, Kind kind, ObjectId curren
   return current && kind != Kind::Schema ? child(current->id, parent->name, Kind::Schema) : current;
 }
 
-ObjectPtr Catalog::find(const sql::Name& name, Kind like, ObjectId current_schema) const {
+ObjectPtr Catalog::find(const sql::Name& name, Kind like, const SearchPath& path) const {
   if (like == Kind::Database)
     return name.parts.size() == 1 ? child(0, name.parts[0], like) : nullptr;
-  const ObjectPtr parent = find_parent(name, like, current_schema);
-  return parent ? child(parent->id, name.parts.back(), like) : nullptr;
-}
-
-ObjectId Catalog::starting_schema(const sql::Name& name, Kind like, ObjectId first,
-                                  ObjectId second) const {
-  return first != second && !find(name, like, first) && find(name, like, second) ? second : first;
+  if (name.parts.size() == 2 && same_name(name.parts[0], "pg_temp")) {
+    const ObjectPtr found = find({{name.parts[1]}}, like, path);
+    if (found && found->session != 0) return found;
+  }
+  const auto seen_from = [&](ObjectId schema) {
+    const ObjectPtr parent = find_parent(name, like, schema);
+    return parent ? child(parent->id, name.parts.back(), like, path.session) : nullptr;
+  };
+  ObjectPtr found = seen_from(path.schema);
+  for (const ObjectId schema : path.others) {
+    if (found && (path.session == 0 || found->session != 0)) break;
+    ObjectPtr later = seen_from(schema);
+    if (!found || (later && later->session != 0)) found = std::move(later);
+  }
+  return found;
 }
 
 ObjectId Catalog::parent_for(const sql::Name& name, Kind kind, ObjectId current_schema) const {
@@ -158,21 +171,22 @@ ObjectId Catalog::parent_for(const sql::Name& name, Kind kind, ObjectId current_
       ->id;
 }
 
-ObjectPtr Catalog::get(const sql::Name& name, Kind kind, ObjectId current_schema) const {
+ObjectPtr Catalog::get(const sql::Name& name, Kind kind, const SearchPath& path) const {
   if (kind == Kind::Schema && is_reserved_schema(name.parts.back())) {
     throw invalid(fmt::format("the schema {} belongs to Ingot, and cannot be changed", name.text()),
                   {}, name.offset);
   }
-  ObjectPtr found = find(name, kind, current_schema);
+  ObjectPtr found = find(name, kind, path);
   if (found && (found->kind == kind || kind == Kind::Table)) return found;
   if (found)
     throw invalid(
         fmt::format("{} is a {}, not a {}", name.text(), to_string(found->kind), to_string(kind)),
         {}, name.offset);
-  parent_for(name, kind, current_schema);
+  parent_for(name, kind, path.schema);
   Strings candidates;
   for (const auto& [id, object] : objects_) {
-    if (shares_names(object->kind, kind) && is_live(id)) candidates.push_back(display_name(id));
+    if (shares_names(object->kind, kind) && object->session == 0 && is_live(id))
+      candidates.push_back(display_name(id));
   }
   std::string hint = did_you_mean(name.text(), candidates);
   if (hint.empty()) hint = did_you_mean(name.parts.back(), candidates);

@@ -46,24 +46,23 @@ class Catalog {
 
   /// Whether the object exists, and neither it nor its schema or database has been dropped.
   bool is_live(ObjectId id) const;
-  /// The live objects of one kind, in order of creation.
+  /// The live objects of one kind, in order of creation, without temporary ones.
   std::vector<ObjectPtr> live(Kind kind) const;
   /// The live tables, then dynamic tables, then views.
   std::vector<ObjectPtr> relations_in(ObjectId database) const;
   /// Finds a live child by name; null if there is none. Tables, views and streams share one
   /// namespace, and every other kind has its own; `like` selects the namespace.
-  ObjectPtr child(ObjectId parent, std::string_view name, Kind like = Kind::Table) const;
+  ObjectPtr child(ObjectId parent, std::string_view name, Kind like = Kind::Table,
+                  SessionKey session = 0) const;
 
   /// The schema or database that would contain `name`, resolved from `current_schema`. Null if it
   /// does not exist.
   ObjectPtr find_parent(const sql::Name& name, Kind kind, ObjectId current_schema) const;
-  ObjectPtr find(const sql::Name& name, Kind like, ObjectId current_schema) const;
-  /// The schema from which to resolve `name`: `first`, unless it resolves only from `second`.
-  ObjectId starting_schema(const sql::Name& name, Kind like, ObjectId first, ObjectId second) const;
+  ObjectPtr find(const sql::Name& name, Kind like, const SearchPath& path) const;
   /// Throwing forms of `find_parent` and `find`; the error suggests the nearest name. For
   /// Kind::Table, `get` accepts any relation.
   ObjectId parent_for(const sql::Name& name, Kind kind, ObjectId current_schema) const;
-  ObjectPtr get(const sql::Name& name, Kind kind, ObjectId current_schema) const;
+  ObjectPtr get(const sql::Name& name, Kind kind, const SearchPath& path) const;
 
   /// The qualified name for messages, which omits the default database and its public schema.
   std::string display_name(ObjectId id) const;

@@ -60,7 +60,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ObjectKind, {{ObjectKind::Database, "database"},
                                           {ObjectKind::Function, "function"},
                                           {ObjectKind::Volume, "volume"},
                                           {ObjectKind::FileFormat, "file_format"},
-                                          {ObjectKind::Pipe, "pipe"}})
+                                          {ObjectKind::Pipe, "pipe"},
+                                          {ObjectKind::Sequence, "sequence"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Identity, start, step)
 
 }  // namespace sql
@@ -85,17 +86,19 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Suspension, {{Suspension::None, "none"},
                                           {Suspension::AsClone, "clone"}})
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Definition, text, dialect, time_zone, schema,
-                                                session_schema, folder, is_confined)
+                                                session_schema, folder, is_confined, other_schemas,
+                                                session)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, id, name, type, not_null, max_length,
                                                 cuts_text, is_variant, default_value, sequence,
                                                 identity, comment, null_through, is_inferred)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schedule, timing, period, start, scheduler)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DynamicOptions, mode, schedule, initialization,
                                                 warehouse, frozen_where, declared_columns,
-                                                statement, contract, gate, task, timeout)
+                                                statement, contract, gate, task, timeout,
+                                                is_materialized_view)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Object, id, kind, parent, name, comment, created,
                                                 dropped, columns, transient, retention, extension,
-                                                definition, settings)
+                                                definition, settings, session)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Deployment, signature, body_signature, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableDetails, last_column_id, primary_key,
                                                 rely_on_key, cluster_by, is_clone, cloned_from,
@@ -117,7 +120,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timesta
                                                 costs, last_attempt, last_duration_ms,
                                                 scheduled_failures, suspension, suspended_on, gate,
                                                 tally, cursor, published, former_inputs, refresh_id,
-                                                resting_since, statements_reason, measured)
+                                                resting_since, statements_reason, measured, inputs)
 
 namespace {
 

@@ -6,6 +6,19 @@
 
 namespace ingot::catalog {
 
+std::string SearchPath::text() const {
+  std::string text = fmt::format("{} {}", session, schema);
+  for (const ObjectId other : others) text += " " + std::to_string(other);
+  return text;
+}
+
+SearchPath Definition::path() const {
+  SearchPath path(schema, other_schemas, session);
+  if (session_schema != 0 && session_schema != schema)
+    path.others.insert(path.others.begin(), session_schema);
+  return path;
+}
+
 std::string to_string(RefreshMode mode) {
   switch (mode) {
     case RefreshMode::Adaptive: return "ADAPTIVE";

@@ -28,6 +28,25 @@ inline constexpr const char* kLoadVersion = "METADATA$LOAD_VERSION";
 inline constexpr const char* kRowVersion = "METADATA$ROW_VERSION";
 inline constexpr const char* kRowNumber = "METADATA$ROW_NUMBER";
 
+/// Identifies a session that has temporary objects. It is random, so that no later process has it.
+using SessionKey = int64_t;
+
+/// Where names are looked up.
+struct SearchPath {
+  // NOLINTNEXTLINE(google-explicit-constructor): most paths are one schema.
+  SearchPath(ObjectId first, std::vector<ObjectId> later = {}, SessionKey key = 0)
+      : schema(first), others(std::move(later)), session(key) {}
+
+  /// The current schema, which also takes new objects.
+  ObjectId schema;
+  std::vector<ObjectId> others;
+  /// This session's temporary objects are seen too, and hide others of their names.
+  SessionKey session;
+
+  /// Equal for equal paths, for the key of a cache.
+  std::string text() const;
+};
+
 /// SQL as the user wrote it, with everything that its meaning depends on.
 struct Definition {
   std::string text;
@@ -41,6 +60,12 @@ struct Definition {
   std::string folder;
   /// Set if a client of the server wrote the definition, which may then read no files.
   bool is_confined = false;
+  /// The rest of the session's search path.
+  std::vector<ObjectId> other_schemas;
+  /// Set in a temporary view, which may read other temporary objects.
+  SessionKey session = 0;
+
+  SearchPath path() const;
 };
 
 /// A column of a relation, or a parameter of a function.
@@ -118,6 +143,8 @@ struct DynamicOptions {
   std::string task;
   /// How long one refresh may take; zero for no limit.
   Duration timeout{};
+  /// A materialized view is never read stale.
+  bool is_materialized_view = false;
 };
 
 /// Where a copy of a table is kept up to date.
@@ -193,7 +220,10 @@ struct Object {
   /// When the object was dropped. It stays in the catalog until its retention has passed.
   std::optional<Time> dropped;
 
-  /// A relation's columns, or a function's parameters.
+  /// The session that a temporary object belongs to; zero for any other object.
+  SessionKey session = 0;
+
+  /// A relation's columns, or a function's parameters. A sequence has one, which counts.
   std::vector<Column> columns;
   bool transient = false;
   Duration retention = std::chrono::days(1);
@@ -344,6 +374,9 @@ struct Progress {
   std::optional<Time> suspended_on;
   /// A hash of the gate query that the rows last passed.
   std::string gate;
+  /// For a materialized view, a hash of the objects that its names stood for. Empty if its result
+  /// can change though no table does.
+  std::string inputs;
   Tally tally;
   Measured measured;
   /// How far a Python task has read its source.

@@ -26,8 +26,9 @@ using storage::Transaction;
 
 // The rows of a contract with a strategy are computed from the observations that it keeps, so those
 // are erased instead.
-ObjectPtr table_to_erase(const catalog::Catalog& catalog, const sql::Name& name, ObjectId schema) {
-  const ObjectPtr table = catalog.get(name, Kind::Table, schema);
+ObjectPtr table_to_erase(const catalog::Catalog& catalog, const sql::Name& name,
+                         const catalog::SearchPath& path) {
+  const ObjectPtr table = catalog.get(name, Kind::Table, path);
   if (!table->has_rows())
     throw invalid(fmt::format("{} is a {}, and holds no rows", name.text(), to_string(table->kind)),
                   "Erase from the tables that it reads.", name.offset);
@@ -55,7 +56,7 @@ class Erasure {
       : context_(context),
         statement_(statement),
         table_(table_to_erase(*context.connection.warehouse().catalog(), statement.table,
-                              context.environment.schema)) {
+                              context.environment.path())) {
     trace(context.connection.warehouse().catalog());
   }
 

@@ -30,8 +30,7 @@ Job::Job(storage::Connection& connection, const catalog::Catalog& catalog, sql::
 
 catalog::ObjectPtr Job::table(const catalog::Catalog& catalog) const {
   using catalog::Kind;
-  const ObjectId start = catalog.starting_schema(copy.table, Kind::Table, environment.schema,
-                                                 environment.second_schema);
+  const catalog::SearchPath start = environment.path();
   if (shapes_table() && !catalog.find(copy.table, Kind::Table, start)) return nullptr;
   catalog::ObjectPtr found = catalog.get(copy.table, Kind::Table, start);
   if (found->kind != Kind::Table)

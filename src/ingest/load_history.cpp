@@ -191,6 +191,7 @@ int64_t LoadHistory::add(Load load) {
 
 void LoadHistory::save(Transaction& transaction, ObjectId table) {
   if (unsaved_.empty()) return;
+  transaction.savepoints().forbid_undo(table, "changed a table's load history");
   using sql::integer;
   using sql::string;
   using sql::text_or_null;

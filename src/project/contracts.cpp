@@ -50,9 +50,7 @@ std::string signature_of(const Step& step, const catalog::Catalog& catalog, int 
       catalog.find({{step.subject.parts[1]}}, Kind::Schema, catalog::kDefaultSchema);
   for (const auto& reference : references) {
     const ObjectPtr object =
-        catalog.find({reference.name}, reference.like,
-                     catalog.starting_schema({reference.name}, reference.like, home->id,
-                                             catalog::kDefaultSchema));
+        catalog.find({reference.name}, reference.like, {home->id, {catalog::kDefaultSchema}});
     for (const auto& column : object ? object->columns : std::vector<catalog::Column>())
       text += std::to_string(object->id) + column.name + column.type.name();
   }

@@ -1,5 +1,7 @@
 #include "query/access.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "query/dependencies.h"
 #include "sql/build.h"
@@ -16,6 +18,19 @@ bool is_internal_to_contract(const catalog::Object& object) {
 bool is_visible(const catalog::Catalog& catalog, ObjectId schema, const Environment& environment) {
   return !environment.visible_schemas ||
          find_name(*environment.visible_schemas, catalog.display_name(schema)).has_value();
+}
+
+// Each takes the place of any lasting object of its name, and keeps its key in its definition.
+void list_temporary_objects(const catalog::Catalog& catalog, catalog::SessionKey session,
+                            catalog::Catalog& part) {
+  for (const auto& [id, object] : catalog.objects()) {
+    if (object->session != session || object->dropped) continue;
+    if (const auto hidden = catalog.child(object->parent, object->name, object->kind))
+      part.apply({hidden->id, catalog::Erased{}});
+    catalog::Object listed = *object;
+    listed.definition.session = std::exchange(listed.session, 0);
+    part.apply({id, listed});
+  }
 }
 
 }  // namespace
@@ -40,10 +55,11 @@ void require_harmless_table(const sql::Expr& call, const Environment& environmen
 void require_harmless_call(const sql::Expr& call, const Environment& environment) {
   const bool reaches_out = sql::is_call(
       call, "getenv json_serialize_plan write_log pg_get_viewdef get_block_size in_search_path");
-  const bool is_for_owner = sql::is_call(
-      call,
-      "nextval currval current_setting system$stream_has_data _mask_by_hash _mask_by_encryption "
-      "system$cancel_query pg_cancel_backend _cancel_activity _cancel_session");
+  const bool is_for_owner =
+      sql::is_call(call,
+                   "nextval setval currval current_setting system$stream_has_data _mask_by_hash "
+                   "_mask_by_encryption "
+                   "system$cancel_query pg_cancel_backend _cancel_activity _cancel_session");
   if (reaches_out || (is_for_owner && environment.visible_schemas))
     throw denied(fmt::format("use {}()", call.text), call.offset);
 }
@@ -61,7 +77,7 @@ void require_own_rows(const sql::Cte& cte) {
 void require_visible(const catalog::Catalog& catalog, const sql::Name& name,
                      const Environment& environment) {
   if (!environment.visible_schemas) return;
-  const catalog::ObjectPtr object = catalog.find(name, Kind::Table, environment.schema);
+  const catalog::ObjectPtr object = catalog.find(name, Kind::Table, environment.path());
   if (!object || !is_visible(catalog, object->parent, environment) ||
       object->kind == Kind::Stream || is_internal_to_contract(*object))
     throw invalid(
@@ -73,6 +89,7 @@ void require_visible(const catalog::Catalog& catalog, const sql::Name& name,
 
 catalog::Catalog visible_part(const catalog::Catalog& catalog, const Environment& environment) {
   catalog::Catalog part = catalog;
+  if (environment.session_key != 0) list_temporary_objects(catalog, environment.session_key, part);
   for (const auto& [id, object] :
        environment.visible_schemas ? catalog.objects() : std::map<ObjectId, catalog::ObjectPtr>()) {
     if (object->kind == Kind::Database || !catalog.is_live(id)) continue;

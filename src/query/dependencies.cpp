@@ -31,6 +31,14 @@ class NameCollector final : public ScopedRewriter {
   sql::ExprPtr expr(const sql::ExprPtr& node) override {
     if (node->kind == sql::ExprKind::Call)
       found.push_back({concatenated(node->path, {node->text}), Kind::Function});
+    if (node->path.size() > 1 && same_name(node->path.back(), "nextval"))
+      found.push_back({{node->path.begin(), node->path.end() - 1}, Kind::Sequence});
+    if (sql::is_call(*node, "nextval") && node->args.size() == 1) {
+      const sql::Expr& name =
+          node->args[0]->kind == sql::ExprKind::Cast ? *node->args[0]->args[0] : *node->args[0];
+      if (name.kind == sql::ExprKind::String)
+        found.push_back({split(replace_all(name.text, "\"", ""), '.'), Kind::Sequence});
+    }
     return Rewriter::expr(node);
   }
 
@@ -66,12 +74,9 @@ using Followed = std::set<std::pair<ObjectId, const std::set<ObjectId>*>>;
 
 void collect(const catalog::Catalog& catalog, const catalog::Object& object, Followed& followed,
              std::set<ObjectId>& tables, std::set<ObjectId>& bounded) {
-  const catalog::Definition& definition = object.definition;
   for (const auto& [name, like, is_bounded] : references_of(object)) {
-    const catalog::ObjectPtr used = catalog.find(
-        {name}, like,
-        catalog.starting_schema({name}, like, definition.schema, definition.session_schema));
-    if (!used || used->kind == Kind::Stream) continue;
+    const catalog::ObjectPtr used = catalog.find({name}, like, object.definition.path());
+    if (!used || used->kind == Kind::Stream || used->kind == Kind::Sequence) continue;
     std::set<ObjectId>& into = is_bounded ? bounded : tables;
     if (used->has_rows()) {
       into.insert(used->id);

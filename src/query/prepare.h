@@ -36,13 +36,30 @@ struct Environment {
   /// The query comes from a Postgres client. In any dialect it can then read pg_catalog, and its
   /// quoted constants may be parameters without a type.
   bool is_postgres = false;
+  /// The rest of the search path, and whose temporary objects are seen.
+  std::vector<ObjectId> other_schemas;
+  catalog::SessionKey session_key = 0;
+  /// A Postgres client's settings, by their names in lower case; null for any other session.
+  const std::map<std::string, std::string>* settings = nullptr;
+  /// If set, gets the type that each parameter's place in the query implies, by its number.
+  std::map<int, Type>* parameter_types = nullptr;
+
+  catalog::SearchPath path() const {
+    return catalog::Definition{.schema = schema,
+                               .session_schema = second_schema,
+                               .other_schemas = other_schemas,
+                               .session = session_key}
+        .path();
+  }
 
   static Environment of(const catalog::Definition& definition) {
     return {.dialect = definition.dialect,
             .schema = definition.schema,
             .second_schema = definition.session_schema,
             .folder = definition.folder,
-            .is_confined = definition.is_confined};
+            .is_confined = definition.is_confined,
+            .other_schemas = definition.other_schemas,
+            .session_key = definition.session};
   }
 };
 

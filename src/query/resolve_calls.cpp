@@ -3,10 +3,13 @@
 #include "query/activity.h"
 #include "query/history/history.h"
 #include "query/resolver.h"
+#include "query/sequences.h"
 #include "query/write/write_query.h"
 #include "sql/build.h"
+#include "sql/dialects/postgres.h"
 #include "sql/functions.h"
 #include "sql/parse.h"
+#include "sql/print.h"
 
 namespace ingot::query {
 namespace {
@@ -70,18 +73,36 @@ sql::Exprs arguments_of(const catalog::Object& function, const sql::Expr& call) 
   return given;
 }
 
+ExprPtr serial_sequence(const catalog::Catalog& catalog, const sql::Expr& table_name,
+                        const sql::Expr& column_name, const catalog::SearchPath& path) {
+  const catalog::ObjectPtr table = catalog.get(name_in_string(table_name), Kind::Table, path);
+  const catalog::Column& column = table->column({{column_name.text}, column_name.offset});
+  // pg_dump writes SERIAL as a sequence of this name, and a default that reads it.
+  const bool has_own = !column.sequence.empty() ||
+                       catalog.child(table->parent, serial_name(*table, column), Kind::Sequence);
+  if (!has_own) return sql::cast(sql::null(), Type("VARCHAR"));
+  const auto quoted = [](const std::string& name) {
+    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos
+               ? name
+               : sql::quote_name(name);
+  };
+  return sql::string(quoted(catalog.get(table->parent).name) + "." +
+                     quoted(serial_name(*table, column)));
+}
+
 }  // namespace
 
 ExprPtr Resolver::call(const ExprPtr& node) {
+  if (ExprPtr value = setting(node)) return value;
   const sql::Name name{concatenated(node->path, {node->text}), node->offset};
   if (environment_.is_confined) require_harmless_call(*node, environment_);
   const bool is_builtin = node->path == Strings{"main"} || environment_.visible_schemas;
-  if (const auto function =
-          is_builtin ? nullptr
-                     : catalog().find(name, Kind::Function, schema_for(name, Kind::Function))) {
+  if (const auto function = is_builtin ? nullptr : catalog().find(name, Kind::Function, path_)) {
     return user_function(*function, Rewriter::expr(node));
   }
 
+  if (sql::is_call(*node, "nextval setval currval lastval pg_get_serial_sequence"))
+    return sequence_call(node);
   if (sql::is_call(*node, "system$cancel_query pg_cancel_backend"))
     return cancellation(*Rewriter::expr(node), environment_);
   if (sql::is_call(*node, "last_query_id system$stream_has_data pg_backend_pid"))
@@ -91,6 +112,14 @@ ExprPtr Resolver::call(const ExprPtr& node) {
   if (sql::is_call(*node, "pg_backend_pid")) return sql::integer(environment_.session);
   if (sql::is_call(*node, "current_schema"))
     return sql::string(catalog().get(environment_.schema).name);
+  if (sql::is_call(*node, "current_schemas") && node->args.size() == 1) {
+    sql::Exprs names = mapped(concatenated({path_.schema}, path_.others), [&](ObjectId id) {
+      return sql::string(catalog().find(id) ? catalog().get(id).name : "");
+    });
+    if (!same_name(node->args[0]->text, "false"))
+      names.insert(names.begin(), sql::string("pg_catalog"));
+    return sql::call("list_value", names);
+  }
   if (sql::is_call(*node, "current_database"))
     return sql::string(catalog().schema_of(environment_.schema).name);
   // Only the owner's login is not confined.
@@ -99,7 +128,7 @@ ExprPtr Resolver::call(const ExprPtr& node) {
     return sql::string("ingot");
   if (sql::is_call(*node, "system$stream_has_data") && node->args.size() == 1) {
     const catalog::ObjectPtr found =
-        catalog().get(name_in_string(*node->args[0]), Kind::Stream, environment_.schema);
+        catalog().get(name_in_string(*node->args[0]), Kind::Stream, path_);
     const auto consumed = prepared_.streams;
     const sql::QueryPtr rows =
         sql::select({sql::integer(1)}, sql::share(stream(*found, node->offset)));
@@ -107,6 +136,50 @@ ExprPtr Resolver::call(const ExprPtr& node) {
     return sql::share(sql::Expr{.kind = ExprKind::Exists, .query = rows});
   }
   return Rewriter::expr(as_plain_call(node));
+}
+
+// Null unless the call reads or sets a Postgres client's setting. The server does the setting.
+ExprPtr Resolver::setting(const ExprPtr& node) {
+  if (!environment_.settings || !sql::is_call(*node, "current_setting set_config") ||
+      node->args.empty() || sql::without_casts(node->args[0])->kind != ExprKind::String)
+    return nullptr;
+  prepared_.is_momentary = true;
+  if (sql::is_call(*node, "set_config") && node->args.size() == 3) return expr(node->args[1]);
+  const std::string name = lower(sql::without_casts(node->args[0])->text);
+  if (environment_.settings->contains(name)) return sql::string(environment_.settings->at(name));
+  if (node->args.size() == 2 && is_one_of(sql::without_casts(node->args[1])->text, "true t"))
+    return sql::cast(sql::null(), Type("VARCHAR"));
+  if (is_one_of(name, "threads memory_limit")) return nullptr;
+  throw invalid("there is no setting " + name, "SHOW ALL lists them.", node->offset)
+      .with(Condition::UndefinedSetting);
+}
+
+ExprPtr Resolver::sequence_call(const ExprPtr& node) {
+  if (sql::is_call(*node, "currval lastval"))
+    throw unsupported(lower(node->text) + " is not supported", "Use INSERT ... RETURNING.",
+                      node->offset);
+  const auto constant = [&](size_t index) -> ExprPtr {
+    ExprPtr value = index < node->args.size() ? sql::without_casts(node->args[index]) : sql::null();
+    if (sql::is_call(*value, "pg_get_serial_sequence")) value = sequence_call(value);
+    return value->kind == ExprKind::String ? value : nullptr;
+  };
+  const ExprPtr first = constant(0);
+  if (sql::is_call(*node, "pg_get_serial_sequence"))
+    return first && constant(1) ? serial_sequence(catalog(), *first, *constant(1), path_)
+                                : sql::cast(sql::null(), Type("VARCHAR"));
+  const bool sets = sql::is_call(*node, "setval");
+  if (!first || (sets ? node->args.size() < 2 || node->args.size() > 3 : node->args.size() != 1))
+    throw invalid(lower(node->text) + " takes the name of a sequence in quotes" +
+                      (sets ? ", and a value" : ""),
+                  {}, node->offset);
+  transaction_.note_side_effect();
+  if (!sets && first->text.starts_with("_ingot.")) return node;
+  const catalog::Column counter =
+      counter_named(catalog(), name_in_string(*first),
+                    node->id == 0 ? path_ : catalog::SearchPath(node->id, {}, path_.session));
+  if (!sets) return next_value(counter);
+  return set_value(counter, expr(node->args[1]),
+                   node->args.size() == 3 ? expr(node->args[2]) : sql::boolean(true));
 }
 
 ExprPtr Resolver::user_function(const catalog::Object& function, const ExprPtr& node) {

@@ -31,7 +31,7 @@ catalog::ObjectPtr Resolver::table_with_history(const sql::Name& name) {
     throw invalid(name.text() + " has no history to read", "Name a table or a dynamic table.",
                   name.offset);
   }
-  catalog::ObjectPtr table = catalog().get(name, catalog::Kind::Table, schema_for(name));
+  catalog::ObjectPtr table = catalog().get(name, catalog::Kind::Table, path_);
   if (!table->has_rows() || table->id == environment_.self) {
     throw unsupported(fmt::format("the history of the {} {} cannot be read here",
                                   to_string(table->kind), name.text()),

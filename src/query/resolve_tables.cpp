@@ -1,6 +1,7 @@
 #include "base/ranges.h"
 #include "plan/to_query.h"
 #include "query/access.h"
+#include "query/materialized_views.h"
 #include "query/resolver.h"
 #include "query/system_views.h"
 #include "sql/build.h"
@@ -25,6 +26,12 @@ bool looks_like_file(const Strings& name) {
          (contains(last, '/') || is_one_of(extension, "csv tsv parquet json jsonl ndjson gz zst"));
 }
 
+// Whether a system view changes only with the catalog's epoch, apart from pg_class.reltuples.
+bool follows_from_objects(const sql::Name& name) {
+  const std::string view = lower(name.parts.back());
+  return view.starts_with("pg_") && !view.starts_with("pg_stat") && view != "pg_settings";
+}
+
 sql::ExprPtr with_paths_in(const std::string& folder, const sql::ExprPtr& call) {
   sql::Exprs args = call->args;
   if (folder.empty() || args.empty()) return call;
@@ -47,20 +54,26 @@ TableRef Resolver::named(const sql::Name& name) {
     return self;
   }
   if (const sql::QueryPtr system = system_view(transaction_, name, environment_)) {
-    untracked("it reads " + name.text());
+    if (!environment_.is_postgres || !follows_from_objects(name))
+      untracked("it reads " + name.text());
     return translated_table(system, name.parts.back());
   }
   require_visible(catalog(), name, environment_);
-  if (looks_like_file(name.parts) && !catalog().find(name, Kind::Table, schema_for(name))) {
+  if (looks_like_file(name.parts) && !catalog().find(name, Kind::Table, path_)) {
     if (environment_.is_confined) throw denied("read files", name.offset);
     untracked("it reads the file " + name.text());
     return *sql::table({in_folder(environment_.folder, name.parts[0])});
   }
-  const catalog::ObjectPtr object = catalog().get(name, Kind::Table, schema_for(name));
+  const catalog::ObjectPtr object = catalog().get(name, Kind::Table, path_);
   if (object->id == environment_.self)
     throw invalid(name.text() + " must be called SELF in its own REFRESH USING", {}, name.offset);
   if (object->kind == Kind::View) return view(*object, name.offset);
   if (object->kind == Kind::Stream) return stream(*object, name.offset);
+  if (object->dynamic().is_materialized_view && environment_.now) {
+    prepared_.is_momentary = true;
+    if (!environment_.pins.contains(object->id) && !is_current(transaction_, *object))
+      return recomputed(*object, name.offset);
+  }
   const bool awaits_schedule =
       object->kind == Kind::DynamicTable &&
       object->dynamic().initialization == catalog::Initialization::OnSchedule;
@@ -132,6 +145,20 @@ TableRef Resolver::view(const catalog::Object& view, Offset use) {
   } catch (const Error& error) {
     throw error.within("in view " + catalog().display_name(view.id)).at(use);
   }
+}
+
+// A materialized view's query, with the names and the types of its stored columns.
+TableRef Resolver::recomputed(const catalog::Object& object, Offset use) {
+  const Fields fields = object.visible_fields();
+  TableRef rows = view(object, use);
+  if (transaction_.connection().describe(rows.query).size() != fields.size())
+    throw invalid(fmt::format("the columns of {} have changed with its sources", object.name),
+                  fmt::format("Run REFRESH MATERIALIZED VIEW {}.", object.name), use);
+  rows.column_aliases = mapped(fields, std::mem_fn(&Field::name));
+  const sql::Exprs items = mapped(fields, [](const Field& field) {
+    return sql::aliased(sql::cast(sql::name(field.name), field.type), field.name);
+  });
+  return translated_table(sql::select(items, sql::share(std::move(rows))), object.name);
 }
 
 TableRef Resolver::function(const TableRef& node) {

@@ -5,12 +5,14 @@
 #include "base/limits.h"
 #include "base/ranges.h"
 #include "query/access.h"
+#include "query/postgres/parameters.h"
 #include "query/postgres/pg_names.h"
 #include "query/postgres/untyped_constants.h"
 #include "sql/build.h"
 #include "sql/dialects/postgres.h"
 #include "sql/dialects/translate.h"
 #include "sql/functions.h"
+#include "sql/print.h"
 
 namespace ingot::query {
 namespace {
@@ -72,17 +74,21 @@ sql::QueryPtr Resolver::resolve_and_translate(const sql::QueryPtr& parsed) {
                   "METADATA$ROW_LAST_COMMIT_TIME METADATA$IS_FROZEN "
                   "METADATA$ROW_ID METADATA$FILENAME METADATA$FILE_LINE METADATA$LOAD_VERSION "
                   "METADATA$ROW_VERSION METADATA$ROW_NUMBER");
+    if (node.kind == ExprKind::Name && same_name(node.path.back(), "reltuples"))
+      prepared_.is_momentary = true;
     if (is_metadata) wanted_metadata_.push_back(node.path.back());
     return false;
   });
   const bool speaks_postgres = environment_.dialect == sql::Dialect::Postgres;
   if (!speaks_postgres && !environment_.is_postgres) return translated(query(parsed));
-  const sql::QueryPtr named = with_pg_catalog(parsed, transaction_.catalog(), environment_.schema);
-  return translated(
-      with_typed_constants(query(speaks_postgres ? sql::with_postgres_shape(named) : named),
-                           [&](const sql::QueryPtr& probing) {
-                             return transaction_.connection().probe(translated(probing));
-                           }));
+  const sql::QueryPtr named = with_pg_catalog(parsed, transaction_.catalog(), path_);
+  const Probe probe = [&](const sql::QueryPtr& probing) {
+    return transaction_.connection().probe(translated(probing));
+  };
+  sql::QueryPtr resolved = query(speaks_postgres ? sql::with_postgres_shape(named) : named);
+  if (environment_.parameter_types)
+    resolved = without_parameters(resolved, probe, *environment_.parameter_types);
+  return translated(with_typed_constants(resolved, probe));
 }
 
 sql::QueryPtr Resolver::translated(const sql::QueryPtr& resolved) {
@@ -113,11 +119,6 @@ Resolver Resolver::inside(const catalog::Object& object, Offset use) {
   return {transaction_, inner, prepared_, path};
 }
 
-ObjectId Resolver::schema_for(const sql::Name& name, Kind like) const {
-  return transaction_.catalog().starting_schema(name, like, environment_.schema,
-                                                environment_.second_schema);
-}
-
 void Resolver::untracked(const std::string& reason) {
   if (prepared_.untracked.empty()) prepared_.untracked = reason;
 }
@@ -144,7 +145,7 @@ sql::ExprPtr Resolver::without_schema(const sql::ExprPtr& node) const {
     if (!find_name(qualified_tables_, path[table]) || find_name(qualified_tables_, path[0]))
       continue;
     const sql::Name name{{path.begin(), path.begin() + static_cast<int>(table) + 1}};
-    if (!transaction_.catalog().find(name, Kind::Table, schema_for(name)) &&
+    if (!transaction_.catalog().find(name, Kind::Table, path_) &&
         !catalog::is_reserved_schema(path[table - 1]))
       continue;
     sql::Expr copy = *node;
@@ -160,6 +161,15 @@ sql::Cte Resolver::cte(sql::Cte node) {
 }
 
 sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
+  if (node->kind == ExprKind::Name && node->path.size() > 1 &&
+      same_name(node->path.back(), "nextval")) {
+    // Snowflake's sequence.NEXTVAL.
+    const sql::Name name{{node->path.begin(), node->path.end() - 1}};
+    sql::Expr next =
+        *sql::call("nextval", {sql::string(join(mapped(name.parts, sql::quote_name), "."))});
+    std::tie(next.id, next.offset) = std::tie(node->id, node->offset);
+    if (node->id != 0 || catalog().find(name, Kind::Sequence, path_)) return call(sql::share(next));
+  }
   if (node->kind == ExprKind::Name) return without_schema(node);
   if (node->kind == ExprKind::Call) return call(node);
   const sql::ExprPtr result = Rewriter::expr(node);

@@ -30,7 +30,6 @@ class Resolver final : public ScopedRewriter {
   sql::QueryPtr translated(const sql::QueryPtr& resolved);
   /// A resolver for the definition of a view or function that is used at `use`.
   Resolver inside(const catalog::Object& object, Offset use);
-  ObjectId schema_for(const sql::Name& name, catalog::Kind like = catalog::Kind::Table) const;
   /// Records the first reason why the result can change though no table does.
   void untracked(const std::string& reason);
   sql::ExprPtr without_schema(const sql::ExprPtr& node) const;
@@ -40,12 +39,15 @@ class Resolver final : public ScopedRewriter {
   sql::TableRef function(const sql::TableRef& node);
   sql::TableRef stored(const catalog::Object& table, catalog::Version version);
   sql::TableRef view(const catalog::Object& view, Offset use);
+  sql::TableRef recomputed(const catalog::Object& view, Offset use);
   sql::TableRef with_pivot_values(sql::TableRef node);
   catalog::TableState state_to_read(ObjectId table);
   void note_columns(const catalog::Object& table);
 
   // resolve_calls.cpp
   sql::ExprPtr call(const sql::ExprPtr& node);
+  sql::ExprPtr sequence_call(const sql::ExprPtr& node);
+  sql::ExprPtr setting(const sql::ExprPtr& node);
   sql::ExprPtr user_function(const catalog::Object& function, const sql::ExprPtr& node);
 
   // resolve_history.cpp
@@ -57,6 +59,7 @@ class Resolver final : public ScopedRewriter {
 
   Transaction& transaction_;
   Environment environment_;
+  catalog::SearchPath path_ = environment_.path();
   Prepared& prepared_;
   std::vector<ObjectId> expanding_;
   bool reads_json_ = environment_.is_given_json;

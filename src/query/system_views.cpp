@@ -5,6 +5,7 @@
 #include "query/activity.h"
 #include "query/dependencies.h"
 #include "query/indexes.h"
+#include "query/information_schema.h"
 #include "query/postgres/pg_catalog.h"
 #include "sql/build.h"
 #include "sql/parse.h"
@@ -17,13 +18,6 @@ using catalog::Kind;
 using catalog::Object;
 using sql::integer;
 using sql::string;
-
-sql::Exprs path_of(const Catalog& catalog, const Object& object) {
-  return {string(catalog.database_of(object.id).name), string(catalog.schema_of(object.id).name),
-          string(object.name)};
-}
-
-sql::ExprPtr yes_or_no(bool value) { return string(value ? "YES" : "NO"); }
 
 sql::QueryPtr refresh_history(const Catalog& catalog, ObjectId /*database*/) {
   const Strings columns = split(
@@ -56,24 +50,25 @@ sql::QueryPtr dynamic_tables(const Catalog& catalog, ObjectId /*database*/) {
       "database_name schema_name name rows:BIGINT target_lag scheduler refresh_mode "
       "refresh_mode_reason warehouse dialect scheduling_state "
       "suspended_reason last_suspended_on:TIMESTAMP data_timestamp:TIMESTAMP created_on:TIMESTAMP "
-      "cluster_by immutable_where is_clone:BOOLEAN comment text");
+      "cluster_by immutable_where is_clone:BOOLEAN comment text is_materialized_view:BOOLEAN");
   for (const auto& table : catalog.live(Kind::DynamicTable)) {
     const catalog::DynamicOptions& options = table->dynamic();
     const catalog::Progress progress = catalog.progress(table->id);
     const std::string suspension = suspension_of(catalog, table->id);
     const std::optional<bool> scheduler = options.schedule.scheduler;
-    rows.add(concatenated(
-        path_of(catalog, *table),
-        {integer(catalog.state(table->id).rows()), text_or_null(target_lag_of(*table)),
-         scheduler ? string(*scheduler ? "ENABLE" : "DISABLE") : sql::null(),
-         string(progress.full_reason.empty() ? to_string(options.mode) : "FULL"),
-         text_or_null(progress.full_reason), text_or_null(options.warehouse),
-         string(to_string(table->definition.dialect)),
-         string(suspension.empty() ? "RUNNING" : "SUSPENDED"), text_or_null(suspension),
-         time_or_null(progress.suspended_on), time_or_null(progress.data_timestamp),
-         sql::timestamp(table->created), text_or_null(table->table().cluster_by),
-         text_or_null(options.frozen_where), sql::boolean(table->table().is_clone),
-         text_or_null(table->comment), string(options.statement)}));
+    rows.add(
+        concatenated(path_of(catalog, *table),
+                     {integer(catalog.state(table->id).rows()), text_or_null(target_lag_of(*table)),
+                      scheduler ? string(*scheduler ? "ENABLE" : "DISABLE") : sql::null(),
+                      string(progress.full_reason.empty() ? to_string(options.mode) : "FULL"),
+                      text_or_null(progress.full_reason), text_or_null(options.warehouse),
+                      string(to_string(table->definition.dialect)),
+                      string(suspension.empty() ? "RUNNING" : "SUSPENDED"),
+                      text_or_null(suspension), time_or_null(progress.suspended_on),
+                      time_or_null(progress.data_timestamp), sql::timestamp(table->created),
+                      text_or_null(table->table().cluster_by), text_or_null(options.frozen_where),
+                      sql::boolean(table->table().is_clone), text_or_null(table->comment),
+                      string(options.statement), sql::boolean(options.is_materialized_view)}));
   }
   return rows.query();
 }
@@ -116,7 +111,7 @@ sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
       "database_name schema_name name kind rows:BIGINT retention_days:BIGINT source_name "
       "created_on:TIMESTAMP dropped_on:TIMESTAMP comment text");
   for (const auto& [id, object] : catalog.objects()) {
-    if (object->parent != 0 && !catalog.is_live(object->parent)) continue;
+    if (object->session != 0 || (object->parent != 0 && !catalog.is_live(object->parent))) continue;
     const sql::Exprs path =
         object->kind == Kind::Database ? sql::Exprs{sql::null(), sql::null(), string(object->name)}
         : object->kind == Kind::Schema ? sql::Exprs{string(catalog.get(object->parent).name),
@@ -135,65 +130,6 @@ sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
   return rows.query();
 }
 
-sql::QueryPtr schemata(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows("catalog_name schema_name comment");
-  for (const auto& schema : catalog.live(Kind::Schema)) {
-    if (schema->parent == database)
-      rows.add({string(catalog.get(database).name), string(schema->name),
-                text_or_null(schema->comment)});
-  }
-  return rows.query();
-}
-
-sql::QueryPtr tables(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows(
-      "table_catalog table_schema table_name table_type is_dynamic is_transient row_count:BIGINT "
-      "retention_time:BIGINT created:TIMESTAMP comment");
-  for (const auto& table : catalog.relations_in(database)) {
-    rows.add(
-        concatenated(path_of(catalog, *table),
-                     {string(table->has_rows() ? "BASE TABLE" : "VIEW"),
-                      yes_or_no(table->kind == Kind::DynamicTable), yes_or_no(table->transient),
-                      table->has_rows() ? integer(catalog.state(table->id).rows()) : sql::null(),
-                      integer(table->retention / std::chrono::days(1)),
-                      sql::timestamp(table->created), text_or_null(table->comment)}));
-  }
-  return rows.query();
-}
-
-sql::QueryPtr views(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows("table_catalog table_schema table_name view_definition comment");
-  for (const auto& view : catalog.relations_in(database)) {
-    if (view->kind == Kind::View)
-      rows.add(concatenated(path_of(catalog, *view),
-                            {string(view->definition.text), text_or_null(view->comment)}));
-  }
-  return rows.query();
-}
-
-sql::QueryPtr columns(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows(
-      "table_catalog table_schema table_name column_name ordinal_position:BIGINT column_default "
-      "is_nullable data_type "
-      "character_maximum_length:BIGINT numeric_precision:BIGINT numeric_scale:BIGINT is_identity "
-      "comment");
-  for (const auto& table : catalog.relations_in(database)) {
-    int64_t position = 0;
-    for (const auto& column : table->visible_columns()) {
-      const auto digits = column.type.digits();
-      rows.add(concatenated(
-          path_of(catalog, *table),
-          {string(column.name), integer(++position), text_or_null(column.default_value.text),
-           yes_or_no(!column.not_null), string(column.type.name()),
-           column.max_length > 0 ? integer(column.max_length) : sql::null(),
-           digits ? integer(digits->precision) : sql::null(),
-           digits ? integer(digits->scale) : sql::null(), yes_or_no(!column.sequence.empty()),
-           text_or_null(column.comment)}));
-    }
-  }
-  return rows.query();
-}
-
 /// The views that do not follow from the catalog.
 constexpr const char* kActivity = "sys.activity";
 constexpr const char* kIndexes = "sys.indexes";
@@ -208,25 +144,20 @@ const std::map<std::string, ViewMaker>& system_views() {
                                                     {"sys.load_errors", load_errors},
                                                     {"sys.quality_history", quality_history},
                                                     {"sys.pipes", pipes},
-                                                    {"sys.objects", objects},
-                                                    {"information_schema.schemata", schemata},
-                                                    {"information_schema.tables", tables},
-                                                    {"information_schema.views", views},
-                                                    {"information_schema.columns", columns}};
+                                                    {"sys.objects", objects}};
   return all;
 }
 
-// Snowflake stores these names in capitals and Ingot stores them as written, so they must compare
-// in any case.
-sql::QueryPtr with_names_in_any_case(sql::Query rows) {
-  for (auto& item : rows.items) {
-    if (is_one_of(item->alias,
-                  "catalog_name schema_name table_catalog table_schema table_name column_name"))
-      item = sql::aliased(
-          sql::share(sql::Expr{sql::ExprKind::Postfix, "COLLATE NOCASE", {sql::aliased(item, "")}}),
-          item->alias);
-  }
-  return sql::share(std::move(rows));
+Error no_system_view(const sql::Name& name) {
+  const Strings names =
+      concatenated(mapped(system_views(), [](const auto& entry) { return entry.first; }),
+                   {kActivity, kIndexes, "information_schema.schemata", "information_schema.tables",
+                    "information_schema.views", "information_schema.columns"});
+  const std::string hint = did_you_mean(name.text(), names);
+  return invalid(fmt::format("table {} does not exist", name.text()),
+                 hint.empty() ? "The system views are " + join(names, ", ") + "." : hint,
+                 name.offset)
+      .with(Condition::UndefinedTable);
 }
 
 std::string own_suspension(const Catalog& catalog, ObjectId table) {
@@ -256,32 +187,22 @@ sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
                           const Environment& environment) {
   const size_t parts = name.parts.size();
   if (parts < 2 || !catalog::is_reserved_schema(name.parts[parts - 2])) return nullptr;
-  const ObjectId current_schema = environment.schema;
   const Catalog catalog = visible_part(transaction.catalog(), environment);
-  if (same_name(name.parts[parts - 2], "pg_catalog"))
-    return pg_catalog_view(catalog, name, catalog.get(current_schema).parent);
-  if (environment.visible_schemas && !same_name(name.parts[parts - 2], "information_schema"))
+  const std::string schema = lower(name.parts[parts - 2]);
+  const std::string wanted = schema + "." + lower(name.parts.back());
+  if (environment.visible_schemas && !is_one_of(schema, "pg_catalog information_schema"))
     throw denied("read " + name.text(), name.offset);
-  const std::string wanted = lower(name.parts[parts - 2] + "." + name.parts.back());
   if (wanted == kActivity) return activity_rows(transaction);
   if (wanted == kIndexes) return index_rows(transaction);
-  const auto found = system_views().find(wanted);
-  if (found == system_views().end()) {
-    const Strings names =
-        concatenated(mapped(system_views(), [](const auto& entry) { return entry.first; }),
-                     {kActivity, kIndexes});
-    const std::string hint = did_you_mean(name.text(), names);
-    throw invalid(fmt::format("table {} does not exist", name.text()),
-                  hint.empty() ? "The system views are " + join(names, ", ") + "." : hint,
-                  name.offset)
-        .with(Condition::UndefinedTable);
-  }
-  const sql::QueryPtr rows = found->second(
-      catalog, catalog.parent_for({{name.parts.begin(), name.parts.end() - 1}, name.offset},
-                                  Kind::Schema, current_schema));
-  const bool is_snowflakes = environment.dialect == sql::Dialect::Snowflake &&
-                             found->first.starts_with("information_schema.");
-  return is_snowflakes ? with_names_in_any_case(*rows) : rows;
+  const ObjectId database = catalog.parent_for(
+      {{name.parts.begin(), name.parts.end() - 1}, name.offset}, Kind::Schema, environment.schema);
+  if (system_views().contains(wanted)) return system_views().at(wanted)(catalog, database);
+  const sql::QueryPtr rows =
+      schema == "information_schema"
+          ? information_view(catalog, lower(name.parts.back()), database, environment)
+          : postgres_view(catalog, wanted, database, environment);
+  if (!rows) throw no_system_view(name);
+  return rows;
 }
 
 sql::QueryPtr refresh_entries(const Catalog& catalog) {
@@ -303,6 +224,11 @@ FROM _ingot.refresh_history h)"},
                         .query = sql::constant_rows(
                             {{"since", Type("BIGINT")}, {"until", Type("TIMESTAMP")}}, resting)});
   return sql::share(std::move(query));
+}
+
+sql::Exprs path_of(const Catalog& catalog, const Object& object) {
+  return {string(catalog.database_of(object.id).name), string(catalog.schema_of(object.id).name),
+          string(object.name)};
 }
 
 std::string target_lag_of(const Object& table) {

@@ -14,6 +14,9 @@ sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
 sql::QueryPtr history_function(Transaction& transaction, const sql::Expr& call,
                                const Environment& environment);
 
+/// The names of an object's database and schema, and its own.
+sql::Exprs path_of(const catalog::Catalog& catalog, const catalog::Object& object);
+
 /// "5 minutes", "DOWNSTREAM", or empty.
 std::string target_lag_of(const catalog::Object& table);
 /// Why a dynamic table is suspended: its own reason, or else "UPSTREAM_" and that of a table that

@@ -3,6 +3,7 @@
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/ssl.h>
+#include <stringprep.h>
 
 #include "base/digest.h"
 #include "base/error.h"
@@ -11,6 +12,15 @@ namespace ingot::server {
 namespace {
 
 constexpr int kIterations = 4096;
+
+// SASLprep. As in Postgres, a password that it refuses is used as it is.
+std::string normalized(const std::string& password) {
+  char* prepared = nullptr;
+  const int status =
+      stringprep_profile(password.c_str(), &prepared, "SASLprep", STRINGPREP_NO_UNASSIGNED);
+  const std::unique_ptr<char, void (*)(void*)> owner(prepared, std::free);
+  return status == STRINGPREP_OK && *prepared != 0 ? prepared : password;
+}
 
 }  // namespace
 
@@ -42,7 +52,8 @@ std::string Scram::challenge(const std::string& first) {
 std::string Scram::conclude(const std::string& final) const {
   const std::string start = "c=" + to_base64(header_) + "," + nonce_;
   std::string salted(SHA256_DIGEST_LENGTH, 0);
-  PKCS5_PBKDF2_HMAC(password_.data(), static_cast<int>(password_.size()), bytes_in(salt_),
+  const std::string password = normalized(password_);
+  PKCS5_PBKDF2_HMAC(password.data(), static_cast<int>(password.size()), bytes_in(salt_),
                     static_cast<int>(salt_.size()), kIterations, EVP_sha256(), SHA256_DIGEST_LENGTH,
                     writable_bytes(salted));
   std::string proof = hmac(salted, "Client Key");

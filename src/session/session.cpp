@@ -7,12 +7,22 @@
 #include "query/history/history.h"
 #include "session/statements.h"
 #include "session/variables.h"
+#include "storage/plain_views.h"
 #include "storage/purge.h"
 
 namespace ingot::session {
+namespace {
+
+bool wants_columns_only(const sql::Statement& statement) {
+  const auto* select = std::get_if<sql::Select>(&statement.action);
+  const auto* write = std::get_if<sql::Write>(&statement.action);
+  return (select && select->wants_columns_only) || (write && write->wants_columns_only);
+}
+
+}  // namespace
 
 bool changes_the_warehouse(const sql::Statement& statement) {
-  return !std::holds_alternative<sql::Select>(statement.action) &&
+  return !wants_columns_only(statement) && !std::holds_alternative<sql::Select>(statement.action) &&
          !std::holds_alternative<sql::Show>(statement.action) &&
          !std::holds_alternative<sql::Describe>(statement.action) &&
          !std::holds_alternative<sql::Verify>(statement.action);
@@ -25,12 +35,37 @@ State State::first(const SessionOptions& options) {
   return state;
 }
 
+bool State::follow_search_path(const catalog::Catalog& catalog) {
+  if (!search_path) return true;
+  std::vector<ObjectId> found;
+  for (const auto& name : *search_path) {
+    if (const ObjectPtr named = catalog.find({{name}}, Kind::Schema, schema))
+      found.push_back(named->id);
+  }
+  other_schemas.assign(found.begin() + (found.empty() ? 0 : 1), found.end());
+  if (!found.empty()) schema = found[0];
+  return !found.empty();
+}
+
 Session::Session(Instance& instance, SessionOptions options)
     : instance_(instance),
       options_(std::move(options)),
       state_(State::first(options_)),
       connection_(instance.warehouse, activity_) {
   state_.id = instance.warehouse.activities().new_session_id();
+}
+
+Session::~Session() {
+  if (!state_.key) return;
+  explicit_.reset();
+  state_.key.reset();
+  activity_.reset();
+  try {
+    storage::purge_expired(connection_);
+  } catch (const std::exception&) {
+    // No session sees these objects, and the next purge takes them.
+    return;
+  }
 }
 
 std::optional<Rows> Session::execute(const std::string& statement) {
@@ -85,10 +120,14 @@ std::optional<Rows> Session::run(const Parsed& parsed) {
     if (committed) publish(statement);
     return std::nullopt;
   }
-  if (is_aborted_)
-    throw invalid("the transaction was aborted by an earlier error", "End it with ROLLBACK.")
-        .with(Condition::FailedTransaction);
+  if (const auto* savepoint = std::get_if<sql::Savepoint>(&statement.action)) {
+    control(*savepoint);
+    return std::nullopt;
+  }
+  require_not_aborted();
   connection_.use_time_zone(state_.time_zone);
+  if (state_.search_path)
+    state_.follow_search_path(*(explicit_ ? explicit_->peek() : instance_.warehouse.catalog()));
   for (const auto& said : statement.diagnostics) diagnostic(said);
   std::optional<Rows> rows = run_and_commit(parsed);
   if (explicit_ || !changes_the_warehouse(statement)) return rows;
@@ -102,6 +141,12 @@ std::optional<Rows> Session::run(const Parsed& parsed) {
   return rows;
 }
 
+void Session::require_not_aborted() const {
+  if (is_aborted_)
+    throw invalid("the transaction was aborted by an earlier error", "End it with ROLLBACK.")
+        .with(Condition::FailedTransaction);
+}
+
 std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
   using Registry = engine::ActivityRegistry;
   if (const auto unread = last_registration_.lock()) unread->end();
@@ -111,28 +156,27 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
   last_registration_ = registration;
   std::optional<Rows> rows;
   std::function<void()> after_commit;
+  // A snapshot that was taken to describe a write would make that write conflict with others.
+  const bool joins =
+      explicit_ && (explicit_->has_snapshot() || !wants_columns_only(parsed.statement));
   refresh::until_not_overtaken(explicit_ ? 1 : refresh::kMostAttempts, [&] {
     // A lease must outlast the transaction's commit.
     std::shared_ptr<storage::Lease> lease;
     const auto implicit = std::make_shared<storage::Transaction>(connection_);
-    Context context{instance_,
-                    connection_,
-                    explicit_ ? *explicit_ : *implicit,
-                    state_,
-                    options_,
-                    parsed.dialect,
-                    text_,
-                    explicit_ != nullptr,
-                    lease};
+    Context context{instance_,      connection_, joins ? *explicit_ : *implicit, state_, options_,
+                    parsed.dialect, text_,       explicit_ != nullptr,           lease};
     context.is_postgres = parsed.is_postgres;
+    context.parameter_types = parsed.parameter_types;
     rows = run_statement(context, parsed.statement);
-    if (rows && options_.streams && std::holds_alternative<sql::Select>(parsed.statement.action)) {
+    if (rows && options_.streams && std::holds_alternative<sql::Select>(parsed.statement.action) &&
+        !implicit->has_side_effect() && !wants_columns_only(parsed.statement)) {
       rows->transaction = implicit;
       rows->registration = registration;
     } else {
-      explicit_ ? explicit_->drop_scratch() : implicit->commit();
+      joins ? explicit_->drop_scratch() : implicit->commit();
     }
-    note_statement(context.committed ? context.committed : implicit->commit_time());
+    if (!wants_columns_only(parsed.statement))
+      note_statement(context.committed ? context.committed : implicit->commit_time());
     after_commit = std::move(context.after_commit);
   });
   if (after_commit && !explicit_) after_commit();
@@ -154,6 +198,8 @@ std::optional<Time> Session::control(sql::TransactionControl control) {
   if (control == sql::TransactionControl::Begin) {
     if (in_transaction())
       throw invalid("a transaction is already open", "End it with COMMIT or ROLLBACK first.");
+    if (!options_.only_defines && !options_.is_rehearsal)
+      storage::create_plain_schemas_once(connection_);
     explicit_ = std::make_unique<storage::Transaction>(connection_);
     return std::nullopt;
   }
@@ -169,6 +215,25 @@ std::optional<Time> Session::control(sql::TransactionControl control) {
         .with(Condition::FailedTransaction);
   transaction->commit();
   return transaction->commit_time();
+}
+
+void Session::control(const sql::Savepoint& savepoint) {
+  using Verb = sql::Savepoint::Verb;
+  if (!in_transaction())
+    throw invalid("a savepoint needs a transaction", "BEGIN one first.")
+        .with(Condition::NoActiveTransaction);
+  if (savepoint.verb != Verb::RollBack) require_not_aborted();
+  if (!explicit_)
+    throw invalid("there is no savepoint " + savepoint.name).with(Condition::UndefinedSavepoint);
+  storage::Savepoints& savepoints = explicit_->savepoints();
+  if (savepoint.verb == Verb::Set) return savepoints.set(savepoint.name);
+  if (savepoint.verb == Verb::Release) return savepoints.release(savepoint.name);
+  if (!savepoints.roll_back_to(savepoint.name)) {
+    const Strings names = savepoints.names();
+    explicit_ = std::make_unique<storage::Transaction>(connection_);
+    for (const auto& name : names) explicit_->savepoints().set(name);
+  }
+  is_aborted_ = false;
 }
 
 void Session::note_statement(std::optional<Time> committed) {

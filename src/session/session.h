@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "refresh/schedule/refresher.h"
+#include "storage/temporary_objects.h"
 
 namespace ingot::session {
 
@@ -17,8 +18,9 @@ struct Instance {
 /// A value as text; unset for NULL.
 using duck::Cell;
 
-/// How lists, structs and maps are written as text.
-enum class NestedStyle { Sql, Json };
+/// How lists, structs and maps are written as text. Postgres is like Json, except that a list
+/// which Postgres has an array type for is a JSON array of each element's text.
+enum class NestedStyle { Sql, Json, Postgres };
 
 struct SessionOptions {
   /// If unset, the dialect is Snowflake's, or Singdata's for a definition that has Singdata's
@@ -75,8 +77,23 @@ struct State {
   int64_t id = 0;
   /// Zero for no limit.
   Duration statement_timeout{};
+  /// If set, `schema` and `other_schemas` are those of these names that exist.
+  std::optional<Strings> search_path;
+  std::vector<catalog::ObjectId> other_schemas;
+  /// Null until the session makes a temporary object.
+  storage::SessionKeys::Key key;
+  /// A Postgres client's settings; null for any other session.
+  const std::map<std::string, std::string>* client_settings = nullptr;
 
   static State first(const SessionOptions& options);
+  catalog::SearchPath path() const { return {schema, other_schemas, key ? *key : 0}; }
+  /// Applies `search_path`. Returns false if none of its schemas exists.
+  bool follow_search_path(const catalog::Catalog& catalog);
+  void use_schema(catalog::ObjectId id) {
+    schema = id;
+    search_path.reset();
+    other_schemas.clear();
+  }
   sql::Dialect dialect() const { return chosen_dialect.value_or(sql::Dialect::Snowflake); }
 };
 
@@ -87,6 +104,7 @@ struct Parsed {
   sql::Dialect dialect = sql::Dialect::Snowflake;
   /// See query::Environment.
   bool is_postgres = false;
+  std::map<int, Type>* parameter_types = nullptr;
 };
 
 bool changes_the_warehouse(const sql::Statement& statement);
@@ -96,10 +114,13 @@ bool changes_the_warehouse(const sql::Statement& statement);
 Parsed parse(const std::string& text, std::optional<sql::Dialect> chosen);
 
 /// Runs one user's statements, one at a time. A transaction that is still open when the session is
-/// destroyed is rolled back.
+/// destroyed is rolled back, and its temporary objects are dropped.
 class Session {
  public:
   explicit Session(Instance& instance, SessionOptions options = {});
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
 
   /// Runs one statement. An error's offset is into statement_text().
   std::optional<Rows> execute(const std::string& statement);
@@ -115,11 +136,13 @@ class Session {
   /// The transaction that BEGIN opened; null if there is none.
   storage::Transaction* transaction() { return explicit_.get(); }
   /// Has the effect of an error: any open transaction is rolled back, and must still be ended.
+  /// One with a savepoint is kept, as it may go on from there.
   void abort() {
     is_aborted_ = in_transaction();
-    explicit_.reset();
+    if (explicit_ && explicit_->savepoints().empty()) explicit_.reset();
   }
   bool is_aborted() const { return is_aborted_; }
+  void require_not_aborted() const;
   /// Rolls back any open transaction.
   void abandon() {
     explicit_.reset();
@@ -137,6 +160,7 @@ class Session {
   std::optional<Rows> run_and_commit(const Parsed& parsed);
   /// Runs BEGIN, COMMIT or ROLLBACK. Returns the time of the commit, if there was one.
   std::optional<Time> control(sql::TransactionControl control);
+  void control(const sql::Savepoint& savepoint);
   void publish(const sql::Statement& statement);
   void note_statement(std::optional<Time> committed);
   void diagnostic(const sql::Diagnostic& diagnostic) const;

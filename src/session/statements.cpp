@@ -1,13 +1,24 @@
 #include "session/statements.h"
 
+#include "query/dependencies.h"
+#include "query/postgres/pg_types.h"
 #include "sql/build.h"
+#include "sql/parse.h"
 
 namespace ingot::session {
 namespace {
 
 void run(Context& /*context*/, const sql::NoEffect& /*statement*/) {}
-void run(Context& /*context*/, sql::TransactionControl /*control*/) {
+void run(Context& /*context*/,
+         const std::variant<sql::TransactionControl, sql::Savepoint>& /*control*/) {
   throw internal_error("the session ends transactions itself");
+}
+
+void lock_seen(Context& context, const ObjectPtr& seen, Kind kind, const std::string& statement) {
+  if (!seen) return;
+  const bool preempts = !statement.empty() && !context.options.is_rehearsal &&
+                        seen->kind == Kind::DynamicTable && catalog::TableDetails::belongs_to(kind);
+  preempts ? context.transaction.preempt(seen->id, statement) : context.transaction.lock(seen->id);
 }
 
 }  // namespace
@@ -28,18 +39,23 @@ std::optional<Rows> run_statement(Context& context, const sql::Statement& statem
 query::Environment Context::environment() {
   return {.dialect = dialect,
           .schema = state.schema,
+          .pins = pins,
           .now = transaction.time(),
           .statement_ids = &state.statement_ids,
           .session = state.id,
           .folder = state.folder,
           .is_confined = options.is_confined,
           .visible_schemas = options.visible_schemas,
-          .is_postgres = is_postgres};
+          .is_postgres = is_postgres,
+          .other_schemas = state.other_schemas,
+          .session_key = state.path().session,
+          .settings = state.client_settings,
+          .parameter_types = parameter_types};
 }
 
 catalog::Definition Context::definition(std::string sql, ObjectId home) const {
-  return {std::move(sql), dialect,      state.time_zone,    home,
-          state.schema,   state.folder, options.is_confined};
+  return {std::move(sql), dialect,      state.time_zone,     home,
+          state.schema,   state.folder, options.is_confined, state.other_schemas};
 }
 
 query::Prepared Context::prepare(const sql::QueryPtr& parsed) {
@@ -67,7 +83,9 @@ sql::QueryPtr Context::as_texts(const sql::QueryPtr& prepared, const Fields& fie
   sql::Exprs texts;
   for (const auto& field : fields) {
     sql::ExprPtr value = sql::name(columns.emplace_back("f" + std::to_string(columns.size())));
-    if (field.type.is_nested() && options.nested_style == NestedStyle::Json)
+    if (options.nested_style == NestedStyle::Postgres && query::pg_type_of(field.type).element)
+      value = sql::cast(value, Type("VARCHAR[]"));
+    if (field.type.is_nested() && options.nested_style != NestedStyle::Sql)
       value = sql::call("to_json", {value});
     texts.push_back(sql::cast(value, Type("VARCHAR")));
   }
@@ -76,38 +94,54 @@ sql::QueryPtr Context::as_texts(const sql::QueryPtr& prepared, const Fields& fie
 
 ObjectPtr Context::lock_if_exists(const sql::Name& name, Kind kind) {
   lock_object(name, kind);
-  if (!catalog().find(name, kind, state.schema)) return nullptr;
-  const ObjectPtr object = catalog().get(name, kind, state.schema);
+  if (!catalog().find(name, kind, state.path())) return nullptr;
+  const ObjectPtr object = catalog().get(name, kind, state.path());
   transaction.lock(object->id);
   return object;
 }
 
 ObjectPtr Context::lock(const sql::Name& name, Kind kind) {
   const ObjectPtr object = lock_if_exists(name, kind);
-  return object ? object : catalog().get(name, kind, state.schema);
+  return object ? object : catalog().get(name, kind, state.path());
 }
 
 void Context::lock_object(const sql::Name& name, Kind kind, const std::string& statement) {
-  const ObjectPtr seen = transaction.peek()->find(name, kind, state.schema);
-  if (!seen) return;
-  const bool preempts = !statement.empty() && !options.is_rehearsal &&
-                        seen->kind == Kind::DynamicTable && catalog::TableDetails::belongs_to(kind);
-  preempts ? transaction.preempt(seen->id, statement) : transaction.lock(seen->id);
+  lock_seen(*this, transaction.peek()->find(name, kind, state.path()), kind, statement);
+}
+
+void Context::lock_names() {
+  if (!in_explicit_transaction) return transaction.lock(storage::kNames);
+  transaction.lock_names_at_commit(
+      [&refresher = instance.refresher](const catalog::Catalog& next) { refresher.graph(next); });
+}
+
+void Context::lock_for_ddl(const sql::Name& name, Kind kind, const std::string& statement) {
+  lock_for_ddl(
+      [&](const catalog::Catalog& latest) { return latest.find(name, kind, state.path()); }, kind,
+      statement);
 }
 
 // The name may pass to another object during the wait, and that too must be locked before the
 // names.
-void Context::lock_for_ddl(const sql::Name& name, Kind kind, const std::string& statement) {
-  const auto id_of_name = [&] {
-    const ObjectPtr found = transaction.peek()->find(name, kind, state.schema);
-    return found ? found->id : 0;
-  };
-  for (;; transaction.unlock_names()) {
-    const ObjectId seen = id_of_name();
-    lock_object(name, kind, statement);
-    transaction.lock(storage::kNames);
-    if (id_of_name() == seen) return;
+void Context::lock_for_ddl(const std::function<ObjectPtr(const catalog::Catalog&)>& find, Kind kind,
+                           const std::string& statement) {
+  const auto id_of = [](const ObjectPtr& object) { return object ? object->id : 0; };
+  while (true) {
+    const ObjectPtr seen = find(*transaction.peek());
+    lock_seen(*this, seen, kind, statement);
+    lock_names();
+    if (id_of(find(*transaction.peek())) == id_of(seen)) return;
+    if (!in_explicit_transaction) transaction.unlock_names();
   }
+}
+
+std::set<ObjectId> Context::tables_in(const catalog::Catalog& catalog,
+                                      const sql::Fragment& query) const {
+  // An error then points into the statement.
+  sql::parse_query(query, dialect);
+  Object reader{.kind = Kind::View, .definition = definition(query.text, state.schema)};
+  reader.definition.session = state.path().session;
+  return query::dependencies_of(catalog, reader).tables;
 }
 
 void Context::say(const sql::Diagnostic& diagnostic) const {

@@ -29,11 +29,16 @@ struct Context {
   bool is_postgres = false;
   /// Set by a statement that has committed outside `transaction`.
   std::optional<Time> committed;
+  /// See query::Environment.
+  std::map<int, Type>* parameter_types = nullptr;
+  catalog::Frontier pins;
 
   const catalog::Catalog& catalog() { return transaction.catalog(); }
   query::Environment environment();
   catalog::Definition definition(std::string sql, ObjectId home) const;
   query::Prepared prepare(const sql::QueryPtr& parsed);
+  /// The tables that a query reads, by its names alone, which takes no snapshot.
+  std::set<ObjectId> tables_in(const catalog::Catalog& catalog, const sql::Fragment& query) const;
   Rows rows_of(const sql::QueryPtr& prepared);
   Rows rows_of(const sql::QueryPtr& prepared, Fields fields);
   Rows rows_of(const query::RowsBuilder& rows);
@@ -49,8 +54,12 @@ struct Context {
   /// a running refresh of the object is cancelled in its name.
   void lock_object(const sql::Name& name, Kind kind, const std::string& statement = "");
 
+  /// Takes the lock on all names, or in a client's own transaction leaves that to its commit.
+  void lock_names();
   /// Like `lock_object`, and then takes the lock on all names.
   void lock_for_ddl(const sql::Name& name, Kind kind, const std::string& statement);
+  void lock_for_ddl(const std::function<ObjectPtr(const catalog::Catalog&)>& find, Kind kind,
+                    const std::string& statement);
 
   void say(const sql::Diagnostic& diagnostic) const;
   void notice(std::string message, Offset offset = kNoOffset) const;
@@ -63,7 +72,7 @@ std::optional<Rows> run_statement(Context& context, const sql::Statement& statem
 // select.cpp and data_statements.cpp
 Rows run(Context& context, const sql::Select& select);
 Rows run(Context& context, const sql::Explain& explain);
-void run(Context& context, const sql::Write& write);
+std::optional<Rows> run(Context& context, const sql::Write& write);
 void run(Context& context, const sql::Restore& restore);
 void run(Context& context, const sql::CopyTo& copy);
 void run(Context& context, const sql::Checkpoint& checkpoint);
@@ -82,6 +91,12 @@ void run(Context& context, const sql::Alter& alter);
 Rows run(Context& context, const sql::Refresh& refresh);
 Rows run(Context& context, const sql::ExplainRefresh& explain);
 Rows run(Context& context, const sql::Verify& verify);
+
+// materialized_views.cpp
+void run(Context& context, const sql::RefreshView& refresh);
+/// Refreshes the materialized views that the query reads, if their inputs have changed and the
+/// transaction has no snapshot yet.
+void refresh_views_in(Context& context, const sql::Fragment& query);
 
 // file_statements.cpp
 Rows run(Context& context, const sql::CopyInto& copy);

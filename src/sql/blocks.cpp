@@ -10,7 +10,8 @@ constexpr std::string_view kPlainObjects =
     "TABLE VIEW SCHEMA DATABASE STREAM PIPE STAGE VOLUME AS (";
 /// No variable can have one of these names.
 constexpr std::string_view kPlainVerbs =
-    "SELECT WITH INSERT UPDATE DELETE CREATE ALTER DROP SET FETCH GRANT";
+    "SELECT WITH INSERT UPDATE DELETE CREATE ALTER DROP SET FETCH MOVE CLOSE GRANT COMMIT ROLLBACK "
+    "DECLARE";
 
 }  // namespace
 

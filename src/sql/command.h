@@ -33,6 +33,8 @@ enum class ObjectKind { Schema, Table, View, Sequence };
 struct Create {
   ObjectKind kind;
   Strings name;
+  /// A sequence's options, such as START, each with its number if it takes one.
+  std::vector<std::pair<std::string, std::optional<int64_t>>> options;
 };
 
 struct Drop {

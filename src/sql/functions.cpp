@@ -26,7 +26,8 @@ constexpr std::string_view kAggregateMacros =
     "json_group_structure variant_group_array";
 
 constexpr std::string_view kVolatile =
-    "random uuid uuidv4 uuidv7 gen_random_uuid nextval currval setseed write_log sleep_ms stats "
+    "random uuid uuidv4 uuidv7 gen_random_uuid nextval setval currval setseed write_log sleep_ms "
+    "stats "
     "setval _next_number _cancel_activity _cancel_session "
     "current_transaction_id current_query_id current_connection_id current_query txid_current "
     "current_setting getvariable getenv current_database current_schema current_schemas "

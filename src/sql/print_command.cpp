@@ -59,6 +59,8 @@ void Printer::statement(const command::CreateView& create) {
 void Printer::statement(const command::Create& create) {
   out << "CREATE " << keyword(create.kind) << " IF NOT EXISTS ";
   path(create.name);
+  for (const auto& [option, number] : create.options)
+    out << " " << option << (number ? " " + std::to_string(*number) : "");
 }
 
 void Printer::statement(const command::Drop& drop) {

@@ -119,6 +119,7 @@ WrittenType element_type(Cursor& cursor) {
   if (cursor.dialect() == Dialect::Postgres) refuse_padded_text(cursor);
   if (cursor.sees(kText)) return text_type(cursor);
   if (cursor.accept("DOUBLE PRECISION")) return {"DOUBLE"};
+  if (cursor.accept("JSONB")) return {"JSON"};
   if (auto type = cursor.dialect() == Dialect::Postgres ? postgres_type(cursor) : std::nullopt)
     return {*type};
   if (is_warehouse(cursor.dialect())) {
@@ -137,6 +138,9 @@ WrittenType element_type(Cursor& cursor) {
 
 WrittenType read_type(Cursor& cursor) {
   WrittenType type = element_type(cursor);
+  if (cursor.dialect() != Dialect::Singdata && cursor.sees("ARRAY") && !cursor.peek(1).is("[") &&
+      cursor.accept("ARRAY"))
+    return {type.sql + "[]"};
   while (cursor.accept("[")) {
     type = {type.sql + "[" + cursor.until({}).text + "]"};
     cursor.expect("]");

@@ -10,7 +10,7 @@ namespace {
 
 using sql::command::ObjectKind;
 
-/// A transaction that writes must have some lock. This one is taken only under kNames.
+/// A transaction that writes must have some lock.
 constexpr ObjectId kPlainSchemas = -1;
 
 // Schemas of other databases are called "database.schema"; public is also DuckDB's main.
@@ -27,8 +27,8 @@ std::map<Strings, catalog::ObjectPtr> views_of(const catalog::Catalog& catalog,
   const bool has_same_schemas = catalog.non_table_epoch() == other.non_table_epoch();
   std::map<Strings, catalog::ObjectPtr> views;
   for (const auto& [id, object] : catalog.objects()) {
-    if (!object->has_rows() || (has_same_schemas && other.find(id) == object) ||
-        !catalog.is_live(id))
+    if (!object->has_rows() || object->session != 0 ||
+        (has_same_schemas && other.find(id) == object) || !catalog.is_live(id))
       continue;
     for (const auto& schema : schemas_for(catalog, catalog.schema_of(id)))
       views[{kAttachedName, schema, object->name}] = object;
@@ -41,7 +41,8 @@ std::map<Strings, catalog::ObjectPtr> views_of(const catalog::Catalog& catalog,
 void create_plain_schema(Connection& connection, const catalog::Catalog& catalog,
                          catalog::ObjectId schema) {
   const auto is_table_there = [&](const auto& entry) {
-    return entry.second->parent == schema && entry.second->has_rows() && !entry.second->dropped;
+    return entry.second->parent == schema && entry.second->has_rows() && !entry.second->dropped &&
+           entry.second->session == 0;
   };
   if (!connection.warehouse().capabilities().keeps_rows_in_file ||
       std::ranges::any_of(catalog.objects(), is_table_there))
@@ -53,8 +54,27 @@ void create_plain_schema(Connection& connection, const catalog::Catalog& catalog
   transaction.commit();
 }
 
+void create_plain_schemas_once(Connection& connection) {
+  struct Once {
+    std::once_flag flag;
+  };
+  std::call_once(connection.warehouse().shared<Once>().flag, [&] {
+    const CatalogPtr catalog = connection.warehouse().catalog();
+    for (const auto& schema : catalog->live(catalog::Kind::Schema))
+      create_plain_schema(connection, *catalog, schema->id);
+  });
+}
+
 void update_plain_views(Connection& connection, const catalog::Catalog& before,
                         const catalog::Catalog& after) {
+  // Transactions that later add tables to a schema side by side would each try to make it.
+  for (const auto& schema : before.non_table_epoch() == after.non_table_epoch()
+                                ? std::vector<catalog::ObjectPtr>()
+                                : after.live(catalog::Kind::Schema)) {
+    if (before.find(schema->id) != schema)
+      connection.run(sql::command::Create{ObjectKind::Schema,
+                                          {kAttachedName, after.display_name(schema->id)}});
+  }
   const auto old_views = views_of(before, after);
   const auto new_views = views_of(after, before);
   for (const auto& [name, table] : old_views) {

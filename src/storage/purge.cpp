@@ -2,6 +2,7 @@
 
 #include "sql/build.h"
 #include "storage/tables.h"
+#include "storage/temporary_objects.h"
 #include "storage/versions.h"
 
 namespace ingot::storage {
@@ -87,10 +88,13 @@ void purge_expired(Connection& connection) {
   const Time now = warehouse.now();
   Transaction transaction(connection);
   const auto latest = transaction.peek();
+  const auto is_over = [&](const Catalog& catalog, const Object& object) {
+    return is_expired(catalog, object, now) ||
+           (object.session != 0 && !warehouse.shared<SessionKeys>().is_in_use(object.session));
+  };
   std::vector<ObjectId> due;
   for (const auto& [id, object] : latest->objects()) {
-    if (is_expired(*latest, *object, now) || may_have_old_history(*latest, *object, now))
-      due.push_back(id);
+    if (is_over(*latest, *object) || may_have_old_history(*latest, *object, now)) due.push_back(id);
   }
   const bool compacts = warehouse.uncompacted_commits >= kCommitsPerCompaction;
   if ((due.empty() && !compacts) || !transaction.try_lock(kNames)) return;
@@ -101,7 +105,7 @@ void purge_expired(Connection& connection) {
   // A container is purged after its contents, which have larger ids.
   for (auto id = due.rbegin(); id != due.rend(); ++id) {
     if (!transaction.catalog().find(*id)) continue;
-    const bool expired = is_expired(transaction.catalog(), transaction.catalog().get(*id), now);
+    const bool expired = is_over(transaction.catalog(), transaction.catalog().get(*id));
     expired ? purge_object(transaction, *id) : purge_history(transaction, *id, now, leased);
   }
   if (compacts) {

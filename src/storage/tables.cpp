@@ -60,6 +60,7 @@ void add_column(Transaction& transaction, catalog::Object& table, catalog::Colum
                 const sql::ExprPtr& initial) {
   require_new_name(table, column);
   column.id = ++table.edit<catalog::TableDetails>().last_column_id;
+  transaction.savepoints().note_column(table.id, column.id);
   // Rows that this transaction has written so far share their version with those it writes later.
   column.null_through = initial ? -1 : transaction.version_for(table.id) - 1;
   for (const auto& name : {live_table(table.id), removed_table(table.id)}) {
@@ -70,6 +71,7 @@ void add_column(Transaction& transaction, catalog::Object& table, catalog::Colum
 
 void retype_column(Transaction& transaction, const catalog::Object& table,
                    const catalog::Column& column) {
+  transaction.savepoints().forbid_undo(table.id, "changed the type of " + column.name);
   for (const auto& name : {live_table(table.id), removed_table(table.id)}) {
     transaction.run(sql::command::RetypeColumn{name, stored_field(column)});
   }

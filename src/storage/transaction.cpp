@@ -27,6 +27,16 @@ bool supersedes(const catalog::Edit& later, const catalog::Edit& earlier) {
                                     std::holds_alternative<catalog::Erased>(later.value));
 }
 
+bool has_changed_contents(ObjectId container, const catalog::Catalog& before,
+                          const catalog::Catalog& after) {
+  return std::ranges::any_of(after.objects(), [&](const auto& entry) {
+    const auto& [id, object] = entry;
+    const catalog::ObjectPtr parent = after.find(object->parent);
+    return object != before.find(id) && parent &&
+           (parent->id == container || parent->parent == container);
+  });
+}
+
 }  // namespace
 
 Transaction::~Transaction() {
@@ -81,7 +91,14 @@ void Transaction::acquire(ObjectId id, const std::function<void()>& while_waitin
   if (!snapshot_) return;
   // A reader may have begun during a checkpoint, which renumbers the rows that a writer addresses.
   if (was_reader) const std::scoped_lock checkpoint_is_over(warehouse().transactions_.commit_mutex);
-  require_unchanged(id);
+  try {
+    require_unchanged(id);
+  } catch (const Error&) {
+    // The transaction may go on from a savepoint, and must then meet the conflict again.
+    locked_.erase(id);
+    warehouse().locks_.release(id);
+    throw;
+  }
 }
 
 void Transaction::unlock_names() {
@@ -253,17 +270,43 @@ void Transaction::drop_scratch() {
   }
 }
 
+// Each object that is edited is locked, so only names and containers can have changed.
+void Transaction::validate_names() {
+  relock_names();
+  if (warehouse().erasures != erasures_) throw conflict("has erased rows");
+  const CatalogPtr latest = warehouse().catalog();
+  if (latest->epoch() == snapshot_->epoch()) return;
+  for (const auto& edit : edits_) {
+    const auto* object = std::get_if<catalog::Object>(&edit.value);
+    if (!object) continue;
+    const catalog::ObjectPtr holder =
+        latest->child(object->parent, object->name, object->kind, object->session);
+    if (!object->dropped && holder && holder->session == object->session &&
+        working_.find(holder->id) == snapshot_->find(holder->id))
+      throw conflict("has taken the name " + object->name);
+    for (ObjectId id = object->parent; id != 0; id = working_.get(id).parent) {
+      if (latest->find(id) != snapshot_->find(id))
+        throw conflict("has changed " + working_.display_name(id));
+    }
+    if (!object->has_rows() && has_changed_contents(object->id, *snapshot_, *latest))
+      throw conflict("has changed what is in " + object->name);
+  }
+  validate_names_(rebased());
+}
+
 void Transaction::commit() {
   if (!snapshot_ && refreshes_.empty()) return release();
   start();
   connection_.activity().throw_if_cancelled();
   drop_scratch();
   for (auto& deferred : deferred_) edit(std::move(deferred));
+  if (validate_names_ && !locked_.contains(kNames) && working_.epoch() != snapshot_->epoch())
+    validate_names();
   if (working_.epoch() != snapshot_->epoch() && warehouse().capabilities().keeps_rows_in_file)
     update_plain_views(connection_, *snapshot_, working_);
   journal().append(refreshes_);
   const bool only_read = !is_writer() && edits_.empty() && refreshes_.empty() &&
-                         warehouse().capabilities().keeps_rows_in_file;
+                         !has_side_effect_ && warehouse().capabilities().keeps_rows_in_file;
   if (only_read) {
     connection_.engine().commit();
     committed_ = warehouse().transactions_.moment([&] { return warehouse().now(); }).second;

@@ -4,6 +4,7 @@
 #include "delta/change.h"
 #include "plan/plan.h"
 #include "storage/connection.h"
+#include "storage/savepoints.h"
 
 namespace ingot::storage {
 
@@ -38,6 +39,17 @@ class Transaction {
   /// again, however long that takes, and the caller must then check what has changed.
   void unlock_names();
   void relock_names();
+  /// In place of the lock on kNames, for a transaction that a client may keep open: the commit
+  /// takes it, and throws a Conflict only if another transaction has changed the same names or
+  /// schemas. `validate` then gets the catalog that would result.
+  void lock_names_at_commit(std::function<void(const catalog::Catalog&)> validate) {
+    validate_names_ = std::move(validate);
+  }
+  /// For a write that needs no lock, such as advancing a sequence.
+  void note_side_effect() { has_side_effect_ = true; }
+  bool has_side_effect() const { return has_side_effect_; }
+  bool has_snapshot() const { return snapshot_ != nullptr; }
+  Savepoints& savepoints() { return savepoints_; }
   bool is_writer() const { return !locked_.empty(); }
   bool try_lock(ObjectId id, std::chrono::milliseconds timeout = {});
   /// Whether another writer is waiting for a lock that this transaction holds.
@@ -89,7 +101,10 @@ class Transaction {
   std::optional<Time> commit_time() const { return committed_; }
 
  private:
+  friend class Savepoints;
+
   void start();
+  void validate_names();
   void begin();
   CatalogPtr begin_between_commits();
   CatalogPtr begin_without_waiting();
@@ -115,6 +130,9 @@ class Transaction {
   std::shared_ptr<void> admission_;
   /// Warehouse::erasures when the snapshot was taken.
   int64_t erasures_ = 0;
+  std::function<void(const catalog::Catalog&)> validate_names_;
+  Savepoints savepoints_{*this};
+  bool has_side_effect_ = false;
   bool open_ = false;
 };
 

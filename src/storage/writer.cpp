@@ -22,7 +22,9 @@ plan::Columns data_columns(const Rows& rows) {
 Writer::Writer(Transaction& transaction, ObjectId table, std::string operation)
     : transaction_(transaction),
       table_(transaction.catalog().find(table)),
-      operation_(std::move(operation)) {}
+      operation_(std::move(operation)) {
+  transaction.savepoints().before_write(table);
+}
 
 void Writer::count(RowCounts counts) {
   transaction_.record_write(table_->id, operation_, counts);

@@ -1,5 +1,11 @@
 import pytest
-from serving import Server
+from serving import Server, running_postgres
+
+
+@pytest.fixture(scope="module")
+def real_postgres():
+    with running_postgres() as endpoint:
+        yield endpoint
 
 
 @pytest.fixture

@@ -2,12 +2,16 @@
 
 import os
 import re
+import shutil
 import signal
+import socket
 import ssl
 import subprocess
+import tempfile
 import time
 import urllib.error
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -29,7 +33,50 @@ def ingot(folder, *arguments, **options):
     return subprocess.run([INGOT, *arguments], cwd=folder, text=True, capture_output=True, timeout=300, **options)
 
 
-class Server:
+class Endpoint:
+    """Where a Postgres client connects. The user and the database are both called ingot."""
+
+    port: int
+
+    @property
+    def uri(self):
+        return f"postgresql://ingot@127.0.0.1:{self.port}/ingot"
+
+    def connect(self, **options):
+        return psycopg.connect(
+            **{"host": "127.0.0.1", "port": self.port, "user": "ingot", "dbname": "ingot", "autocommit": True} | options
+        )
+
+
+@contextmanager
+def running_postgres():
+    """A real PostgreSQL on loopback."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
+    endpoint = Endpoint()
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as free:
+        user = "postgres" if os.geteuid() == 0 else None
+        if user:
+            shutil.chown(folder, user)
+        free.bind(("127.0.0.1", 0))
+        endpoint.port = free.getsockname()[1]
+        free.close()
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "--no-sync", "--auth=trust", "--username=ingot", "--encoding=UTF8", "--locale=C.UTF-8")
+        settings = "-c log_min_messages=fatal -c timezone=UTC -c fsync=off"
+        run("pg_ctl", "-l", "log", "-o", f"-p {endpoint.port} -k '' -h 127.0.0.1 {settings}", "start")
+        try:
+            with endpoint.connect(dbname="postgres") as db:
+                db.execute("CREATE DATABASE ingot")
+            yield endpoint
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+class Server(Endpoint):
     def __init__(self, folder, flags=(), environment=None):
         self.folder = folder
         self.log_file = folder / f"server-{time.monotonic_ns()}.log"
@@ -54,11 +101,6 @@ class Server:
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
         return self.process.wait(60)
-
-    def connect(self, **options):
-        return psycopg.connect(
-            **{"host": "127.0.0.1", "port": self.port, "user": "ingot", "dbname": "ingot", "autocommit": True} | options
-        )
 
     def http(self, path, body=None, headers=None, context: ssl.SSLContext | None = None):
         """The status and the text."""

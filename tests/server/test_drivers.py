@@ -34,7 +34,7 @@ def test_asyncpg_prepares_again_when_a_column_changes(server, db):
 def test_asyncpg_gets_the_types_that_were_described(server, shop):
     async def work(connection):
         assert await connection.fetchval("SELECT $1", "word") == "word"
-        assert await connection.fetchval("SELECT coalesce($1, id) FROM orders WHERE id = 1", "5") == 5
+        assert await connection.fetchval("SELECT coalesce($1, id) FROM orders WHERE id = 1", 5) == 5
         assert await connection.fetch("REFRESH DYNAMIC TABLE gold.spend") == []
 
     with_asyncpg(server, work)
@@ -84,8 +84,8 @@ def test_jdbc_prepares_again_and_counts_a_failed_batch_rightly(server):
 def test_a_batch_that_fails_writes_nothing(server, shop):
     async def work(connection):
         with pytest.raises(asyncpg.NotNullViolationError):
-            await connection.executemany("INSERT INTO orders (id) VALUES ($1)", [["3"], [None]])
-        await connection.executemany("INSERT INTO orders (id) VALUES ($1)", [["4"], ["5"]])
+            await connection.executemany("INSERT INTO orders (id) VALUES ($1)", [[3], [None]])
+        await connection.executemany("INSERT INTO orders (id) VALUES ($1)", [[4], [5]])
 
     with_asyncpg(server, work)
     with pytest.raises(psycopg.errors.NotNullViolation):
@@ -120,7 +120,7 @@ def test_an_error_tells_if_earlier_statements_are_committed(shop):
     with pytest.raises(psycopg.errors.NotNullViolation, match="sent with this one are committed"):
         send_as_one_batch(shop, good, "REFRESH DYNAMIC TABLE gold.spend", good, bad)
     with pytest.raises(psycopg.errors.NotNullViolation, match="sent with this one are committed"):
-        shop.execute(f"{good}; {bad}")
+        shop.execute(f"{good}; CHECKPOINT; {bad}")
     assert shop.execute("SELECT count(*) FROM orders WHERE id = 3").fetchone() == (2,)
 
 

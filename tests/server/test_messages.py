@@ -88,8 +88,10 @@ def test_settings_come_from_the_start_up_message(dial):
     line = dial("client_encoding", "'utf-8'", "default_transaction_read_only", "on")
     assert strings("default_transaction_read_only", "on") in bodies(line.greeting, b"S")
     assert sqlstates(line.ask(query("CREATE TABLE t (n INT)"))) == ["25006"]
-    answers = line.ask(query("SET default_transaction_read_only TO DEFAULT"))
+    answers = line.ask(query("SET default_transaction_read_only TO off"))
     assert bodies(answers, b"S") == [strings("default_transaction_read_only", "off")]
+    answers = line.ask(query("SET default_transaction_read_only TO DEFAULT"))
+    assert bodies(answers, b"S") == [strings("default_transaction_read_only", "on")]
 
 
 def test_options_are_read_as_a_command_line(dial):

@@ -80,38 +80,9 @@ ORDER BY 1, 2, 3"""
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
-    with tempfile.TemporaryDirectory() as folder, socket.socket() as free:
-        user = "postgres" if os.geteuid() == 0 else None
-        if user:
-            shutil.chown(folder, user)
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-        free.close()
-
-        def run(program, *arguments):
-            subprocess.run(
-                [programs / program, "-D", "data", *arguments],
-                cwd=folder,
-                user=user,
-                check=True,
-                stdout=subprocess.DEVNULL,
-            )
-
-        run("initdb", "--no-sync", "--auth=trust", "--username=oracle", "--encoding=UTF8", "--locale=C.UTF-8")
-        run("pg_ctl", "-l", "log", "-o", f"-p {port} -k '' -h 127.0.0.1 -c log_min_messages=fatal", "start")
-        try:
-            with psycopg.connect(host="127.0.0.1", port=port, user="oracle", dbname="postgres", autocommit=True) as db:
-                yield db
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
-
-
-@pytest.fixture(scope="module")
-def both(postgres, tmp_path_factory):
+def both(real_postgres, tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("dialect"), ["--dialect", "postgres"])
-    with server.connect() as ingot:
+    with real_postgres.connect() as postgres, server.connect() as ingot:
         for db in (postgres, ingot):
             db.execute("SET timezone = 'America/New_York'")
         yield postgres, ingot

@@ -63,13 +63,19 @@ def test_a_transaction_is_all_or_nothing(server, shop):
     assert shop.execute("SELECT count(*) FROM orders").fetchone() == (3,)
 
 
-def test_a_savepoint_undoes_all_writes_or_none(shop):
+def test_a_savepoint_undoes_the_writes_that_follow_it(shop):
     shop.execute("BEGIN; SAVEPOINT a; DELETE FROM orders; ROLLBACK TO a; DELETE FROM orders WHERE id = 1; SAVEPOINT b")
     assert shop.execute("SELECT count(*) FROM orders; ROLLBACK TO SAVEPOINT b; DELETE FROM orders").fetchone() == (1,)
-    with pytest.raises(errors.FeatureNotSupported):
-        shop.execute("ROLLBACK TO b")
-    shop.execute("COMMIT")
-    assert shop.execute("SELECT count(*) FROM orders").fetchone() == (2,)
+    shop.execute("ROLLBACK TO b; COMMIT")
+    assert shop.execute("SELECT id FROM orders").fetchall() == [(2,)]
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "singdata", "duckdb", "postgres"])
+def test_a_driver_names_savepoints_and_cursors_in_every_dialect(shop, dialect):
+    shop.execute(f"SET dialect = '{dialect}'")
+    with shop.transaction(), shop.transaction(), shop.cursor("Mine") as cursor:
+        assert cursor.execute("SELECT id FROM orders ORDER BY id").fetchmany(1) == [(1,)]
+        assert cursor.fetchall() == [(2,)]
 
 
 def test_a_savepoint_hides_an_earlier_one_of_its_name_until_it_is_released(shop):

@@ -62,6 +62,16 @@ bool is_aborted(Connection& connection) {
          duckdb::ValidChecker::IsInvalidated(context.ActiveTransaction());
 }
 
+// DuckDB only marks such a transaction as invalid, and offers no way to clear the mark.
+bool resume(Connection& connection) {
+  duckdb::ClientContext& context = context_of(connection);
+  if (!context.transaction.HasActiveTransaction()) return false;
+  duckdb::ValidChecker& checker = duckdb::ValidChecker::Get(context.ActiveTransaction());
+  std::destroy_at(&checker);
+  std::construct_at(&checker, *context.db);
+  return true;
+}
+
 // DuckDB ignores storage_compatibility_version for a database in memory.
 void keep_addresses_dense(Connection& connection) {
   guarded([&] {

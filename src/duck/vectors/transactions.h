@@ -7,6 +7,10 @@ namespace ingot::duck {
 /// Whether a failed statement has left the connection's transaction fit only for a rollback.
 bool is_aborted(Connection& connection);
 
+/// Lets the transaction go on after a failed statement, whose writes the caller must undo. Returns
+/// false if DuckDB has already rolled it back.
+bool resume(Connection& connection);
+
 /// Makes checkpoints of the connection's default database, if it is in memory, leave no gaps
 /// between row addresses. Those of a warehouse's file leave none.
 void keep_addresses_dense(Connection& connection);

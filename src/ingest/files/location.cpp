@@ -18,9 +18,7 @@ using catalog::Kind;
 
 catalog::ObjectPtr named(const catalog::Catalog& catalog, const sql::Name& name, Kind kind,
                          const query::Environment& environment) {
-  return catalog.get(
-      name, kind,
-      catalog.starting_schema(name, kind, environment.schema, environment.second_schema));
+  return catalog.get(name, kind, environment.path());
 }
 
 sql::FileOptions settings_of(const catalog::Object& object) {

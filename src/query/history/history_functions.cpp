@@ -117,7 +117,7 @@ sql::QueryPtr load_history(Transaction& transaction, const sql::Expr& call,
   const Arguments arguments(transaction, named, environment, "TABLE_NAME START_TIME END_TIME");
   const catalog::ObjectPtr table =
       transaction.catalog().get(name_in_string(*string(arguments.text("TABLE_NAME").value_or(""))),
-                                Kind::Table, environment.schema);
+                                Kind::Table, environment.path());
   sql::Query query = *sql::parse_query({R"(
     SELECT file AS file_name, file AS file_path, load_time AS last_load_time, load_time AS last_copy_time, state AS status,
            rows_loaded AS row_count, rows_rejected AS error_count, error AS first_error_message, file_size, pipe_name

@@ -116,7 +116,7 @@ TableState state_at(Transaction& transaction, const catalog::Object& table, cons
     throw unsupported(fmt::format("time travel by {} is not supported", upper(point->alias)), forms,
                       clause.offset);
   const catalog::ObjectPtr stream =
-      transaction.catalog().get(name_in_string(*point), catalog::Kind::Stream, environment.schema);
+      transaction.catalog().get(name_in_string(*point), catalog::Kind::Stream, environment.path());
   TableState offset =
       transaction.catalog().progress(stream->id).frontier.at(stream->stream().source);
   if (stream->stream().source != table.id)
@@ -137,7 +137,7 @@ TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
   if ((!is_versioned && ref->kind != sql::TableKind::Named) || !ref->alias.empty())
     throw syntax_error("expected a table's name", text.offset);
   const sql::Name name{is_versioned ? ref->function->args[0]->path : ref->name, text.offset};
-  TablePoint point{transaction.catalog().get(name, catalog::Kind::Table, environment.schema)};
+  TablePoint point{transaction.catalog().get(name, catalog::Kind::Table, environment.path())};
   if (!point.table->has_rows())
     throw invalid(fmt::format("{} is a {}, not a table", name.text(), to_string(point.table->kind)),
                   {}, text.offset);

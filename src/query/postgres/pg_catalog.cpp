@@ -1,226 +1,215 @@
 #include "query/postgres/pg_catalog.h"
 
+#include <nlohmann/json.hpp>
+
 #include "base/ranges.h"
+#include "query/postgres/pg_tables.h"
+#include "query/postgres/pg_types.h"
+#include "query/sequences.h"
 #include "query/system_views.h"
+#include "sql/parse.h"
+#include "sql/rewrite.h"
 
 namespace ingot::query {
 namespace {
 
-using catalog::Catalog;
 using catalog::Kind;
+using catalog::Object;
 using sql::boolean;
 using sql::integer;
-using sql::null;
 using sql::string;
 
 constexpr int64_t kFirstUserOid = 16384;
-constexpr int64_t kCatalogSchema = 11;
-constexpr int64_t kOwner = 10;
-constexpr int64_t kClassOfTables = 1259;
-constexpr int64_t kClassOfSchemas = 2615;
+/// A primary key, and its index, have their table's OID with this added.
+constexpr int64_t kKeyOidOffset = int64_t{1} << 30;
 
-constexpr PgType kPgTypes[] = {
-    {PgOid::Text, "text", "text", -1, 'S'},
-    {PgOid::Bool, "bool", "boolean", 1, 'B'},
-    {PgOid::Bytea, "bytea", "bytea", -1, 'U'},
-    {PgOid::Int8, "int8", "bigint", 8, 'N'},
-    {PgOid::Int2, "int2", "smallint", 2, 'N'},
-    {PgOid::Int4, "int4", "integer", 4, 'N'},
-    {PgOid::Oid, "oid", "oid", 4, 'N'},
-    {PgOid::Json, "json", "json", -1, 'U'},
-    {PgOid::Float4, "float4", "real", 4, 'N'},
-    {PgOid::Float8, "float8", "double precision", 8, 'N'},
-    {PgOid::Varchar, "varchar", "character varying", -1, 'S'},
-    {PgOid::Date, "date", "date", 4, 'D'},
-    {PgOid::Time, "time", "time without time zone", 8, 'D'},
-    {PgOid::Timestamp, "timestamp", "timestamp without time zone", 8, 'D'},
-    {PgOid::TimestampTz, "timestamptz", "timestamp with time zone", 8, 'D'},
-    {PgOid::Interval, "interval", "interval", 16, 'T'},
-    {PgOid::Numeric, "numeric", "numeric", -1, 'N'},
-    {PgOid::Uuid, "uuid", "uuid", 16, 'U'},
-    {PgOid::Jsonb, "jsonb", "jsonb", -1, 'U'}};
-
-constexpr std::pair<std::string_view, PgOid> kTypeOids[] = {
-    {"BOOLEAN", PgOid::Bool},
-    {"BLOB", PgOid::Bytea},
-    {"TINYINT UTINYINT SMALLINT", PgOid::Int2},
-    {"USMALLINT INTEGER", PgOid::Int4},
-    {"UINTEGER BIGINT", PgOid::Int8},
-    {"UBIGINT HUGEINT UHUGEINT", PgOid::Numeric},
-    {"FLOAT", PgOid::Float4},
-    {"DOUBLE", PgOid::Float8},
-    {"DATE", PgOid::Date},
-    {"TIME", PgOid::Time},
-    {"TIMESTAMP TIMESTAMP_S TIMESTAMP_MS TIMESTAMP_NS", PgOid::Timestamp},
-    {"INTERVAL", PgOid::Interval},
-    {"UUID", PgOid::Uuid}};
-
-sql::ExprPtr oid_of(ObjectId id) { return integer(kFirstUserOid + id); }
-
-RowsBuilder pg_namespace(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows("oid:BIGINT nspname nspowner:BIGINT nspacl");
-  rows.add({integer(kCatalogSchema), string("pg_catalog"), integer(kOwner), null()});
-  for (const auto& schema : catalog.live(Kind::Schema)) {
-    if (schema->parent == database)
-      rows.add({oid_of(schema->id), string(schema->name), integer(kOwner), null()});
-  }
-  return rows;
+std::vector<catalog::Column> key_columns(const Object& table) {
+  return mapped(table.table().primary_key, [&](int id) {
+    return *std::ranges::find(table.columns, id, &catalog::Column::id);
+  });
 }
 
-RowsBuilder pg_class(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows(
-      "oid:BIGINT relname relnamespace:BIGINT relkind reltuples:FLOAT relowner:BIGINT "
-      "relpersistence relreplident reloptions:VARCHAR[] relacl relpartbound "
-      "relam:BIGINT relchecks:INTEGER reltablespace:BIGINT reloftype:BIGINT reltoastrelid:BIGINT "
-      "reltype:BIGINT relpages:INTEGER "
-      "relhasindex:BOOLEAN relhasrules:BOOLEAN relhastriggers:BOOLEAN relrowsecurity:BOOLEAN "
-      "relforcerowsecurity:BOOLEAN relispartition:BOOLEAN relhassubclass:BOOLEAN");
-  for (const auto& table : catalog.relations_in(database)) {
-    const sql::Exprs own{oid_of(table->id),
-                         string(table->name),
-                         oid_of(table->parent),
-                         string(table->has_rows() ? "r" : "v"),
-                         integer(catalog.state(table->id).rows()),
-                         integer(kOwner),
-                         string("p"),
-                         string("d"),
-                         null(),
-                         null(),
-                         null()};
-    rows.add(
-        concatenated(concatenated(own, sql::Exprs(7, integer(0))), sql::Exprs(7, boolean(false))));
-  }
-  return rows;
+std::string kind_of(const Object& relation) {
+  if (relation.kind == Kind::Sequence) return "S";
+  return relation.dynamic().is_materialized_view ? "m" : relation.has_rows() ? "r" : "v";
 }
 
-RowsBuilder pg_attribute(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows(
-      "attrelid:BIGINT attname attnum:SMALLINT atttypid:BIGINT attlen:SMALLINT atttypmod:INTEGER "
-      "attnotnull:BOOLEAN atthasdef:BOOLEAN attisdropped:BOOLEAN attcollation:BIGINT attidentity "
-      "attgenerated attstorage attcompression attstattarget:INTEGER attndims:INTEGER");
-  for (const auto& table : catalog.relations_in(database)) {
-    int64_t number = 0;
-    for (const auto& column : table->visible_columns()) {
-      const PgType& type = pg_type_of(column.type);
-      rows.add({oid_of(table->id), string(column.name), integer(++number),
-                integer(static_cast<int>(type.oid)), integer(type.length),
-                integer(pg_modifier_of(column.type)), boolean(column.not_null), boolean(false),
-                boolean(false), integer(0), string(""), string(""), string("p"), string(""),
-                integer(-1), integer(0)});
+nlohmann::json as_json(const sql::ExprPtr& constant) {
+  if (constant->kind == sql::ExprKind::Call) return mapped(constant->args, as_json);
+  const bool is_null = constant->kind == sql::ExprKind::Literal && constant->text == "NULL";
+  return is_null ? nlohmann::json() : nlohmann::json(constant->text);
+}
+
+// The same constant rows, with one JSON text for each column. A tool's query is bound many times to
+// find its types, and DuckDB parses and binds VALUES slowly.
+sql::QueryPtr compacted(const sql::QueryPtr& rows) {
+  if (rows->where) return rows;
+  sql::Exprs items;
+  for (const auto& item : rows->items) {
+    const nlohmann::json values =
+        mapped(rows->from->rows, [&](const sql::Exprs& row) { return as_json(row[items.size()]); });
+    const sql::ExprPtr list =
+        sql::cast(sql::cast(string(values.dump()), Type("JSON")), Type(item->text + "[]"));
+    items.push_back(sql::aliased(sql::call("unnest", {list}), item->alias));
+  }
+  return sql::select(items);
+}
+
+/// Replaces the names that the queries of pg_tables.cpp read by rows from the catalog.
+class CatalogRows final : public sql::Rewriter {
+ public:
+  CatalogRows(const catalog::Catalog& catalog, ObjectId database, const Environment& environment)
+      : catalog_(catalog), database_(database), environment_(environment) {}
+
+  sql::TablePtr table(const sql::TablePtr& node) override {
+    if (node->kind != sql::TableKind::Named) return Rewriter::table(node);
+    static const std::map<std::string, RowsBuilder (CatalogRows::*)() const> makers{
+        {"_databases", &CatalogRows::databases}, {"_schemas", &CatalogRows::schemas},
+        {"_relations", &CatalogRows::relations}, {"_columns", &CatalogRows::columns},
+        {"_keys", &CatalogRows::keys},           {"_types", &CatalogRows::types},
+        {"_settings", &CatalogRows::settings}};
+    return sql::subquery(compacted((this->*makers.at(node->name[0]))().query()), node->name[0]);
+  }
+
+ private:
+  static sql::ExprPtr oid_of(ObjectId id) { return integer(kFirstUserOid + id); }
+
+  // The values of `database_name schema_oid schema_name`.
+  sql::Exprs place_of(const Object& object) const {
+    return {string(catalog_.get(database_).name), oid_of(object.parent),
+            string(catalog_.schema_of(object.id).name)};
+  }
+
+  RowsBuilder databases() const {
+    RowsBuilder rows("oid:BIGINT name");
+    for (const auto& database : catalog_.live(Kind::Database))
+      rows.add({oid_of(database->id), string(database->name)});
+    return rows;
+  }
+
+  RowsBuilder schemas() const {
+    RowsBuilder rows("oid:BIGINT name comment");
+    rows.add({integer(11), string("pg_catalog"), sql::null()});
+    for (const auto& schema : catalog_.live(Kind::Schema)) {
+      if (schema->parent == database_)
+        rows.add({oid_of(schema->id), string(schema->name), text_or_null(schema->comment)});
     }
+    return rows;
   }
-  return rows;
-}
 
-RowsBuilder pg_type(const Catalog& /*catalog*/, ObjectId /*database*/) {
-  RowsBuilder rows(
-      "oid:BIGINT typname spelling typlen:SMALLINT typcategory typnamespace:BIGINT typtype "
-      "typdelim typinput typnotnull:BOOLEAN typtypmod:INTEGER typdefault typbasetype:BIGINT "
-      "typelem:BIGINT typarray:BIGINT typrelid:BIGINT typcollation:BIGINT");
-  for (const auto& type : kPgTypes) {
-    rows.add(concatenated(
-        {integer(static_cast<int>(type.oid)), string(type.name), string(type.spelling),
-         integer(type.length), string({type.category}), integer(kCatalogSchema), string("b"),
-         string(","), string(type.name + std::string("in")), boolean(false), integer(-1), null()},
-        sql::Exprs(5, integer(0))));
-  }
-  return rows;
-}
-
-RowsBuilder pg_description(const Catalog& catalog, ObjectId database) {
-  RowsBuilder rows("objoid:BIGINT classoid:BIGINT objsubid:INTEGER description");
-  for (const auto& object :
-       concatenated(catalog.relations_in(database), catalog.live(Kind::Schema))) {
-    const Strings comments =
-        concatenated({object->comment},
-                     mapped(object->visible_columns(), std::mem_fn(&catalog::Column::comment)));
-    for (int64_t i = 0; i < std::ssize(comments); ++i) {
-      if (!comments[i].empty())
-        rows.add({oid_of(object->id),
-                  integer(object->kind == Kind::Schema ? kClassOfSchemas : kClassOfTables),
-                  integer(i), string(comments[i])});
+  RowsBuilder relations() const {
+    RowsBuilder rows(
+        "database_name schema_oid:BIGINT schema_name oid:BIGINT name kind rows:BIGINT "
+        "inserted:BIGINT width:SMALLINT has_key:BOOLEAN is_temporary:BOOLEAN comment definition");
+    const auto sequences = filtered(catalog_.live(Kind::Sequence), [&](const auto& sequence) {
+      return catalog_.database_of(sequence->id).id == database_;
+    });
+    for (const auto& table : concatenated(catalog_.relations_in(database_), sequences)) {
+      const catalog::TableState state = catalog_.state(table->id);
+      const int64_t key_width = std::ssize(table->table().primary_key);
+      const sql::ExprPtr is_temporary = boolean(table->definition.session != 0);
+      rows.add(concatenated(
+          place_of(*table),
+          {oid_of(table->id), string(table->name), string(kind_of(*table)), integer(state.rows()),
+           integer(state.inserted), integer(std::ssize(table->visible_columns())),
+           boolean(key_width > 0), is_temporary, text_or_null(table->comment),
+           text_or_null(table->definition.text)}));
+      if (key_width == 0) continue;
+      rows.add(concatenated(place_of(*table),
+                            {oid_of(table->id + kKeyOidOffset), string(table->name + "_pkey"),
+                             string("i"), integer(state.rows()), integer(0), integer(key_width),
+                             boolean(false), is_temporary, sql::null(), sql::null()}));
     }
+    return rows;
   }
-  return rows;
-}
 
-RowsBuilder pg_database(const Catalog& catalog, ObjectId /*database*/) {
-  RowsBuilder rows(
-      "oid:BIGINT datname datdba:BIGINT encoding:INTEGER datcollate datctype datistemplate:BOOLEAN "
-      "datallowconn:BOOLEAN datacl:VARCHAR[]");
-  for (const auto& database : catalog.live(Kind::Database))
-    rows.add({oid_of(database->id), string(database->name), integer(kOwner), integer(6),
-              string("C"), string("C"), boolean(false), boolean(true), null()});
-  return rows;
-}
+  RowsBuilder columns() const {
+    RowsBuilder rows(
+        "relation_oid:BIGINT name number:SMALLINT type_oid:UINTEGER length:SMALLINT "
+        "modifier:INTEGER "
+        "not_null:BOOLEAN default_text comment");
+    for (const auto& table : catalog_.relations_in(database_)) {
+      int64_t number = 0;
+      for (const auto& column : table->visible_columns()) {
+        const PgType& type = pg_type_of(column);
+        rows.add({oid_of(table->id), string(column.name), integer(++number),
+                  integer(static_cast<int>(type.oid)), integer(type.length),
+                  integer(pg_modifier_of(column)), boolean(column.not_null),
+                  text_or_null(shown_default(*table, column)), text_or_null(column.comment)});
+      }
+    }
+    return rows;
+  }
 
-RowsBuilder pg_settings(const Catalog& /*catalog*/, ObjectId /*database*/) {
-  RowsBuilder rows("name setting");
-  rows.add({string("max_index_keys"), string("32")});
-  rows.add({string("default_transaction_isolation"), string("repeatable read")});
-  return rows;
-}
+  RowsBuilder keys() const {
+    RowsBuilder rows(
+        "database_name schema_oid:BIGINT schema_name oid:BIGINT name relation_oid:BIGINT "
+        "table_name numbers:SMALLINT[] names:VARCHAR[]");
+    for (const auto& table : catalog_.relations_in(database_)) {
+      const Strings all = mapped(table->visible_columns(), std::mem_fn(&catalog::Column::name));
+      sql::Exprs numbers;
+      sql::Exprs names;
+      for (const auto& column : key_columns(*table)) {
+        numbers.push_back(
+            integer(static_cast<int64_t>(find_name(all, column.name).value_or(0)) + 1));
+        names.push_back(string(column.name));
+      }
+      if (names.empty()) continue;
+      rows.add(concatenated(
+          place_of(*table),
+          {oid_of(table->id + kKeyOidOffset), string(table->name + "_pkey"), oid_of(table->id),
+           string(table->name), sql::call("list_value", numbers), sql::call("list_value", names)}));
+    }
+    return rows;
+  }
 
-/// Tables that clients join to, and that are always empty in a warehouse.
-constexpr std::pair<std::string_view, const char*> kEmptyTables[] = {
-    {"pg_am", "oid:BIGINT amname"},
-    {"pg_attrdef", "oid:BIGINT adrelid:BIGINT adnum:SMALLINT adbin"},
-    {"pg_collation", "oid:BIGINT collname collnamespace:BIGINT"},
-    {"pg_tablespace", "oid:BIGINT spcname"},
-    {"pg_roles", "oid:BIGINT rolname"},
-    {"pg_index",
-     "indexrelid:BIGINT indrelid:BIGINT indisprimary:BOOLEAN indisunique:BOOLEAN indkey:SMALLINT[] "
-     "indisvalid:BOOLEAN"},
-    {"pg_constraint",
-     "oid:BIGINT conname connamespace:BIGINT contype conrelid:BIGINT confrelid:BIGINT "
-     "conindid:BIGINT contypid:BIGINT conkey:SMALLINT[] confkey:SMALLINT[]"}};
+  RowsBuilder types() const {
+    RowsBuilder rows(
+        "oid:BIGINT name spelling length:SMALLINT category routines element:BIGINT "
+        "array_oid:BIGINT");
+    for (const PgType& type : pg_types())
+      rows.add({integer(static_cast<int>(type.oid)), string(type.name), string(type.spelling),
+                integer(type.length), string({type.category}), string(type.routines),
+                integer(static_cast<int>(type.element.value_or(PgOid()))), integer(type.array)});
+    return rows;
+  }
+
+  RowsBuilder settings() const {
+    RowsBuilder rows("name setting");
+    if (!environment_.settings) return rows;
+    for (const auto& [name, value] : *environment_.settings)
+      rows.add({string(name), string(value)});
+    return rows;
+  }
+
+  const catalog::Catalog& catalog_;
+  ObjectId database_;
+  const Environment& environment_;
+};
+
+// A tool's query names the same few tables many times, and parsing one takes milliseconds.
+sql::QueryPtr parsed_once(std::string_view text) {
+  static std::mutex mutex;
+  static std::map<std::string_view, sql::QueryPtr> known;
+  const std::scoped_lock lock(mutex);
+  sql::QueryPtr& query = known[text];
+  if (!query) query = sql::parse_query({std::string(text)}, sql::Dialect::DuckDB);
+  return query;
+}
 
 }  // namespace
 
-const PgType* pg_type_numbered(int oid) {
-  const auto* found = std::ranges::find(kPgTypes, static_cast<PgOid>(oid), &PgType::oid);
-  return found == std::end(kPgTypes) ? nullptr : found;
+sql::QueryPtr postgres_view(const catalog::Catalog& catalog, const std::string& name,
+                            ObjectId database, const Environment& environment) {
+  if (const auto columns = empty_pg_table_columns(name)) return RowsBuilder(*columns).query();
+  const auto text = pg_table_query(name);
+  return text ? CatalogRows(catalog, database, environment).query(parsed_once(*text)) : nullptr;
 }
 
-const PgType& pg_type_of(const Type& type) {
-  const auto* named = std::ranges::find_if(
-      kTypeOids, [&](const auto& entry) { return is_one_of(type.name(), entry.first); });
-  const PgOid oid = named != std::end(kTypeOids)         ? named->second
-                    : type.is_nested() || type.is_json() ? PgOid::Json
-                    : type.is_decimal()                  ? PgOid::Numeric
-                    : type.is_timestamp()                ? PgOid::TimestampTz
-                                                         : PgOid::Text;
-  return *pg_type_numbered(static_cast<int>(oid));
-}
-
-int pg_modifier_of(const Type& type) {
-  const Digits digits = type.digits().value_or(Digits());
-  return type.is_decimal() ? (digits.precision << 16) + digits.scale + 4 : -1;
-}
-
-sql::QueryPtr pg_catalog_view(const Catalog& catalog, const sql::Name& name, ObjectId database) {
-  using Maker = RowsBuilder (*)(const Catalog&, ObjectId);
-  const std::string wanted = lower(name.parts.back());
-  const std::map<std::string, Maker> makers{
-      {"pg_namespace", pg_namespace},     {"pg_class", pg_class},
-      {"pg_attribute", pg_attribute},     {"pg_type", pg_type},
-      {"pg_description", pg_description}, {"pg_database", pg_database},
-      {"pg_settings", pg_settings}};
-  if (makers.contains(wanted)) return makers.at(wanted)(catalog, database).query();
-  for (const auto& [table, columns] : kEmptyTables) {
-    if (table == wanted) return RowsBuilder(columns).query();
-  }
-  if (!is_one_of(wanted, "pg_tables pg_views"))
-    throw invalid(fmt::format("table {} does not exist", name.text()),
-                  "information_schema and sys describe the warehouse.", name.offset)
-        .with(Condition::UndefinedTable);
-  RowsBuilder rows(wanted == "pg_tables" ? "schemaname tablename tableowner"
-                                         : "schemaname viewname viewowner");
-  for (const auto& table : catalog.relations_in(database)) {
-    if (table->has_rows() == (wanted == "pg_tables"))
-      rows.add({string(catalog.schema_of(table->id).name), string(table->name), string("ingot")});
-  }
-  return rows.query();
+std::string shown_default(const Object& table, const catalog::Column& column) {
+  return column.sequence.empty()
+             ? column.default_value.text
+             : fmt::format("nextval('{}'::regclass)", serial_name(table, column));
 }
 
 }  // namespace ingot::query

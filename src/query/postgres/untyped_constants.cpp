@@ -41,20 +41,6 @@ ExprPtr as_constant_of(const Type& type, const ExprPtr& node) {
              : node;
 }
 
-// The positions of the arguments that DuckDB casts to one common type.
-std::vector<size_t> peers_in(const sql::Expr& node) {
-  const bool are_all =
-      node.kind == ExprKind::In || node.kind == ExprKind::Between ||
-      (node.kind == ExprKind::Infix && node.text != "||" && !contains(node.text, '~')) ||
-      sql::is_call(node, "coalesce ifnull nvl nullif greatest least");
-  std::vector<size_t> peers;
-  for (size_t i = 0; i < node.args.size(); ++i) {
-    if (are_all || (node.kind == ExprKind::Case && (i % 2 == 1 || i + 1 == node.args.size())))
-      peers.push_back(i);
-  }
-  return peers;
-}
-
 /// Runs twice. The first pass puts a type probe around a peer of each quoted constant that DuckDB
 /// might misread. The second, once `types` are known, replaces the constants.
 class TypedConstants final : public sql::Rewriter {
@@ -102,9 +88,20 @@ class TypedConstants final : public sql::Rewriter {
 
 }  // namespace
 
-sql::QueryPtr with_typed_constants(
-    const sql::QueryPtr& query,
-    const std::function<duck::ProbedTypes(const sql::QueryPtr&)>& probe) {
+std::vector<size_t> peers_in(const sql::Expr& node) {
+  const bool are_all =
+      node.kind == ExprKind::In || node.kind == ExprKind::Between ||
+      (node.kind == ExprKind::Infix && node.text != "||" && !contains(node.text, '~')) ||
+      sql::is_call(node, "coalesce ifnull nvl nullif greatest least");
+  std::vector<size_t> peers;
+  for (size_t i = 0; i < node.args.size(); ++i) {
+    if (are_all || (node.kind == ExprKind::Case && (i % 2 == 1 || i + 1 == node.args.size())))
+      peers.push_back(i);
+  }
+  return peers;
+}
+
+sql::QueryPtr with_typed_constants(const sql::QueryPtr& query, const Probe& probe) {
   if (!sql::mentions(query, is_doubtful)) return query;
   TypedConstants rewriter;
   sql::QueryPtr probing = rewriter.query(query);

@@ -1,6 +1,7 @@
 #include "query/write/write.h"
 
 #include "base/ranges.h"
+#include "query/postgres/parameters.h"
 #include "query/postgres/rounding.h"
 #include "query/resolver.h"
 #include "query/write/direct/indexed_edits.h"
@@ -143,6 +144,10 @@ sql::QueryPtr BoundWrite::source_of(const sql::Insert& insert,
     }
     query.from = sql::share(std::move(values));
   }
+  for (size_t i = 0; query.items.size() == targets.size() && i < targets.size(); ++i) {
+    if (sql::is_call(*query.items[i], kParameter))
+      query.items[i] = as_value_of(targets[i], query.items[i]);
+  }
   return sql::share(std::move(query));
 }
 
@@ -175,7 +180,7 @@ storage::RowCounts BoundWrite::run(const ExprPtr& allowed) {
   const auto* remove = std::get_if<sql::Delete>(&write_.action);
   if (insert) {
     run_insert(*insert, writer);
-  } else if (remove && remove->where.empty() && remove->from.empty()) {
+  } else if (remove && remove->where.empty() && remove->from.empty() && write_.returning.empty()) {
     writer.remove(nullptr);
   } else {
     run_edits(writer);
@@ -185,7 +190,29 @@ storage::RowCounts BoundWrite::run(const ExprPtr& allowed) {
   return writer.counts();
 }
 
+sql::QueryPtr BoundWrite::returning() const {
+  const sql::Exprs items = mapped(table_->visible_columns(), [&](const Column& column) {
+    const ExprPtr value = affected_ ? name(engine::stored_name(column.id)) : sql::null();
+    return sql::aliased(sql::cast(value, column.type), column.name);
+  });
+  sql::Query query =
+      *sql::parse_query(sql::prefixed("SELECT ", write_.returning), environment_.dialect);
+  if (query.from || query.left)
+    throw syntax_error("RETURNING takes only a list of values", write_.returning.offset);
+  query.from = sql::share(sql::TableRef{
+      .kind = sql::TableKind::Stored,
+      .query = sql::select(items, affected_, affected_ ? nullptr : sql::boolean(false)),
+      .alias = alias_of(write_.target),
+      .table = table_->id});
+  return sql::share(std::move(query));
+}
+
 void BoundWrite::run_insert(const sql::Insert& insert, storage::Writer& writer) {
+  if (!write_.returning.empty()) {
+    affected_ = sql::table(
+        transaction_.store(as_stored_rows(prepared_.query, table_->visible_columns())).name);
+    prepared_.query = sql::select({sql::star()}, affected_);
+  }
   if (partitioning_ && partitioning_->replaces_partitions())
     return replace_partitions(*partitioning_, insert, writer);
   const storage::Rows rows = as_rows(prepared_.query, table_->visible_columns());
@@ -242,6 +269,18 @@ void BoundWrite::run_edits(storage::Writer& writer) {
   const plan::Relation stored = transaction_.store(indexed ? indexed->query() : prepared_.query);
   if (stored.rows == 0) return;
   const sql::TablePtr edits = sql::table(stored.name);
+  if (!write_.returning.empty()) affected_ = edits;
+  if (affected_ && std::holds_alternative<sql::Delete>(write_.action)) {
+    const ExprPtr is_deleted = sql::in_query(name(engine::stored_name(engine::stored::kAddress)),
+                                             sql::select({name(edit::kAddress)}, edits));
+    const sql::Exprs values = mapped(table_->visible_columns(), [](const Column& column) {
+      return name(engine::stored_name(column.id));
+    });
+    affected_ = sql::table(
+        transaction_
+            .store(sql::select(values, sql::table(engine::live_table(table_->id)), is_deleted))
+            .name);
+  }
   if (indexed && stored.rows <= kMostDirectEdits) {
     const auto rows = transaction_.connection().local().read_batch(
         sql::select({sql::star()}, edits), kMostDirectEdits);

@@ -17,6 +17,8 @@ class BoundWrite {
   /// Runs the statement. If `allowed` is given, this throws unless it is true of every row that is
   /// removed or written; see stored_condition.
   storage::RowCounts run(const sql::ExprPtr& allowed = nullptr);
+  /// The RETURNING clause as a query that is yet to be prepared. It has no rows before `run`.
+  sql::QueryPtr returning() const;
 
  private:
   void bind_insert(const sql::Insert& insert);
@@ -36,6 +38,8 @@ class BoundWrite {
   Prepared prepared_;
   std::unique_ptr<ConstantRows> constants_;
   std::optional<Partitioning> partitioning_;
+  /// For RETURNING: the rows that were written or deleted, under their stored names.
+  sql::TablePtr affected_;
 };
 
 /// Converts the prepared `rows`, whose `fields` are meant for `targets`, to the table's columns by

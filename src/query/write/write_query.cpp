@@ -1,8 +1,10 @@
 #include "query/write/write_query.h"
 
 #include "base/ranges.h"
+#include "query/sequences.h"
 #include "sql/build.h"
 #include "sql/parse.h"
+#include "sql/rewrite.h"
 #include "storage/writer.h"
 
 namespace ingot::query {
@@ -257,17 +259,23 @@ QueryPtr everything_read_by(const sql::Write& write, sql::Dialect dialect) {
 }
 
 ExprPtr default_of(const Column& column) {
-  if (!column.sequence.empty()) {
-    const ExprPtr steps = sql::infix(
-        sql::call("nextval",
-                  {sql::string(std::string(catalog::kInternalSchema) + "." + column.sequence)}),
-        "-", sql::integer(1));
-    return sql::infix(sql::integer(column.identity.start), "+",
-                      sql::infix(steps, "*", sql::integer(column.identity.step)));
-  }
+  if (!column.sequence.empty()) return next_value(column);
   const catalog::Definition& definition = column.default_value;
-  return definition.text.empty() ? sql::null()
-                                 : sql::parse_expr({definition.text}, definition.dialect);
+  if (definition.text.empty()) return sql::null();
+  const ExprPtr value = sql::parse_expr({definition.text}, definition.dialect);
+  // Postgres writes '{}'::jsonb, with a type that the statement's own dialect may lack.
+  if (definition.dialect == sql::Dialect::Postgres && value->kind == sql::ExprKind::Cast &&
+      value->args[0]->kind == sql::ExprKind::String && column.type.is_json())
+    return value->args[0];
+  // A sequence is looked up from the schema in which the default was written, which `id` carries.
+  return sql::substitute(value, [&](const ExprPtr& node) -> ExprPtr {
+    const bool is_member = node->kind == sql::ExprKind::Name && node->path.size() > 1 &&
+                           same_name(node->path.back(), "nextval");
+    if (!is_member && !sql::is_call(*node, "nextval")) return nullptr;
+    sql::Expr placed = *node;
+    placed.id = definition.schema;
+    return sql::share(std::move(placed));
+  });
 }
 
 ExprPtr as_value_of(const Column& column, const ExprPtr& value) {

@@ -1,4 +1,6 @@
 #include "refresh/nodes/node.h"
+
+#include "query/materialized_views.h"
 #include "refresh/nodes/gate.h"
 
 namespace ingot::refresh {
@@ -105,6 +107,7 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, Trigger trigger) {
   if (!transaction.catalog().is_live(table))
     throw overtaken("it was dropped or replaced while it waited for its refresh");
   const catalog::ObjectPtr object = transaction.catalog().find(table);
+  transaction.savepoints().forbid_undo(table, "refreshed " + object->name);
   transaction.connection().use_time_zone(object->definition.time_zone);
   const catalog::Progress before = transaction.catalog().progress(table);
   require_forwards(run, before);
@@ -116,6 +119,8 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, Trigger trigger) {
           ->refresh(run, progress);
 
   note_former_inputs(transaction.catalog(), table, progress);
+  if (object->dynamic().is_materialized_view)
+    progress.inputs = query::signature_of_inputs(transaction, *object);
   catalog::RefreshRecord record = new_record(transaction.catalog(), table, trigger);
   const std::string gate = stable_hash(object->dynamic().gate);
   record.contract = object->dynamic().contract;

@@ -122,7 +122,8 @@ Json StudioApi::graph() const {
 Json StudioApi::definitions() const {
   Json found = Json::array();
   for (const auto& [id, object] : catalog_->objects()) {
-    if (!catalog_->is_live(id) || object->kind == Kind::Schema || object->kind == Kind::Database)
+    if (!catalog_->is_live(id) || object->session != 0 || object->kind == Kind::Schema ||
+        object->kind == Kind::Database)
       continue;
     const std::string columns = join(mapped(object->visible_columns(),
                                             [](const catalog::Column& column) {

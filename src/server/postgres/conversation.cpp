@@ -1,6 +1,8 @@
 #include "server/postgres/conversation.h"
 
 #include "base/ranges.h"
+#include "server/postgres/parameters.h"
+#include "sql/print.h"
 #include "sql/script.h"
 
 namespace ingot::server::postgres {
@@ -42,6 +44,18 @@ sql::Script script_of(const std::string& text) {
   script.append(text);
   script.close();
   return script;
+}
+
+bool has_several_statements(const std::string& text, sql::Dialect dialect) {
+  if (!contains(text, ';')) return false;
+  sql::Script script = script_of(text);
+  return script.next(dialect) && script.next(dialect);
+}
+
+// Other text means the same as a quoted constant, so its statement need not be bound an extra time.
+bool needs_its_type(const duck::Cell& value, Encoding encoding) {
+  return value &&
+         (encoding == Encoding::Binary || value->starts_with('{') || value->starts_with("\\x"));
 }
 
 }  // namespace
@@ -130,7 +144,7 @@ void Conversation::ready() {
   awaits_sync_ = false;
   statements_.take_has_committed();
   if (statements_.status() != 'T') portals_.clear();
-  statements_.report_settings();
+  statements_.settings().report();
   wire_.send('Z', {statements_.status()});
   wire_.flush();
 }
@@ -138,8 +152,10 @@ void Conversation::ready() {
 void Conversation::simple_query(const std::string& text) {
   sync();
   sql::Script script = script_of(text);
+  const bool is_batch = has_several_statements(text, statements_.dialect());
   size_t searched = 0;
   while (const auto statement = script.next(statements_.dialect())) {
+    if (is_batch && statements_.status() == 'I') statements_.begin_batch();
     Portal& portal = portals_[""] = {std::string(trim(statement->text))};
     std::tie(shown_text_, shown_start_) =
         std::pair(text, std::min(text.find(portal.text, searched), text.size()));
@@ -149,17 +165,21 @@ void Conversation::simple_query(const std::string& text) {
     send_rows(portal, 0);
     portals_.erase("");
   }
+  sync();
   if (searched == 0) wire_.send('I');
 }
 
 void Conversation::parse(Reader& body) {
   const std::string name = body.text();
   Prepared statement{body.text()};
-  sql::Script script = script_of(statement.text);
-  if (script.next(statements_.dialect()) && script.next(statements_.dialect()))
+  if (has_several_statements(statement.text, statements_.dialect()))
     throw syntax_error("a prepared statement can hold only one statement", kNoOffset);
   statement.types.resize(body.count());
-  for (int& type : statement.types) type = static_cast<int>(body.integer(4));
+  for (int& type : statement.types) {
+    constexpr int kUnknown = 705;
+    type = static_cast<int>(body.integer(4));
+    if (type == kUnknown) type = 0;
+  }
   statement.types.resize(
       std::max(statement.types.size(), count_parameters(statement.text, statements_.dialect())));
   if (prepared_.size() >= limit::kNamedStatements && !prepared_.contains(name))
@@ -172,7 +192,7 @@ void Conversation::parse(Reader& body) {
 void Conversation::bind(Reader& body) {
   const std::string name = body.text();
   const std::shared_ptr<Prepared> prepared = prepared_named(body.text());
-  const Prepared& statement = *prepared;
+  Prepared& statement = *prepared;
   const std::vector<Encoding> encodings = encodings_in(body);
   Strings constants(body.count());
   if (constants.size() != statement.types.size())
@@ -180,10 +200,13 @@ void Conversation::bind(Reader& body) {
                               counted(std::ssize(statement.types), "parameter"), constants.size()));
   Strings warnings;
   for (size_t i = 0; i < constants.size(); ++i) {
-    const int64_t length = body.integer(4);
+    const duck::Cell value = body.sized();
+    const Encoding encoding = encoding_at(encodings, i);
+    const bool is_inferred =
+        statement.types[i] == 0 && (statement.inferred || needs_its_type(value, encoding));
     constants[i] =
-        as_constant(length < 0 ? duck::Cell() : body.bytes(static_cast<size_t>(length)),
-                    statement.types[i], encoding_at(encodings, i), statements_.dialect(), warnings);
+        as_constant(value, is_inferred ? inferred_types(statement)[i] : statement.types[i],
+                    encoding, statements_.dialect(), warnings);
   }
   for (const auto& warning : warnings) wire_.send_report("WARNING", "01000", warning);
   if (portals_.size() >= limit::kNamedStatements)
@@ -192,6 +215,12 @@ void Conversation::bind(Reader& body) {
   portals_[name] = {with_parameters(statement.text, constants, statements_.dialect()),
                     encodings_in(body), prepared};
   wire_.send('2');
+}
+
+const std::vector<int>& Conversation::inferred_types(Prepared& statement) {
+  if (!statement.inferred)
+    statement.inferred = statements_.inferred_types(statement.text, statement.types);
+  return *statement.inferred;
 }
 
 void Conversation::describe(Reader& body) {
@@ -206,7 +235,6 @@ void Conversation::describe_portal(const std::string& name) {
   const Message& next = next_message();
   const bool runs_next = next.type == 'E' && Reader(next.body).text() == name &&
                          !Copy::parse(portal.text, statements_.dialect());
-  if (!runs_next && !portal.answer) free_session();
   std::optional<Reader> execution;
   if (runs_next) execution = wire_.receive().body;
   if (runs_next && !portal.answer) start(portal);
@@ -218,17 +246,15 @@ void Conversation::describe_portal(const std::string& name) {
 }
 
 void Conversation::describe_statement(Prepared& statement) {
-  std::string types = encoded(std::ssize(statement.types), 2);
-  for (const int type : statement.types)
-    types += encoded(type == 0 ? static_cast<int>(query::PgOid::Text) : type, 4);
-  const Strings stand_ins = mapped(statement.types, [](int type) {
-    const query::PgType* known = query::pg_type_numbered(type);
-    return known && known->category != 'U' && known->oid != query::PgOid::Numeric
-               ? std::string("CAST(NULL AS ") + known->spelling + ")"
-               : "NULL";
-  });
-  free_session();
-  const std::string text = with_parameters(statement.text, stand_ins, statements_.dialect());
+  std::vector<int> oids = inferred_types(statement);
+  std::string types = encoded(std::ssize(oids), 2);
+  // A parameter of which nothing is known is text, and stands in as a bare NULL.
+  for (int& oid : oids) {
+    types += encoded(oid == 0 ? static_cast<int>(query::PgOid::Text) : oid, 4);
+    if (oid == 0) oid = -1;
+  }
+  const std::string text =
+      with_parameters(statement.text, stand_ins_for(oids), statements_.dialect());
   const std::optional<Fields> fields = statements_.describe(text);
   statement.description = {text, fields};
   wire_.send('t', types);
@@ -274,11 +300,16 @@ void Conversation::sync() {
 
 void Conversation::close(Reader& body) {
   const bool is_portal = body.bytes(1) == "P";
-  is_portal ? portals_.erase(body.text()) : prepared_.erase(body.text());
+  const std::string name = body.text();
+  is_portal ? portals_.erase(name) : prepared_.erase(name);
+  if (is_portal) statements_.cursors().close(name);
   wire_.send('3');
 }
 
 Conversation::Portal& Conversation::portal_named(const std::string& name) {
+  // A cursor is a portal too.
+  if (statements_.cursors().contains(name))
+    portals_[name] = {"FETCH ALL FROM " + sql::quote_name(name)};
   if (!portals_.contains(name))
     throw invalid(fmt::format("there is no portal \"{}\"", name)).with(Condition::UndefinedPortal);
   return portals_.at(name);
@@ -292,22 +323,15 @@ const std::shared_ptr<Conversation::Prepared>& Conversation::prepared_named(
   return prepared_.at(name);
 }
 
-void Conversation::free_session() {
-  for (auto& [name, portal] : portals_) {
-    if (portal.answer) portal.answer->buffer_remaining_rows();
-  }
-}
-
 Answer& Conversation::answer_of(Portal& portal) {
   if (portal.answer) return *portal.answer;
   sql::Cursor in({portal.text}, statements_.dialect());
   // The end of a transaction ends its portals, whose rows need then not be computed.
   if (ends_transaction(in))
     std::erase_if(portals_, [&](const auto& other) { return &other.second != &portal; });
-  if (statements_.status() != 'E' &&
-      (in.accept("DEALLOCATE PREPARE") || in.accept("DEALLOCATE|DISCARD")))
+  if (statements_.status() != 'E' && (in.accept("DEALLOCATE PREPARE") || in.accept("DEALLOCATE") ||
+                                      (in.sees("DISCARD ALL") && in.accept("DISCARD"))))
     in.sees("ALL") ? prepared_.clear() : static_cast<void>(prepared_.erase(in.peek().text));
-  free_session();
   return portal.answer.emplace(statements_.run(portal.text));
 }
 
@@ -333,7 +357,7 @@ void Conversation::send_rows(Portal& portal, int64_t most) {
       portal.description ? portal.description->fields : answer.fields;
   // The statement has had its effect, so an error now would wrongly say that it failed.
   if (answer.fields &&
-      (!described || (answer.has_written && !same_on_wire(described, answer.fields)))) {
+      (!described || (answer.has_written && described->size() != answer.fields->size()))) {
     wire_.send_report(
         "NOTICE", "00000",
         "the statement is done, and its rows are left out because it was described before it ran",
@@ -346,15 +370,16 @@ void Conversation::send_rows(Portal& portal, int64_t most) {
   for (; most <= 0 || sent < most; ++sent) {
     const std::optional<duck::Row> row = answer.next_row();
     if (!row)
-      return wire_.send(
-          'C', terminated(answer.tag == "SELECT" ? "SELECT " + std::to_string(sent) : answer.tag));
+      return wire_.send('C', terminated(is_one_of(answer.tag, "SELECT FETCH")
+                                            ? fmt::format("{} {}", answer.tag, sent)
+                                            : answer.tag));
     std::string body = encoded(std::ssize(types), 2);
     for (size_t i = 0; i < types.size(); ++i) {
       const duck::Cell& cell = (*row)[i];
       const std::optional<std::string> value =
           cell ? to_wire_as(*cell, types[i], promised[i], encoding_at(portal.encodings, i)) : "";
       if (!value) throw ChangedResult();
-      body += encoded(cell ? std::ssize(*value) : -1, 4) + *value;
+      body += sized(cell ? value : cell);
     }
     wire_.send('D', body);
   }

@@ -26,7 +26,10 @@ class Conversation {
 
   struct Prepared {
     std::string text;
+    /// Each parameter's OID; 0 where the client gave none.
     std::vector<int> types;
+    /// The same with those that the statement implies, once they have been needed.
+    std::optional<std::vector<int>> inferred;
     /// The latest description of the statement or of one of its portals. Drivers keep it for later
     /// runs.
     std::optional<Description> description;
@@ -47,6 +50,7 @@ class Conversation {
   void simple_query(const std::string& text);
   void parse(Reader& body);
   void bind(Reader& body);
+  const std::vector<int>& inferred_types(Prepared& statement);
   void describe(Reader& body);
   void describe_portal(const std::string& name);
   void describe_statement(Prepared& statement);
@@ -58,8 +62,6 @@ class Conversation {
   const std::shared_ptr<Prepared>& prepared_named(const std::string& name) const;
   Answer& answer_of(Portal& portal);
   void revalidate(Portal& portal);
-  /// Buffers the remaining rows of every portal, so that the session can run another statement.
-  void free_session();
   void send_description(const std::optional<Fields>& fields,
                         const std::vector<Encoding>& encodings);
   /// Sends up to `most` rows; zero for all.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/postgres/answer.h"
 #include "server/postgres/values.h"
 
 namespace ingot::server::postgres {
@@ -11,7 +12,7 @@ struct Copy {
   std::string target;
   /// The query to copy, or one that selects the target's columns.
   std::string query;
-  bool is_csv = false;
+  enum class Format { Text, Csv, Binary } format = Format::Text;
   bool has_header = false;
   char delimiter = '\t';
   char quote = '"';
@@ -20,11 +21,11 @@ struct Copy {
   /// Unset for any other statement.
   static std::optional<Copy> parse(const std::string& text, sql::Dialect dialect);
 
-  std::string line_of(const duck::Row& row) const;
+  bool is_csv() const { return format == Format::Csv; }
 };
 
-/// The body of the message that starts a COPY in either direction.
-std::string copy_layout(const Fields& fields);
+/// Sends the rows of COPY TO STDOUT, and returns their number.
+int64_t copy_out(Wire& wire, const Copy& copy, const Answer& answer);
 
 /// Runs COPY FROM STDIN, and returns the number of rows. All rows are received before any is
 /// written, so a slow client holds no lock.

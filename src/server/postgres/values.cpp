@@ -8,7 +8,8 @@
 #include "base/digest.h"
 #include "base/ranges.h"
 #include "duck/functions/numeral.h"
-#include "duck/functions/postgres/input.h"
+#include "duck/functions/postgres/values.h"
+#include "server/postgres/arrays.h"
 #include "session/variables.h"
 #include "sql/dialects/postgres.h"
 
@@ -138,7 +139,22 @@ std::string date_text(int64_t days) {
   return split(time_text(std::clamp<int64_t>(days, -4'000'000, 4'000'000) * kDayMicros), ' ')[0];
 }
 
+bool is_whole(PgOid type) {
+  return type == PgOid::Int2 || type == PgOid::Int4 || type == PgOid::Int8;
+}
+
+}  // namespace
+
 std::string text_of_binary(const std::string& bytes, PgOid type) {
+  if (const auto element = query::pg_type_numbered(type).element)
+    return duck::postgres::array_text(mapped(binary_elements(bytes), [&](const duck::Cell& value) {
+      return value ? duck::Cell(text_of_binary(*value, *element)) : value;
+    }));
+  const int length = query::pg_type_numbered(type).length;
+  if (length > 0 && type != PgOid::Name && !is_whole(type) && std::ssize(bytes) != length)
+    throw Error(ErrorKind::Data,
+                fmt::format("a binary {} has {}", query::pg_type_numbered(type).name,
+                            counted(std::ssize(bytes), "byte")));
   Reader in(bytes);
   switch (type) {
     case PgOid::Bool: return in.integer(1) != 0 ? "true" : "false";
@@ -168,17 +184,13 @@ std::string text_of_binary(const std::string& bytes, PgOid type) {
   }
 }
 
-bool is_whole(PgOid type) {
-  return type == PgOid::Int2 || type == PgOid::Int4 || type == PgOid::Int8;
-}
-
-}  // namespace
-
 std::vector<PgOid> oids_of(const Fields& fields) {
   return mapped(fields, [](const Field& field) { return query::pg_type_of(field.type).oid; });
 }
 
 std::string to_wire(const std::string& text, PgOid type, Encoding encoding) {
+  if (const auto element = query::pg_type_numbered(type).element)
+    return array_to_wire(text, *element, *element, encoding).value_or("");
   if (encoding == Encoding::Text) {
     if (type == PgOid::Bool) return text.substr(0, 1);
     if (type == PgOid::Bytea) return "\\x" + to_hex(bytes_of_blob(text));
@@ -194,8 +206,9 @@ std::string to_wire(const std::string& text, PgOid type, Encoding encoding) {
     case PgOid::Int2:
     case PgOid::Int4:
     case PgOid::Int8:
+    case PgOid::Oid:
       return encoded(parse_integer(text).value_or(0),
-                     static_cast<size_t>(query::pg_type_numbered(static_cast<int>(type))->length));
+                     static_cast<size_t>(query::pg_type_numbered(type).length));
     case PgOid::Float4:
       return encoded(std::bit_cast<int32_t>(std::strtof(text.c_str(), nullptr)), 4);
     case PgOid::Float8:
@@ -219,6 +232,9 @@ std::optional<std::string> to_wire_as(const std::string& text, PgOid type, PgOid
                                       Encoding encoding) {
   if (type == promised) return to_wire(text, type, encoding);
   if (promised == PgOid::Text) return to_wire(text, type, Encoding::Text);
+  const auto element = query::pg_type_numbered(type).element;
+  if (const auto wanted = query::pg_type_numbered(promised).element; wanted && element)
+    return array_to_wire(text, *element, *wanted, encoding);
   const auto number = duck::Numeral::read(text);
   if (!number) return std::nullopt;
   if (promised == PgOid::Float8 || promised == PgOid::Numeric)
@@ -242,6 +258,15 @@ std::string bytes_constant(std::string_view text) {
   return "from_hex('" + to_hex(bytes_written_as(text)) + "')";
 }
 
+std::string cast_name(const query::PgType& type) {
+  if (type.element) return cast_name(query::pg_type_numbered(*type.element)) + "[]";
+  return type.category == 'S'       ? "text"
+         : type.oid == PgOid::Jsonb ? "JSON"
+         : type.oid == PgOid::Time  ? "TIME"
+         : type.oid == PgOid::Oid   ? "UINTEGER"
+                                    : type.spelling;
+}
+
 std::string as_constant(const duck::Cell& bytes, int type, Encoding encoding, sql::Dialect dialect,
                         Strings& warnings) {
   if (!bytes) return "NULL";
@@ -253,6 +278,7 @@ std::string as_constant(const duck::Cell& bytes, int type, Encoding encoding, sq
   const std::string text = encoding == Encoding::Binary ? text_of_binary(*bytes, oid) : *bytes;
   if (contains(text, '\0')) throw Error(ErrorKind::Data, "a text parameter holds a zero byte");
   if (oid == PgOid::Bytea) return bytes_constant(text);
+  if (known && known->element) return array_constant(text, *known, dialect, warnings);
   std::string quoted =
       session::string_literal(known && known->category == 'D' ? sql::date_for_duckdb(text) : text);
   if (!known || known->category == 'S') return quoted;
@@ -267,12 +293,7 @@ std::string as_constant(const duck::Cell& bytes, int type, Encoding encoding, sq
     warnings.push_back("the parameter " + text +
                        " has more than 38 digits, and is read as a DOUBLE");
   }
-  return "CAST(" + quoted + " AS " +
-         (known->category == 'N' ? "DOUBLE"
-          : oid == PgOid::Jsonb  ? "JSON"
-          : oid == PgOid::Time   ? "TIME"
-                                 : known->spelling) +
-         ")";
+  return "CAST(" + quoted + " AS " + (known->category == 'N' ? "DOUBLE" : cast_name(*known)) + ")";
 }
 
 }  // namespace ingot::server::postgres

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "query/postgres/pg_catalog.h"
+#include "query/postgres/pg_types.h"
 #include "server/postgres/wire.h"
 #include "sql/dialect.h"
 
@@ -18,9 +18,15 @@ std::string to_wire(const std::string& text, query::PgOid type, Encoding encodin
 std::optional<std::string> to_wire_as(const std::string& text, query::PgOid type,
                                       query::PgOid promised, Encoding encoding);
 
+/// The type's name in a cast, which every dialect reads alike.
+std::string cast_name(const query::PgType& type);
+
 /// Turns a parameter into a SQL constant. `type` is its OID, or 0 to let the query decide.
 std::string as_constant(const duck::Cell& bytes, int type, Encoding encoding, sql::Dialect dialect,
                         Strings& warnings);
+
+/// Postgres's text for a value that a client has sent in binary.
+std::string text_of_binary(const std::string& bytes, query::PgOid type);
 
 /// Decodes the text of a bytea.
 std::string bytes_written_as(std::string_view text);

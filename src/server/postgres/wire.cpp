@@ -22,6 +22,15 @@ std::string Reader::text() {
   return taken;
 }
 
+duck::Cell Reader::sized() {
+  const int64_t length = integer(4);
+  return length < 0 ? duck::Cell() : bytes(static_cast<size_t>(length));
+}
+
+std::string sized(const duck::Cell& bytes) {
+  return bytes ? encoded(std::ssize(*bytes), 4) + *bytes : encoded(-1, 4);
+}
+
 std::string encoded(int64_t value, size_t bytes) {
   std::string text;
   while (bytes-- > 0) text += static_cast<char>(static_cast<uint64_t>(value) >> (8 * bytes));
@@ -87,6 +96,9 @@ std::string_view sqlstate_of(const Error& error) {
     case Condition::UndefinedSavepoint: return "3B001";
     case Condition::UndefinedPortal: return "34000";
     case Condition::UndefinedStatement: return "26000";
+    case Condition::UndefinedSetting: return "42704";
+    case Condition::DuplicateCursor: return "42P03";
+    case Condition::ForwardOnlyCursor: return "55000";
     default: break;
   }
   return error.sqlstate();

@@ -16,6 +16,9 @@ class Reader {
   size_t count() { return static_cast<uint16_t>(integer(2)); }
   std::string bytes(size_t size);
   std::string text();
+  /// Bytes after their length; unset for the length -1.
+  duck::Cell sized();
+  bool at_end() const { return at_ >= body_.size(); }
   std::string rest() { return bytes(body_.size() - at_); }
 
  private:
@@ -25,6 +28,8 @@ class Reader {
 
 /// An integer in `bytes` bytes, with the most significant first.
 std::string encoded(int64_t value, size_t bytes);
+/// The bytes after their length, which is -1 for NULL.
+std::string sized(const duck::Cell& bytes);
 inline std::string terminated(const std::string& text) {
   return text.substr(0, text.find('\0')) + '\0';
 }

@@ -104,14 +104,14 @@ void run(Context& context, const sql::Use& use) {
   const bool is_database =
       use.kind ? use.kind == Kind::Database : catalog.find(use.name, Kind::Database, 0) != nullptr;
   if (!is_database) {
-    context.state.schema = catalog.get(use.name, Kind::Schema, context.state.schema)->id;
+    context.state.use_schema(catalog.get(use.name, Kind::Schema, context.state.schema)->id);
     return;
   }
   catalog.get(use.name, Kind::Database, 0);
-  context.state.schema =
+  context.state.use_schema(
       catalog
           .get({concatenated(use.name.parts, {catalog::kPublic}), use.name.offset}, Kind::Schema, 0)
-          ->id;
+          ->id);
 }
 
 }  // namespace ingot::session

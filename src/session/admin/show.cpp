@@ -42,6 +42,12 @@ const std::map<std::string, std::string>& listings() {
       {"views",
        "SELECT name, schema_name, database_name, comment, text FROM sys.objects WHERE dropped_on "
        "IS NULL AND kind = 'VIEW' ORDER BY 3, 2, 1"},
+      {"materialized views",
+       "SELECT name, schema_name, database_name, rows, comment, text FROM sys.dynamic_tables WHERE "
+       "is_materialized_view ORDER BY 3, 2, 1"},
+      {"sequences",
+       "SELECT name, schema_name, database_name, text AS options, comment FROM sys.objects WHERE "
+       "dropped_on IS NULL AND kind = 'SEQUENCE' ORDER BY 3, 2, 1"},
       {"streams",
        "SELECT name, schema_name, database_name, source_name AS table_name, comment FROM "
        "sys.objects WHERE dropped_on IS NULL AND kind = 'STREAM' ORDER BY 3, 2, 1"},
@@ -150,15 +156,15 @@ Rows run(Context& context, const sql::Describe& describe) {
   if (describe.kind == Kind::Pipe || describe.kind == Kind::Volume ||
       describe.kind == Kind::FileFormat)
     return context.rows_of(
-        properties_of(*context.catalog().get(describe.name, describe.kind, context.state.schema)));
-  const ObjectPtr object = context.catalog().find(describe.name, Kind::Table, context.state.schema);
+        properties_of(*context.catalog().get(describe.name, describe.kind, context.state.path())));
+  const ObjectPtr object = context.catalog().find(describe.name, Kind::Table, context.state.path());
   if (describe.history) {
     if (object && !object->has_rows())
       throw invalid(fmt::format("{} is a {}, and has no history", describe.name.text(),
                                 to_string(object->kind)),
                     {}, describe.name.offset);
     return context.rows_of(history_of(
-        context, *context.catalog().get(describe.name, Kind::Table, context.state.schema)));
+        context, *context.catalog().get(describe.name, Kind::Table, context.state.path())));
   }
   const bool is_table = object && object->has_rows();
   const sql::TablePtr source =

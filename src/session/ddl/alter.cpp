@@ -55,8 +55,8 @@ struct Alterer {
     if (rename.to.parts.size() > 1)
       object.parent = context.catalog().parent_for(rename.to, object.kind, context.state.schema);
     const ObjectPtr taken =
-        context.catalog().child(object.parent, rename.to.parts.back(), object.kind);
-    if ((taken && taken->id != object.id) ||
+        context.catalog().child(object.parent, rename.to.parts.back(), object.kind, object.session);
+    if ((taken && taken->id != object.id && taken->session == object.session) ||
         (object.kind == Kind::Schema && catalog::is_reserved_schema(rename.to.parts.back()))) {
       throw invalid(rename.to.text() + " already exists", "Choose another name.", rename.to.offset)
           .with(Condition::DuplicateObject);
@@ -66,7 +66,7 @@ struct Alterer {
 
   void operator()(const alter::Swap& swap) const {
     Object other = *context.lock(swap.with, object.kind);
-    if (other.kind != object.kind || other.id == object.id ||
+    if (other.kind != object.kind || other.id == object.id || other.session != object.session ||
         std::min(other.id, object.id) <= catalog::kDefaultSchema) {
       throw invalid(fmt::format("{} cannot be swapped with {}", object.name, swap.with.text()),
                     fmt::format("Name another {}.", to_string(object.kind)), swap.with.offset);
@@ -90,6 +90,9 @@ struct Alterer {
   }
   void operator()(const alter::Resume& /*action*/) const {
     set_suspension(catalog::Suspension::None);
+  }
+  void operator()(const alter::Restart& restart) const {
+    restart_sequence(context, object, restart.value);
   }
   void operator()(const sql::PrimaryKey& key) const {
     if (object.has_rows()) return set_primary_key(object, key, offset);
@@ -118,10 +121,14 @@ struct Alterer {
     Column& column = object.columns[&object.column(change.column) - object.columns.data()];
     if (change.comment) column.comment = *change.comment;
     if (change.name) rename(column, *change.name);
-    if (!change.type && !change.not_null && !change.default_value) return;
+    if (!change.type && !change.not_null && !change.default_value && !change.identity) return;
     require_kind(Kind::Table, "change a column");
     const sql::ExprPtr value = sql::name(engine::stored_name(column.id));
-    if (change.default_value) set_default(context, column, *change.default_value);
+    if (change.default_value) {
+      set_default(context, column, *change.default_value);
+      column.sequence.clear();
+    }
+    if (change.identity) set_identity(context, object.id, column, *change.identity);
     if (change.not_null == true && count_rows(sql::is_null(value)) > 0)
       throw invalid(column.name + " holds NULLs", "Update or delete those rows first.",
                     change.column.offset);

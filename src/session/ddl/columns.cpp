@@ -29,13 +29,7 @@ Column column_from(Context& context, ObjectId table, const sql::ColumnDefinition
       .name = definition.name, .not_null = definition.not_null, .comment = definition.comment};
   set_type(context, column, *definition.type, definition.offset);
   set_default(context, column, definition.default_value);
-  if (definition.identity) {
-    column.identity = *definition.identity;
-    column.sequence = "_counter_" + std::to_string(table) + "_" +
-                      std::to_string(context.instance.warehouse.new_object_id());
-    context.transaction.run(sql::command::Create{sql::command::ObjectKind::Sequence,
-                                                 {catalog::kInternalSchema, column.sequence}});
-  }
+  if (definition.identity) set_identity(context, table, column, *definition.identity);
   return column;
 }
 

@@ -4,6 +4,7 @@
 #include "query/history/history.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/options.h"
+#include "session/ddl/temporary.h"
 #include "sql/build.h"
 #include "sql/parse.h"
 #include "storage/plain_views.h"
@@ -21,7 +22,7 @@ void enter(Context& context, const Object& container) {
       container.kind == Kind::Database
           ? context.catalog().child(container.id, catalog::kPublic, Kind::Schema)
           : context.catalog().find(container.id);
-  if (schema && schema->parent != catalog::kDefaultDatabase) context.state.schema = schema->id;
+  if (schema && schema->parent != catalog::kDefaultDatabase) context.state.use_schema(schema->id);
 }
 
 void create_container(Context& context, Creation& creation) {
@@ -48,6 +49,7 @@ void create_view(Context& context, Creation& creation) {
   Object& view = creation.object;
   apply_options(context, view, statement.options, Occasion::Create);
   view.definition = context.definition(statement.body.text, view.parent);
+  view.definition.session = view.session;
   query::Environment environment = query::Environment::of(view.definition);
   const query::Prepared prepared = query::prepare(
       context.transaction, sql::parse_query(statement.body, context.dialect), environment);
@@ -64,9 +66,9 @@ void create_view(Context& context, Creation& creation) {
   creation.commit_name(context);
   // Reading the view by its name detects a replacement that reads itself.
   if (creation.existing)
-    query::prepare(context.transaction,
-                   sql::select({sql::star()}, sql::table(statement.name.parts)),
-                   {context.dialect, context.state.schema});
+    query::prepare(
+        context.transaction, sql::select({sql::star()}, sql::table(statement.name.parts)),
+        {.dialect = context.dialect, .schema = context.state.schema, .session_key = view.session});
 }
 
 void create_stream(Context& context, Creation& creation) {
@@ -75,6 +77,7 @@ void create_stream(Context& context, Creation& creation) {
   apply_options(context, stream, statement.options, Occasion::Create);
   const query::TablePoint start =
       query::table_point(context.transaction, statement.source, context.environment());
+  if (start.table->session != 0) throw reads_temporary(statement, *start.table);
   stream.edit<catalog::StreamDetails>().source = start.table->id;
   catalog::Progress progress{
       .frontier = {{stream.stream().source,
@@ -109,8 +112,16 @@ void create_function(Context& context, Creation& creation) {
   context.connection.describe(context.prepare(sql::select({sql::share(trial)})).query);
 }
 
+// A temporary object and a lasting one may have the same name.
+ObjectPtr holder_of_name(Context& context, const catalog::Catalog& catalog,
+                         const sql::Create& create) {
+  const catalog::SessionKey session = session_of(context, create);
+  ObjectPtr found = catalog.find(create.name, create.kind, {context.state.schema, {}, session});
+  return found && found->session == session ? found : nullptr;
+}
+
 ObjectPtr replaceable(Context& context, const sql::Create& create) {
-  ObjectPtr existing = context.catalog().find(create.name, create.kind, context.state.schema);
+  ObjectPtr existing = holder_of_name(context, context.catalog(), create);
   if (!existing) return nullptr;
   if (existing->kind != create.kind || create.if_exists == IfExists::Fail) {
     throw invalid(
@@ -125,12 +136,26 @@ ObjectPtr replaceable(Context& context, const sql::Create& create) {
   return existing;
 }
 
+void require_schema(Context& context, const sql::Create& create) {
+  const bool needs_one = create.name.parts.size() == 1 && create.kind != Kind::Schema &&
+                         create.kind != Kind::Database &&
+                         create.lifetime == sql::Lifetime::Permanent;
+  if (needs_one && !context.state.follow_search_path(*context.transaction.peek()))
+    throw invalid("no schema of the search_path exists",
+                  "Create one, or write the schema in the name.", create.name.offset)
+        .with(Condition::UndefinedSchema);
+}
+
 void lock_for(Context& context, const sql::Create& create) {
   if (create.if_exists == IfExists::Replace || create.if_exists == IfExists::Alter)
     context.lock_for_ddl(
-        create.name, create.kind,
+        [&](const catalog::Catalog& catalog) { return holder_of_name(context, catalog, create); },
+        create.kind,
         create.if_exists == IfExists::Replace ? "CREATE OR REPLACE" : "CREATE OR ALTER");
-  context.transaction.lock(storage::kNames);
+  // The history that a stream begins from must not be purged before the commit.
+  create.kind == Kind::Stream || create.kind == Kind::Pipe
+      ? context.transaction.lock(storage::kNames)
+      : context.lock_names();
   if (context.in_explicit_transaction || create.body.empty() ||
       !catalog::TableDetails::belongs_to(create.kind))
     return;
@@ -180,6 +205,8 @@ void run(Context& context, const sql::Create& create) {
     throw invalid(fmt::format("the schema name {} belongs to Ingot", create.name.parts.back()),
                   "Choose another.", create.name.offset);
   }
+  require_fitting_lifetime(context, create);
+  require_schema(context, create);
   if (create.kind == Kind::DynamicTable) refresh_sources_of(context, create);
   lock_for(context, create);
   const ObjectPtr existing = replaceable(context, create);
@@ -197,6 +224,8 @@ void run(Context& context, const sql::Create& create) {
     creation.object.retention = context.catalog().get(parent).retention;
     creation.object.extension = context.catalog().get(parent).extension;
   }
+  creation.object.session = session_of(context, create);
+  if (creation.object.session != 0) creation.object.retention = Duration::zero();
   switch (create.kind) {
     case Kind::Database:
     case Kind::Schema: create_container(context, creation); break;
@@ -208,6 +237,12 @@ void run(Context& context, const sql::Create& create) {
     case Kind::FileFormat: create_file_object(context, creation); break;
     case Kind::Pipe: create_pipe(context, creation); break;
     case Kind::Function: create_function(context, creation); break;
+    case Kind::Sequence: create_sequence(context, creation); break;
+  }
+  if (create.lifetime == sql::Lifetime::Transaction) {
+    Object dropped = context.catalog().get(creation.object.id);
+    dropped.dropped = context.transaction.time();
+    context.transaction.edit_at_commit({dropped.id, dropped});
   }
   if (create.kind == Kind::View || create.kind == Kind::Function)
     require_no_cycle(context, create.name.offset);

@@ -20,6 +20,7 @@ using catalog::Initialization;
 using catalog::RefreshMode;
 
 bool is_singdata_form(const Context& context, const sql::Create& create) {
+  if (create.is_materialized_view) return false;
   return has_singdata_clauses(create) ||
          (context.dialect == sql::Dialect::Singdata && !find_option(create.options, "TARGET_LAG"));
 }
@@ -57,6 +58,7 @@ class DynamicTableCreator {
       table_.edit_dynamic().initialization = Initialization::Empty;
     apply_options(context_, table_, statement_.options, Occasion::Create);
     take_contract_parts();
+    if (statement_.is_materialized_view) make_materialized_view();
     const bool says_other_mode =
         table_.dynamic().mode != RefreshMode::Auto && table_.dynamic().mode != RefreshMode::Custom;
     if (statement_.body_is_dml ? says_other_mode : table_.dynamic().mode == RefreshMode::Custom) {
@@ -88,6 +90,15 @@ class DynamicTableCreator {
                                                      .comment = definition.comment});
       table_.edit_dynamic().declared_columns.push_back({definition.name, declared_.back().type});
     }
+  }
+
+  void make_materialized_view() {
+    if (statement_.body_is_dml || !table_.dynamic().frozen_where.empty())
+      throw invalid("a materialized view always equals its query",
+                    "For REFRESH USING or FROZEN WHERE, create a dynamic table.",
+                    statement_.name.offset);
+    table_.edit_dynamic().is_materialized_view = true;
+    table_.edit_dynamic().initialization = Initialization::OnCreate;
   }
 
   void take_contract_parts() {
@@ -228,9 +239,11 @@ class DynamicTableCreator {
     if (backfill) copy_rows(*backfill);
     if (backfill && statement_.body_is_dml) return follow_changes_from(start);
     if (table_.dynamic().initialization == Initialization::OnCreate &&
-        !context_.options.only_defines)
+        !context_.options.only_defines && !statement_.says_no_data)
       context_.lease ? creation_.fill_beside_other_ddl(context_, [&] { refresh_now(); })
                      : refresh_now();
+    if (statement_.is_materialized_view)
+      context_.state.rows_affected = context_.catalog().state(table_.id).rows();
   }
 
   void copy_rows(const sql::Option& backfill) {

@@ -50,9 +50,12 @@ void create_as_select(Context& context, Creation& creation) {
   const std::vector<Column> columns = table.visible_columns();
   const sql::QueryPtr rows = query::as_columns_of(context.transaction, table, columns,
                                                   prepared.query, fields, context.environment());
+  context.state.rows_affected = 0;
+  if (statement.says_no_data) return;
   creation.fill_beside_other_ddl(context, [&] {
     storage::Writer(context.transaction, table.id, "CREATE").insert(query::as_rows(rows, columns));
   });
+  context.state.rows_affected = context.catalog().state(table.id).rows();
   query::consume_streams(context.transaction, prepared);
 }
 
@@ -121,6 +124,8 @@ query::TablePoint copy_table(Context& context, Creation& creation) {
   copy.edit<catalog::TableDetails>().is_clone = statement.copy == sql::Create::Copy::Rows;
   copy.edit<catalog::TableDetails>().cloned_from = copy.table().is_clone ? source.table->id : 0;
   copy.deployed = {};
+  if (copy.session != table.session)
+    std::tie(copy.session, copy.retention) = std::tie(table.session, table.retention);
   copy.edit<catalog::TableDetails>().publication.path.clear();
   if (!copy.dynamic().task.empty() && context.options.is_confined)
     throw query::denied("start hooks");

@@ -27,6 +27,11 @@ void create_dynamic_table(Context& context, Creation& creation);
 /// Creates a volume or a file format.
 void create_file_object(Context& context, Creation& creation);
 void create_pipe(Context& context, Creation& creation);
+void create_sequence(Context& context, Creation& creation);
+void restart_sequence(Context& context, const Object& sequence, std::optional<int64_t> value);
+/// Makes the column count by itself.
+void set_identity(Context& context, ObjectId table, catalog::Column& column,
+                  const sql::Identity& identity);
 /// Refreshes the dynamic tables that the new one reads. Must run before the transaction takes its
 /// snapshot.
 void refresh_sources_of(Context& context, const sql::Create& create);

@@ -11,7 +11,7 @@ void require_empty(Context& context, const Object& container, const sql::Name& n
     const bool is_inside = object->parent == container.id ||
                            (object->parent != 0 && context.catalog().is_live(id) &&
                             context.catalog().get(object->parent).parent == container.id);
-    if (!is_inside || object->dropped ||
+    if (!is_inside || object->dropped || object->session != 0 ||
         (object->kind == Kind::Schema && object->name == catalog::kPublic))
       continue;
     throw invalid(fmt::format("{} still holds {}", name.text(), context.catalog().display_name(id)),
@@ -29,6 +29,23 @@ void warn_about_consumers(Context& context, const Object& object, Offset offset)
   context.say({sql::Diagnostic::Level::Warning,
                object.name + " is read by " + join(names, ", ") + ", whose refreshes will fail",
                offset});
+}
+
+void drop_one(Context& context, const sql::Drop& drop, const sql::Name& name) {
+  if (drop.if_exists && !context.lock_if_exists(name, drop.kind)) return;
+  const ObjectPtr object = context.lock(name, drop.kind);
+  if (drop.kind == Kind::Table && !object->has_rows()) {
+    throw invalid(fmt::format("{} is a {}", name.text(), to_string(object->kind)),
+                  fmt::format("Use DROP {}.", upper(to_string(object->kind))), name.offset);
+  }
+  // Snowflake drops a schema with all that it holds, unless told otherwise.
+  if (!drop.cascade.value_or(is_warehouse(context.dialect))) require_empty(context, *object, name);
+  if (object->has_rows()) warn_about_consumers(context, *object, name.offset);
+  mark_dropped(context, *object);
+  if (context.catalog().is_live(context.state.schema)) return;
+  const ObjectPtr fallback =
+      context.catalog().find({{catalog::kPublic}}, Kind::Schema, context.state.schema);
+  context.state.schema = fallback ? fallback->id : catalog::kDefaultSchema;
 }
 
 }  // namespace
@@ -52,22 +69,16 @@ void mark_dropped(Context& context, const Object& object) {
 }
 
 void run(Context& context, const sql::Drop& drop) {
-  context.lock_for_ddl(drop.name, drop.kind, "DROP");
-  if (drop.if_exists && !context.lock_if_exists(drop.name, drop.kind)) return;
-  const ObjectPtr object = context.lock(drop.name, drop.kind);
-  if (drop.kind == Kind::Table && !object->has_rows()) {
-    throw invalid(fmt::format("{} is a {}", drop.name.text(), to_string(object->kind)),
-                  fmt::format("Use DROP {}.", upper(to_string(object->kind))), drop.name.offset);
-  }
-  // Snowflake drops a schema with all that it holds, unless told otherwise.
-  if (!drop.cascade.value_or(is_warehouse(context.dialect)))
-    require_empty(context, *object, drop.name);
-  if (object->has_rows()) warn_about_consumers(context, *object, drop.name.offset);
-  mark_dropped(context, *object);
-  if (context.catalog().is_live(context.state.schema)) return;
-  const ObjectPtr fallback =
-      context.catalog().find({{catalog::kPublic}}, Kind::Schema, context.state.schema);
-  context.state.schema = fallback ? fallback->id : catalog::kDefaultSchema;
+  std::vector<sql::Name> names = concatenated({drop.name}, drop.others);
+  const storage::CatalogPtr latest = context.transaction.peek();
+  // Locks are taken by rising id.
+  std::ranges::stable_sort(names, {}, [&](const sql::Name& name) {
+    const ObjectPtr found = latest->find(name, drop.kind, context.state.path());
+    return found ? found->id : 0;
+  });
+  for (const auto& name : names) context.lock_object(name, drop.kind, "DROP");
+  context.lock_for_ddl(names.back(), drop.kind, "DROP");
+  for (const auto& name : names) drop_one(context, drop, name);
 }
 
 void run(Context& context, const sql::Undrop& undrop) {
@@ -85,7 +96,7 @@ void run(Context& context, const sql::Undrop& undrop) {
         object->kind == undrop.kind || (undrop.kind == Kind::Table && object->has_rows());
     const std::optional<Time> dropped = object->dropped;
     const bool is_retained = dropped && *dropped + object->retention > context.transaction.time();
-    if (!is_kind || !is_retained || object->parent != parent ||
+    if (!is_kind || !is_retained || object->session != 0 || object->parent != parent ||
         !same_name(object->name, undrop.name.parts.back()))
       continue;
     if (!latest || object->dropped >= latest->dropped) latest = object;

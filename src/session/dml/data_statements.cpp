@@ -7,6 +7,7 @@
 #include "refresh/nodes/results.h"
 #include "session/statements.h"
 #include "sql/build.h"
+#include "sql/dialects/postgres.h"
 #include "sql/parse.h"
 #include "storage/checkpoint.h"
 #include "storage/insert_queue.h"
@@ -20,6 +21,9 @@ void require_writable(const Object& table, const sql::Write& write) {
     throw invalid(
         fmt::format("{} is a {}, and cannot be written", name.text(), to_string(table.kind)),
         "Write to its source tables.", name.offset);
+  if (table.dynamic().is_materialized_view)
+    throw invalid(name.text() + " is a materialized view, and cannot be written",
+                  "Write to its source tables.", name.offset);
   if (table.kind == Kind::DynamicTable && table.dynamic().frozen_where.empty()) {
     throw invalid(name.text() + " is a dynamic table, and only a refresh can write it",
                   "Change its sources, and then REFRESH it.", name.offset);
@@ -30,7 +34,7 @@ void require_writable(const Object& table, const sql::Write& write) {
 bool insert_by_queue(Context& context, const sql::Write& write) {
   if (context.in_explicit_transaction) return false;
   const ObjectPtr table =
-      context.transaction.peek()->find(write.target.table, Kind::Table, context.state.schema);
+      context.transaction.peek()->find(write.target.table, Kind::Table, context.state.path());
   if (!table) return false;
   const query::Environment environment = context.environment();
   const auto constants = query::inserted_constants(context.transaction, *table, write, environment);
@@ -45,6 +49,25 @@ bool insert_by_queue(Context& context, const sql::Write& write) {
       context.connection, table, source);
   context.state.rows_affected = static_cast<int64_t>(constants->values.rows());
   return context.committed.has_value();
+}
+
+std::optional<Rows> returned_by(Context& context, const sql::Write& write,
+                                const query::BoundWrite& bound) {
+  if (write.returning.empty()) return std::nullopt;
+  const sql::QueryPtr parsed = bound.returning();
+  const sql::QueryPtr query = context.prepare(parsed).query;
+  Fields fields = context.connection.describe(query);
+  if (context.is_postgres) sql::give_postgres_labels(*parsed, fields);
+  return context.rows_of(query, fields);
+}
+
+std::optional<Rows> describe(Context& context, const sql::Write& write) {
+  const ObjectPtr table =
+      context.catalog().get(write.target.table, Kind::Table, context.state.path());
+  require_writable(*table, write);
+  return returned_by(
+      context, write,
+      query::BoundWrite(context.transaction, table->id, write, context.environment()));
 }
 
 sql::ExprPtr option_value(const std::string& text) {
@@ -65,15 +88,19 @@ Rows run(Context& context, const sql::Explain& explain) {
   return context.rows_of(sql::constant_rows({{"plan", Type("VARCHAR")}}, lines));
 }
 
-void run(Context& context, const sql::Write& write) {
-  if (insert_by_queue(context, write)) return;
-  if (write.if_exists && !context.lock_if_exists(write.target.table, Kind::Table)) return;
+std::optional<Rows> run(Context& context, const sql::Write& write) {
+  if (write.wants_columns_only) return describe(context, write);
+  if (write.returning.empty() && insert_by_queue(context, write)) return std::nullopt;
+  if (write.if_exists && !context.lock_if_exists(write.target.table, Kind::Table))
+    return std::nullopt;
   const ObjectPtr table = context.lock(write.target.table, Kind::Table);
   require_writable(*table, write);
   if (const auto counts =
-          query::write_directly(context.transaction, *table, write, context.environment())) {
+          write.returning.empty()
+              ? query::write_directly(context.transaction, *table, write, context.environment())
+              : std::nullopt) {
     context.state.rows_affected = std::max(counts->inserted, counts->deleted);
-    return;
+    return std::nullopt;
   }
   query::BoundWrite bound(context.transaction, table->id, write, context.environment());
   context.warn(bound.prepared().warnings);
@@ -84,10 +111,12 @@ void run(Context& context, const sql::Write& write) {
       bound.run(refresh::frozen_condition(context.transaction, *table, frozen_at));
   context.state.rows_affected = std::max(counts.inserted, counts.deleted);
   const auto* remove = std::get_if<sql::Delete>(&write.action);
-  if (!remove || !remove->truncates || !table->find_column(catalog::kFileName)) return;
-  ingest::LoadHistory load_history(context.transaction, table->id);
-  load_history.add({.state = ingest::LoadState::Truncated});
-  load_history.save(context.transaction, table->id);
+  if (remove && remove->truncates && table->find_column(catalog::kFileName)) {
+    ingest::LoadHistory load_history(context.transaction, table->id);
+    load_history.add({.state = ingest::LoadState::Truncated});
+    load_history.save(context.transaction, table->id);
+  }
+  return returned_by(context, write, bound);
 }
 
 void run(Context& context, const sql::Restore& restore) {

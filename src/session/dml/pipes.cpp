@@ -42,7 +42,7 @@ query::RowsBuilder as_load_rows(const ingest::Loads& loads) {
 
 ingest::Loads perform(Context& context, const sql::RunPipe& statement, const sql::Name& name) {
   const auto catalog = context.transaction.peek();
-  const ObjectPtr pipe = catalog->get(name, Kind::Pipe, context.state.schema);
+  const ObjectPtr pipe = catalog->get(name, Kind::Pipe, context.state.path());
   const ingest::Job job = pipe_job(context, *catalog, *pipe);
   if (statement.task == sql::RunPipe::Task::Retract)
     return ingest::retract(context.transaction, job, statement.files);

@@ -18,9 +18,9 @@ std::vector<ObjectId> named_tables(Context& context, const catalog::Catalog& cat
                                    const sql::Refresh& refresh) {
   std::vector<ObjectId> tables;
   for (const auto& name : refresh.tables) {
-    if (refresh.if_exists && !catalog.find(name, Kind::DynamicTable, context.state.schema))
+    if (refresh.if_exists && !catalog.find(name, Kind::DynamicTable, context.state.path()))
       continue;
-    const ObjectId id = catalog.get(name, Kind::DynamicTable, context.state.schema)->id;
+    const ObjectId id = catalog.get(name, Kind::DynamicTable, context.state.path())->id;
     if (contains(tables, id)) throw invalid(name.text() + " is named twice", {}, name.offset);
     tables.push_back(id);
   }
@@ -99,7 +99,7 @@ Rows run(Context& context, const sql::Refresh& refresh) {
 Rows run(Context& context, const sql::ExplainRefresh& explain) {
   query::RowsBuilder rows("plan");
   const ObjectPtr table =
-      context.catalog().get(explain.table, Kind::DynamicTable, context.state.schema);
+      context.catalog().get(explain.table, Kind::DynamicTable, context.state.path());
   for (const auto& line : refresh::explain(context.transaction, *table)) rows.add({string(line)});
   return context.rows_of(rows);
 }
@@ -108,7 +108,7 @@ Rows run(Context& context, const sql::Verify& verify) {
   const catalog::Catalog& catalog = context.catalog();
   const auto tables =
       verify.table
-          ? std::vector{catalog.get(*verify.table, Kind::DynamicTable, context.state.schema)}
+          ? std::vector{catalog.get(*verify.table, Kind::DynamicTable, context.state.path())}
           : catalog.live(Kind::DynamicTable);
   query::RowsBuilder rows(
       "schema_name name ok:BOOLEAN missing_rows:BIGINT extra_rows:BIGINT reason");

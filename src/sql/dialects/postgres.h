@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/type.h"
 #include "sql/cursor.h"
 #include "sql/mapped_text.h"
 #include "sql/tree.h"
@@ -14,6 +15,12 @@ QueryPtr with_postgres_shape(const QueryPtr& query);
 
 /// The name that Postgres gives to an item of a SELECT.
 std::string postgres_label(const Expr& item);
+
+/// Gives those names to the fields of `query`, as far as its stars leave their places known.
+void give_postgres_labels(const Query& query, Fields& fields);
+
+/// What is inside any casts, which drivers put around their parameters.
+ExprPtr without_casts(const ExprPtr& value);
 
 /// For the token pass: consumes Postgres-only syntax, writes it in a form that DuckDB parses, and
 /// returns whether there was any. `owner` is the word before the innermost open bracket.

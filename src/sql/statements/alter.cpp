@@ -14,7 +14,14 @@ StatementParser::Action StatementParser::alter() {
   }
   Alter result{required_object_kind()};
   result.if_exists = in_.accept("IF EXISTS");
+  if (in_.peek(1).is_name() && !in_.peek(1).is("ADD DROP ALTER RENAME SET")) in_.accept("ONLY");
   result.name = in_.name();
+  if (in_.accept("OWNER TO")) {
+    in_.identifier();
+    diagnostic(Diagnostic::Level::Notice, kOneOwner);
+    return NoEffect{};
+  }
+  if (result.kind == ObjectKind::Sequence && sequence_owner()) return NoEffect{};
   if (result.kind == ObjectKind::DynamicTable && in_.sees(",|REFRESH") &&
       !in_.sees("REFRESH INTERVAL")) {
     Refresh refresh{.tables = {result.name}, .if_exists = result.if_exists};
@@ -45,6 +52,11 @@ void StatementParser::alter_action(Alter& alter) {
     alter.actions.emplace_back(alter::Suspend{});
   } else if (in_.accept("RESUME")) {
     alter.actions.emplace_back(alter::Resume{});
+  } else if (alter.kind == ObjectKind::Sequence && in_.accept("RESTART")) {
+    in_.accept("WITH");
+    const bool has_value = !in_.at_end() && !in_.sees(";");
+    alter.actions.emplace_back(
+        alter::Restart{has_value ? std::optional(signed_integer()) : std::nullopt});
   } else if (in_.accept("RENAME TO")) {
     alter.actions.emplace_back(alter::Rename{in_.name()});
   } else if (in_.accept("SWAP WITH")) {
@@ -87,6 +99,7 @@ bool StatementParser::column_action(Alter& alter) {
         alter.actions.emplace_back(alter::AddColumn{column_definition(key), tolerant});
       } else if (verb.is("DROP")) {
         alter.actions.emplace_back(alter::DropColumn{in_.name(), tolerant});
+        in_.accept("CASCADE|RESTRICT");
       } else {
         alter.actions.emplace_back(change_column());
       }
@@ -105,6 +118,8 @@ alter::ChangeColumn StatementParser::change_column() {
     change.not_null = false;
   } else if (in_.accept("SET DEFAULT")) {
     change.default_value = in_.required("a value", {",", ";"});
+  } else if (in_.sees("ADD GENERATED") && in_.accept("ADD")) {
+    change.identity = generated_identity();
   } else if (in_.accept("DROP DEFAULT")) {
     change.default_value = Fragment();
   } else if (in_.accept("COMMENT")) {
@@ -139,6 +154,7 @@ Drop StatementParser::drop() {
   result.if_exists = in_.accept("IF EXISTS");
   result.name = in_.name();
   if (result.kind == ObjectKind::Function && in_.sees("(")) in_.parenthesized();
+  if (in_.accept(",")) result.others = in_.names();
   if (in_.accept("CASCADE|RESTRICT")) result.cascade = in_.previous().is("CASCADE");
   return result;
 }

@@ -11,6 +11,8 @@ constexpr std::string_view kShowable[] = {"dynamic table refresh history",
                                           "all tables",
                                           "tables",
                                           "views",
+                                          "materialized views",
+                                          "sequences",
                                           "streams",
                                           "functions",
                                           "user functions",
@@ -29,6 +31,12 @@ StatementParser::Action StatementParser::refresh() {
   const bool verifies = in_.next().is("VERIFY");
   if (!verifies && in_.accept("ALL PIPES")) return RunPipe{};
   if (!verifies && in_.accept("PIPE")) return RunPipe{in_.name()};
+  if (!verifies && in_.accept("MATERIALIZED VIEW")) {
+    if (in_.peek(1).is_name()) in_.accept("CONCURRENTLY");
+    RefreshView refresh{in_.name()};
+    in_.accept("WITH DATA");
+    return refresh;
+  }
   if (in_.accept("ALL")) {
     in_.expect("DYNAMIC TABLES");
     return verifies ? Action(Verify{}) : Refresh{Refresh::Which::All};

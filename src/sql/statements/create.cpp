@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kColumnTraits =
     "NOT|NULL|DEFAULT|PRIMARY|UNIQUE|REFERENCES|FOREIGN|CONSTRAINT|COMMENT|AUTOINCREMENT|IDENTITY|"
-    "COLLATE|CHECK|WITH|MASKING|PROJECTION|TAG";
+    "COLLATE|CHECK|WITH|MASKING|PROJECTION|TAG|GENERATED";
 
 }  // namespace
 
@@ -26,12 +26,18 @@ Create StatementParser::create() {
   if_not_exists();
   if (in_.accept("SECURE"))
     diagnostic(Diagnostic::Level::Warning, "privileges are not enforced, so SECURE hides nothing");
-  if (in_.accept("TRANSIENT"))
+  result.lifetime = lifetime();
+  if (in_.accept("TRANSIENT|UNLOGGED"))
     result.options.push_back({"TRANSIENT", Fragment{"TRUE"}, in_.offset()});
+  result.is_materialized_view = in_.sees("MATERIALIZED");
   result.kind = in_.accept("TABLE STREAM") ? ObjectKind::Stream : required_object_kind();
   if_not_exists();
+  if (in_.accept("pg_temp .")) result.lifetime = Lifetime::Session;
   result.name = in_.name();
-  if (result.kind == ObjectKind::Function) {
+  if (result.kind == ObjectKind::Sequence) {
+    result.sequence = sequence_options();
+    result.options = options();
+  } else if (result.kind == ObjectKind::Function) {
     function_body(result);
   } else if (result.kind == ObjectKind::Stream) {
     stream_body(result);
@@ -43,6 +49,36 @@ Create StatementParser::create() {
     table_body(result);
   }
   return result;
+}
+
+Lifetime StatementParser::lifetime() {
+  return in_.accept("LOCAL|GLOBAL TEMP|TEMPORARY") || in_.accept("TEMP|TEMPORARY|VOLATILE")
+             ? Lifetime::Session
+             : Lifetime::Permanent;
+}
+
+void StatementParser::on_commit(Create& create) {
+  if (create.lifetime == Lifetime::Permanent || !in_.accept("ON COMMIT")) return;
+  if (in_.sees("DELETE"))
+    throw unsupported("ON COMMIT DELETE ROWS is not supported", "Use ON COMMIT DROP, or TRUNCATE.",
+                      in_.offset());
+  in_.accept("DROP") ? static_cast<void>(create.lifetime = Lifetime::Transaction)
+                     : in_.expect("PRESERVE ROWS");
+}
+
+void StatementParser::defining_query(Create& create) {
+  in_.expect("AS");
+  const size_t start = in_.position();
+  const auto is_last = [&](size_t words) {
+    return in_.position() > start &&
+           (in_.peek(words).kind == TokenKind::End || in_.peek(words).is(";"));
+  };
+  while (!in_.at_end() && !in_.sees(";") && !(in_.sees("WITH DATA") && is_last(2)) &&
+         !(in_.sees("WITH NO DATA") && is_last(3)))
+    in_.next();
+  create.body = in_.since(start);
+  if (create.body.empty()) throw in_.expected("a query");
+  create.says_no_data = !in_.accept("WITH DATA") && in_.accept("WITH NO DATA");
 }
 
 void StatementParser::table_body(Create& create) {
@@ -59,18 +95,28 @@ void StatementParser::table_body(Create& create) {
   if (in_.sees("CLONE"))
     throw unsupported("only tables and dynamic tables can be cloned", "Clone each table.",
                       in_.offset());
+  if (create.kind == ObjectKind::Table && in_.accept("( LIKE")) {
+    create.copy = Create::Copy::Columns;
+    create.source = in_.required("a table", {"INCLUDING|EXCLUDING", ","});
+    while (in_.accept("INCLUDING")) in_.identifier();
+    in_.expect(")");
+    return on_commit(create);
+  }
+  if (create.kind == ObjectKind::Schema && in_.accept("AUTHORIZATION")) {
+    in_.identifier();
+    diagnostic(Diagnostic::Level::Notice, kOneOwner);
+  }
   take_options();
   if (has_columns && in_.sees("(")) column_list(create);
   take_options();
+  on_commit(create);
   if (!has_columns) return;
   if (create.kind == ObjectKind::DynamicTable && in_.accept("REFRESH USING")) {
     create.body = in_.parenthesized();
     create.body_is_dml = true;
     take_options();
   } else if (create.kind != ObjectKind::Table || create.columns.empty() || in_.sees("AS")) {
-    in_.expect("AS");
-    create.body = rest();
-    if (create.body.empty()) throw in_.expected("a query");
+    defining_query(create);
   }
   for (const auto& option : create.options) {
     if (option.key == "PARTITIONED_BY" && option.value && create.body.empty())
@@ -138,7 +184,10 @@ void StatementParser::column_list(Create& create) {
 bool StatementParser::constraint_traits() {
   bool rely = false;
   while (in_.accept("RELY|NORELY|ENFORCED|ENABLE|DISABLE|VALIDATE|NOVALIDATE|DEFERRABLE") ||
-         in_.accept("NOT ENFORCED|DEFERRABLE")) {
+         in_.accept("NOT ENFORCED|DEFERRABLE|VALID") || in_.accept("MATCH FULL|SIMPLE") ||
+         in_.accept("INITIALLY DEFERRED|IMMEDIATE") ||
+         in_.accept("ON DELETE|UPDATE CASCADE|RESTRICT") ||
+         in_.accept("ON DELETE|UPDATE NO|SET ACTION|NULL|DEFAULT")) {
     rely = rely || in_.previous().is("RELY");
   }
   diagnostic(Diagnostic::Level::Notice, "keys are not enforced");
@@ -168,7 +217,8 @@ bool StatementParser::table_constraint(PrimaryKey& key) {
 ColumnDefinition StatementParser::column_definition(PrimaryKey& key) {
   ColumnDefinition column{.offset = in_.offset()};
   column.name = in_.identifier();
-  if (in_.peek().is_name() && !in_.sees(kColumnTraits)) column.type = read_type(in_);
+  if (!serial_type(column) && in_.peek().is_name() && !in_.sees(kColumnTraits))
+    column.type = read_type(in_);
   while (column_trait(column, key)) {
   }
   return column;
@@ -190,6 +240,9 @@ bool StatementParser::column_trait(ColumnDefinition& column, PrimaryKey& key) {
     column.comment = in_.string();
   } else if (in_.accept("AUTOINCREMENT|IDENTITY")) {
     column.identity = identity();
+  } else if (in_.sees("GENERATED")) {
+    column.identity = generated_identity();
+    column.not_null = true;
   } else if (in_.accept("CONSTRAINT")) {
     in_.identifier();
   } else if (in_.accept("PRIMARY KEY")) {
@@ -203,20 +256,6 @@ bool StatementParser::column_trait(ColumnDefinition& column, PrimaryKey& key) {
     return in_.accept("NULL") || governance_option();
   }
   return true;
-}
-
-Identity StatementParser::identity() {
-  Identity result;
-  const auto number = [&] { return in_.accept("-") ? -in_.integer() : in_.integer(); };
-  if (in_.accept("(")) {
-    result.start = number();
-    if (in_.accept(",")) result.step = number();
-    in_.expect(")");
-  }
-  if (in_.accept("START WITH") || in_.accept("START")) result.start = number();
-  if (in_.accept("INCREMENT BY") || in_.accept("INCREMENT")) result.step = number();
-  in_.accept("ORDER|NOORDER");
-  return result;
 }
 
 }  // namespace ingot::sql

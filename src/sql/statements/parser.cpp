@@ -17,11 +17,9 @@ constexpr Refusal kRefusals[] = {
     {"TASK", "tasks", "Use a dynamic table; REFRESH USING runs a MERGE or INSERT on a schedule."},
     {"PROCEDURE", "procedures",
      "Put the statements in a script for `ingot sql`, or in a dynamic table."},
-    {"MATERIALIZED VIEW", "materialized views", "Use a dynamic table."},
-    {"TEMP|TEMPORARY|VOLATILE|LOCAL|GLOBAL", "temporary objects",
-     "Use a plain table or view, and drop it afterwards."},
-    {"INDEX|UNIQUE", "indexes", "Leave it out: scans skip data by themselves."},
-    {"SEQUENCE", "sequences", "Use an AUTOINCREMENT column."},
+    {"TYPE|DOMAIN", "user-defined types", "Use a built-in type, such as TEXT for an enumeration."},
+    {"TRIGGER", "triggers", "Use a dynamic table or a stream."},
+    {"EXTENSION", "extensions", "Leave it out."},
     {"MACRO", "macros", "Use CREATE FUNCTION with a SQL body."},
     {"EXTERNAL TABLE", "external tables", "Load the files with a pipe."},
 };
@@ -48,9 +46,15 @@ std::string to_string(ObjectKind kind) {
     case ObjectKind::Volume: return "volume";
     case ObjectKind::FileFormat: return "file format";
     case ObjectKind::Pipe: return "pipe";
+    case ObjectKind::Sequence: return "sequence";
     case ObjectKind::Table: break;
   }
   return "table";
+}
+
+bool sees_savepoint(const Cursor& in) {
+  return in.sees("SAVEPOINT|RELEASE") || in.sees("ROLLBACK TO") ||
+         in.sees("ROLLBACK WORK|TRANSACTION TO");
 }
 
 Statement parse_statement(const Fragment& text, Dialect dialect) {
@@ -78,7 +82,9 @@ Fragment StatementParser::rest() {
 
 StatementParser::Action StatementParser::action() {
   if (in_.at_end() || in_.sees(";")) return NoEffect{};
+  if (auto index = index_statement()) return *index;
   if (auto foreign = foreign_statement()) return *foreign;
+  if (sees_savepoint(in_)) return savepoint();
   if (in_.sees("WITH")) {
     const size_t start = in_.position();
     Fragment ctes =
@@ -120,6 +126,35 @@ StatementParser::Action StatementParser::action() {
   throw in_.expected("a statement", did_you_mean(in_.peek().text, statement_keywords()));
 }
 
+Savepoint StatementParser::savepoint() {
+  using Verb = Savepoint::Verb;
+  const Token& word = in_.next();
+  const Verb verb = word.is("SAVEPOINT") ? Verb::Set
+                    : word.is("RELEASE") ? Verb::Release
+                                         : Verb::RollBack;
+  if (verb == Verb::RollBack && !in_.accept("TO")) in_.expect("WORK|TRANSACTION TO");
+  // Drivers put the name in double quotes, which make a string in Singdata's dialect.
+  if (in_.peek(1).is_name() || in_.peek(1).kind == TokenKind::String) in_.accept("SAVEPOINT");
+  return {verb, lower(in_.peek().kind == TokenKind::String ? in_.value() : in_.identifier())};
+}
+
+std::optional<StatementParser::Action> StatementParser::index_statement() {
+  if (in_.accept("CREATE UNIQUE INDEX")) {
+    diagnostic(Diagnostic::Level::Warning, "no index is made, and uniqueness is not enforced");
+  } else if (in_.accept("CREATE|ALTER|DROP INDEX") || in_.accept("COMMENT ON INDEX") ||
+             in_.accept("REINDEX")) {
+    diagnostic(Diagnostic::Level::Notice,
+               "statements about indexes have no effect: Ingot builds those that it needs");
+  } else if (in_.accept("ANALYZE|VACUUM")) {
+    diagnostic(Diagnostic::Level::Notice,
+               upper(in_.previous().text) + " has no effect: Ingot does that by itself");
+  } else {
+    return std::nullopt;
+  }
+  rest();
+  return NoEffect{};
+}
+
 // Ignores or refuses statements about features that Ingot lacks, such as roles and procedures.
 std::optional<StatementParser::Action> StatementParser::foreign_statement() {
   const size_t start = in_.position();
@@ -137,7 +172,7 @@ std::optional<StatementParser::Action> StatementParser::foreign_statement() {
       (in_.sees("BEGIN") && !begins_transaction(in_.peek(1))))
     throw unsupported("procedural blocks and cursors are not supported",
                       "Write the statements one by one. A transaction starts with BEGIN and a "
-                      "semicolon.",
+                      "semicolon. Postgres clients of the server can declare cursors.",
                       in_.offset());
   if (!in_.accept("CREATE|ALTER|DROP|USE|EXECUTE")) return std::nullopt;
   in_.accept("OR REPLACE|ALTER");
@@ -173,7 +208,9 @@ std::optional<StatementParser::Action> StatementParser::foreign_statement() {
 }
 
 std::optional<ObjectKind> StatementParser::object_kind() {
-  if (in_.accept("DYNAMIC TABLE")) return ObjectKind::DynamicTable;
+  if (in_.accept("DYNAMIC TABLE") || in_.accept("MATERIALIZED VIEW"))
+    return ObjectKind::DynamicTable;
+  if (in_.accept("SEQUENCE")) return ObjectKind::Sequence;
   if (in_.accept("TABLE")) return ObjectKind::Table;
   if (in_.accept("VIEW")) return ObjectKind::View;
   if (in_.accept("SCHEMA")) return ObjectKind::Schema;
@@ -189,8 +226,8 @@ std::optional<ObjectKind> StatementParser::object_kind() {
 ObjectKind StatementParser::required_object_kind() {
   if (const auto kind = object_kind()) return *kind;
   throw in_.expected(
-      "TABLE, DYNAMIC TABLE, VIEW, SCHEMA, DATABASE, STREAM, FUNCTION, VOLUME, FILE FORMAT or "
-      "PIPE");
+      "TABLE, DYNAMIC TABLE, VIEW, MATERIALIZED VIEW, SCHEMA, DATABASE, STREAM, FUNCTION, "
+      "SEQUENCE, VOLUME, FILE FORMAT or PIPE");
 }
 
 }  // namespace ingot::sql

@@ -8,6 +8,9 @@ inline constexpr const char* kCredentials =
     "Ingot reads AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL, or the files in "
     "~/.aws.";
 
+inline constexpr const char* kOneOwner =
+    "every object belongs to ingot, so naming an owner has no effect";
+
 /// A recursive-descent parser of one statement, implemented across the files of this folder.
 class StatementParser {
  public:
@@ -20,6 +23,8 @@ class StatementParser {
   // parser.cpp
   Action action();
   std::optional<Action> foreign_statement();
+  std::optional<Action> index_statement();
+  Savepoint savepoint();
   std::optional<ObjectKind> object_kind();
   ObjectKind required_object_kind();
   void diagnostic(Diagnostic::Level level, std::string message);
@@ -37,6 +42,9 @@ class StatementParser {
 
   // create.cpp
   Create create();
+  Lifetime lifetime();
+  void on_commit(Create& create);
+  void defining_query(Create& create);
   void table_body(Create& create);
   void stream_body(Create& create);
   void function_body(Create& create);
@@ -46,7 +54,14 @@ class StatementParser {
   bool constraint_traits();
   ColumnDefinition column_definition(PrimaryKey& key);
   bool column_trait(ColumnDefinition& column, PrimaryKey& key);
+
+  // sequences.cpp
+  int64_t signed_integer();
   Identity identity();
+  Identity generated_identity();
+  bool serial_type(ColumnDefinition& column);
+  SequenceOptions sequence_options();
+  bool sequence_owner();
 
   // options.cpp
   Options options();

@@ -19,7 +19,8 @@ enum class ObjectKind {
   Function,
   Volume,
   FileFormat,
-  Pipe
+  Pipe,
+  Sequence
 };
 /// "dynamic table"
 std::string to_string(ObjectKind kind);
@@ -35,6 +36,14 @@ using Options = std::vector<Option>;
 struct Identity {
   int64_t start = 1;
   int64_t step = 1;
+};
+
+struct SequenceOptions {
+  std::optional<int64_t> start;
+  int64_t step = 1;
+  std::optional<int64_t> least;
+  std::optional<int64_t> greatest;
+  bool cycles = false;
 };
 
 struct ColumnDefinition {
@@ -123,6 +132,10 @@ struct Write {
   Target target;
   std::variant<Insert, Update, Delete, Merge> action;
   bool if_exists = false;
+  /// The select list of a RETURNING clause.
+  Fragment returning;
+  /// As in Select.
+  bool wants_columns_only = false;
 };
 
 /// An option about files. `key` is in upper case.
@@ -182,6 +195,15 @@ struct RunPipe {
 
 enum class TransactionControl { Begin, Commit, Rollback };
 
+struct Savepoint {
+  enum class Verb { Set, Release, RollBack } verb = Verb::Set;
+  /// In lower case.
+  std::string name;
+};
+
+/// How long an object lasts. Only its own session sees a temporary one.
+enum class Lifetime { Permanent, Session, Transaction };
+
 enum class IfExists { Fail, Replace, Alter, Skip };
 
 /// What a contract adds to the dynamic tables that it makes. No SQL can write this.
@@ -211,6 +233,11 @@ struct Create {
   /// The options of a volume or a file format.
   FileOptions file_options;
   ContractParts contract;
+  Lifetime lifetime = Lifetime::Permanent;
+  /// The dynamic table was written as a MATERIALIZED VIEW.
+  bool is_materialized_view = false;
+  bool says_no_data = false;
+  SequenceOptions sequence;
 };
 
 struct Drop {
@@ -219,6 +246,8 @@ struct Drop {
   bool if_exists = false;
   /// Unset when neither CASCADE nor RESTRICT is written.
   std::optional<bool> cascade;
+  /// The names after the first.
+  std::vector<Name> others;
 };
 
 struct Undrop {
@@ -238,6 +267,9 @@ struct Swap {
 };
 struct Suspend {};
 struct Resume {};
+struct Restart {
+  std::optional<int64_t> value;
+};
 struct AddColumn {
   ColumnDefinition column;
   bool if_not_exists = false;
@@ -254,9 +286,10 @@ struct ChangeColumn {
   std::optional<bool> not_null;
   std::optional<Fragment> default_value;
   std::optional<std::string> comment;
+  std::optional<Identity> identity;
 };
 using Action = std::variant<SetOptions, Rename, Swap, Suspend, Resume, AddColumn, DropColumn,
-                            ChangeColumn, PrimaryKey>;
+                            ChangeColumn, PrimaryKey, Restart>;
 }  // namespace alter
 
 struct Alter {
@@ -270,6 +303,10 @@ struct Refresh {
   enum class Which { Named, All, Due } which = Which::Named;
   std::vector<Name> tables;
   bool if_exists = false;
+};
+
+struct RefreshView {
+  Name view;
 };
 
 struct ExplainRefresh {
@@ -358,10 +395,13 @@ struct Statement {
   std::variant<NoEffect, Select, Explain, Write, TransactionControl, Create, Drop, Undrop, Alter,
                Refresh, ExplainRefresh, Verify, Restore, Show, Describe, SetSetting, SetVariables,
                Use, CopyTo, Checkpoint, CopyInto, FileQuery, ListFiles, PutFiles, RunPipe, Erase,
-               Backup>
+               Backup, Savepoint, RefreshView>
       action;
   std::vector<Diagnostic> diagnostics;
 };
+
+/// Whether SAVEPOINT, RELEASE or ROLLBACK TO comes next.
+bool sees_savepoint(const Cursor& in);
 
 /// Parses one statement. Throws for a syntax error, or a feature that is not supported.
 Statement parse_statement(const Fragment& text, Dialect dialect);

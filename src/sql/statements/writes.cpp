@@ -16,19 +16,20 @@ Write StatementParser::write(Fragment ctes) {
     if (!start.overwrite && !start.says_into) in_.expect("INTO");
     if (in_.peek(1).is_name()) in_.accept("TABLE");
     result.target = {in_.name()};
+    if (in_.accept("AS")) result.target.alias = in_.identifier();
     result.action = insert_body(start);
   } else if (in_.accept("UPDATE")) {
     result.target = target("SET");
     in_.expect("SET");
     Update update{assignments()};
-    if (in_.accept("FROM")) update.from = in_.required("a table", {"WHERE", ";"});
+    if (in_.accept("FROM")) update.from = in_.required("a table", {"WHERE|RETURNING", ";"});
     if (in_.accept("WHERE")) update.where = in_.required("a condition", {"RETURNING", ";"});
     result.action = update;
   } else if (in_.accept("DELETE")) {
     in_.expect("FROM");
     result.target = target("USING|WHERE|RETURNING");
     Delete remove;
-    if (in_.accept("USING")) remove.from = in_.required("a table", {"WHERE", ";"});
+    if (in_.accept("USING")) remove.from = in_.required("a table", {"WHERE|RETURNING", ";"});
     if (in_.accept("WHERE")) remove.where = in_.required("a condition", {"RETURNING", ";"});
     result.action = remove;
   } else if (in_.accept("TRUNCATE")) {
@@ -36,11 +37,15 @@ Write StatementParser::write(Fragment ctes) {
     result.if_exists = in_.accept("IF EXISTS");
     result.target = {in_.name()};
     result.action = Delete{.truncates = true};
+    in_.accept("CASCADE|RESTRICT");
+    return result;
   } else {
     in_.expect("MERGE INTO");
     result.target = target("USING");
     result.action = merge_body();
+    return result;
   }
+  if (in_.accept("RETURNING")) result.returning = in_.required("a column", {";"});
   return result;
 }
 

@@ -6,16 +6,7 @@
 namespace ingot::duck::postgres {
 namespace {
 
-std::string show_array(string_view list) {
-  const auto shown = [](const Value& value) -> std::string {
-    if (!value) return "NULL";
-    const bool is_plain = !value->empty() && !same_name(*value, "NULL") &&
-                          value->find_first_of("{},\"\\ \t\n\r\v\f") == std::string::npos;
-    return is_plain ? *value
-                    : '"' + replace_all(replace_all(*value, "\\", "\\\\"), "\"", "\\\"") + '"';
-  };
-  return "{" + join(mapped(values_in(list), shown), ",") + "}";
-}
+std::string show_array(string_view list) { return array_text(values_in(list)); }
 
 // Takes one element from the front of `rest`, up to its comma.
 Value array_element(string_view& rest, string_view whole) {
@@ -34,19 +25,6 @@ Value array_element(string_view& rest, string_view whole) {
   return is_null ? Value() : is_quoted ? value : std::string(trim(value));
 }
 
-Values read_array(string_view text) {
-  string_view rest = trim(text);
-  if (!rest.starts_with('{') || !rest.ends_with('}')) throw bad_input(text, "an array");
-  rest = trim(rest.substr(1, rest.size() - 2));
-  Values values;
-  while (!rest.empty()) {
-    if (!values.empty() && !rest.starts_with(',')) throw bad_input(text, "an array");
-    rest.remove_prefix(values.empty() ? 0 : 1);
-    values.push_back(array_element(rest, text));
-  }
-  return values;
-}
-
 // Without a delimiter, each character is an element.
 Values string_to_array(string_view text, std::optional<string_view> delimiter,
                        std::optional<string_view> null_text) {
@@ -63,6 +41,30 @@ Values string_to_array(string_view text, std::optional<string_view> delimiter,
 }
 
 }  // namespace
+
+std::string array_text(const Values& values) {
+  const auto shown = [](const Value& value) -> std::string {
+    if (!value) return "NULL";
+    const bool is_plain = !value->empty() && !same_name(*value, "NULL") &&
+                          value->find_first_of("{},\"\\ \t\n\r\v\f") == std::string::npos;
+    return is_plain ? *value
+                    : '"' + replace_all(replace_all(*value, "\\", "\\\\"), "\"", "\\\"") + '"';
+  };
+  return "{" + join(mapped(values, shown), ",") + "}";
+}
+
+Values read_array(string_view text) {
+  string_view rest = trim(text);
+  if (!rest.starts_with('{') || !rest.ends_with('}')) throw bad_input(text, "an array");
+  rest = trim(rest.substr(1, rest.size() - 2));
+  Values values;
+  while (!rest.empty()) {
+    if (!values.empty() && !rest.starts_with(',')) throw bad_input(text, "an array");
+    rest.remove_prefix(values.empty() ? 0 : 1);
+    values.push_back(array_element(rest, text));
+  }
+  return values;
+}
 
 RowFunctions array_functions() {
   return {row_function<show_array>("_pg_show_array"), row_function<read_array>("_pg_read_array"),

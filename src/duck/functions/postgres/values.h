@@ -32,6 +32,9 @@ Numeral numeric_in(string_view text);
 std::string trim_scale(string_view number);
 /// Pads `number` with leading zeros to `width`.
 std::string padded(int64_t number, size_t width);
+/// Postgres's text form of an array of one dimension, such as {a,NULL}.
+std::string array_text(const Values& values);
+Values read_array(string_view text);
 /// Decodes a list argument, which is passed as a JSON array of strings.
 Values values_in(string_view list);
 

@@ -76,10 +76,10 @@ NewValues as_projection(const sql::Query& edits, const catalog::Object& table,
 NewValues new_values(Transaction& transaction, const catalog::Object& table,
                      const sql::Target& target, const std::vector<sql::Assignment>& assignments,
                      const Environment& environment) {
-  std::string key =
-      fmt::format("{} {} {} {} {} {} {} {}", transaction.catalog().epoch(), table.id,
-                  environment.schema, to_string(environment.dialect), environment.is_postgres,
-                  environment.is_confined, transaction.time_zone(), alias_of(target));
+  std::string key = fmt::format("{} {} {} {} {} {} {} {}", transaction.catalog().epoch(), table.id,
+                                environment.path().text(), to_string(environment.dialect),
+                                environment.is_postgres, environment.is_confined,
+                                transaction.time_zone(), alias_of(target));
   for (const auto& [column, value] : assignments) key += '\0' + column.text() + '\0' + value.text;
   auto& known = transaction.warehouse().shared<KnownAssignments>();
   if (auto values = known.find(key)) return *values;

@@ -54,6 +54,14 @@ ExprPtr with_flat_array(const ExprPtr& node) {
   return with_args(node, {call(dialects::postgres::kFlat, node->args)});
 }
 
+// The rules for these functions need to see which dimension is meant.
+ExprPtr with_constant_dimension(const ExprPtr& node) {
+  return is_call(*node, "generate_subscripts array_length array_lower array_upper") &&
+                 node->args.size() == 2
+             ? with_args(node, {node->args[0], without_casts(node->args[1])})
+             : node;
+}
+
 // Whether DuckDB's own table function can serve. It streams its rows, but converts no argument as
 // Postgres does.
 bool is_table_function_too(const Expr& call) {
@@ -111,8 +119,8 @@ class PostgresShape final : public Rewriter {
 
   ExprPtr expr(const ExprPtr& node) override {
     ExprPtr result = Rewriter::expr(node);
-    for (const auto step :
-         {row_tested_for_null, with_xor, with_flat_array, with_distinct_values_sorted})
+    for (const auto step : {row_tested_for_null, with_xor, with_flat_array, with_constant_dimension,
+                            with_distinct_values_sorted})
       result = step(result);
     return is_call(*result, kSetReturning) ? unnested(result) : result;
   }
@@ -155,6 +163,30 @@ std::string postgres_label(const Expr& item) {
   return !item.alias.empty()
              ? item.alias
              : own_label(item).value_or(item.kind == ExprKind::Case ? "case" : "?column?");
+}
+
+ExprPtr without_casts(const ExprPtr& value) {
+  return value->kind == ExprKind::Cast ? without_casts(value->args[0]) : value;
+}
+
+void give_postgres_labels(const Query& query, Fields& fields) {
+  if (query.kind == QueryKind::UnionByName) return;
+  if (query.left) return give_postgres_labels(*query.left, fields);
+  const auto is_many = [](const ExprPtr& item) {
+    return mentions(item, [](const Expr& part) {
+      return part.kind == ExprKind::Star || is_call(part, "columns");
+    });
+  };
+  const Exprs& items = query.items;
+  const bool has_star = std::ranges::any_of(items, is_many);
+  if (has_star ? fields.size() < items.size() : fields.size() != items.size()) return;
+  const auto label = [](const Expr& item, Field& field) {
+    if (item.alias.empty() && item.kind != ExprKind::Name && item.kind != ExprKind::Position)
+      field.name = postgres_label(item);
+  };
+  for (size_t i = 0; i < items.size() && !is_many(items[i]); ++i) label(*items[i], fields[i]);
+  for (size_t i = 1; has_star && !is_many(items[items.size() - i]); ++i)
+    label(*items[items.size() - i], fields[fields.size() - i]);
 }
 
 QueryPtr with_postgres_shape(const QueryPtr& query) {

@@ -98,6 +98,8 @@ std::string cast_target(Cursor& in) {
   const bool is_plain = !in.peek(1).is("( [");
   if (is_plain && in.accept("NUMERIC|DECIMAL|DEC")) return pg::kBareNumeric;
   if (is_plain && in.accept("JSONB")) return pg::kJsonb;
+  if (in.accept("OID [ ]") || in.accept("OIDVECTOR")) return "UINTEGER[]";
+  if (in.accept("INT2VECTOR")) return "SMALLINT[]";
   if (in.sees("BIT|VARBIT"))
     throw unsupported(fmt::format("the type {} is not supported", lower(in.peek().text)), {},
                       in.offset());
@@ -185,7 +187,6 @@ bool postgres_spelling(Cursor& in, const std::string& owner, MappedText& out) {
 std::optional<std::string> postgres_type(Cursor& in) {
   if (!in.peek(1).is("(") && in.accept("NUMERIC|DECIMAL|DEC"))
     return Type::decimal(pg::kUnconstrained).name();
-  if (in.accept("JSONB")) return "JSON";
   if (in.sees("TIMESTAMP (") && is_one_of(in.peek(2).text, "1 2 4 5"))
     throw unsupported(fmt::format("a timestamp with {} places is not supported", in.peek(2).text),
                       "Use 0, 3 or 6.", in.offset());

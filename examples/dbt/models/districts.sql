@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+SELECT district, SUM(rides) AS rides FROM {{ ref('daily_rides') }} GROUP BY district

@@ -1,0 +1,79 @@
+#include "query/sequences.h"
+
+#include "base/ranges.h"
+#include "session/ddl/creation.h"
+#include "session/ddl/incompatible_change.h"
+#include "session/ddl/options.h"
+#include "sql/build.h"
+
+namespace ingot::session {
+namespace {
+
+using StoredOptions = decltype(sql::command::Create::options);
+
+// As in Postgres, a rising sequence starts from 1, and a falling one from -1.
+int64_t start_of(const sql::SequenceOptions& options) {
+  return options.start.value_or(options.step > 0 ? options.least.value_or(1)
+                                                 : options.greatest.value_or(-1));
+}
+
+StoredOptions stored_options(const sql::SequenceOptions& options) {
+  const int64_t start = start_of(options);
+  const bool rises = options.step > 0;
+  StoredOptions stored{
+      {"START", start},
+      {"INCREMENT", options.step},
+      {"MINVALUE", options.least.value_or(rises ? std::min<int64_t>(start, 1) : -INT64_MAX)},
+      {"MAXVALUE", options.greatest.value_or(rises ? INT64_MAX : std::max<int64_t>(start, -1))}};
+  if (options.cycles) stored.emplace_back("CYCLE", std::nullopt);
+  return stored;
+}
+
+std::string new_sequence(Context& context, ObjectId owner, const StoredOptions& options) {
+  std::string name =
+      fmt::format("_counter_{}_{}", owner, context.instance.warehouse.new_object_id());
+  context.transaction.run(sql::command::Create{
+      sql::command::ObjectKind::Sequence, {catalog::kInternalSchema, name}, options});
+  return name;
+}
+
+}  // namespace
+
+void set_identity(Context& context, ObjectId table, catalog::Column& column,
+                  const sql::Identity& identity) {
+  column.identity = identity;
+  column.sequence = new_sequence(context, table, {});
+}
+
+void create_sequence(Context& context, Creation& creation) {
+  const sql::Create& statement = creation.statement;
+  const StoredOptions options = stored_options(statement.sequence);
+  const auto written = [](const StoredOptions::value_type& option) {
+    return option.first + (option.second ? " " + std::to_string(*option.second) : "");
+  };
+  const std::string text = join(mapped(options, written), " ");
+  Object& sequence = creation.object;
+  if (creation.existing && statement.if_exists == sql::IfExists::Alter) {
+    if (creation.existing->definition.text != text)
+      throw IncompatibleChange("cannot change how " + sequence.name + " counts",
+                               "Use CREATE OR REPLACE.", statement.name.offset);
+    sequence = *creation.existing;
+  } else {
+    sequence.definition.text = text;
+    sequence.settings["START"] = {std::to_string(start_of(statement.sequence))};
+    sequence.columns = {{.name = "value",
+                         .type = Type("BIGINT"),
+                         .sequence = new_sequence(context, sequence.id, options)}};
+  }
+  apply_options(context, sequence, statement.options, Occasion::Create);
+  creation.commit_name(context);
+}
+
+void restart_sequence(Context& context, const Object& sequence, std::optional<int64_t> value) {
+  const sql::ExprPtr next =
+      value ? sql::integer(*value) : sql::literal(sequence.settings.at("START").at(0));
+  context.transaction.run(
+      sql::select({query::set_value(sequence.columns.at(0), next, sql::boolean(false))}));
+}
+
+}  // namespace ingot::session
