@@ -34,7 +34,9 @@ def require_same_rows() -> None:
     for model in Path("models").iterdir():
         ours, theirs = f"FROM w.models.{model.stem}", f"FROM main.{model.stem}"
         difference = f"({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours})"
-        cost_of(plain(f"ATTACH 'free.ingot' AS w (READ_ONLY); SELECT error('{model.stem} differs') FROM ({difference})"))
+        cost_of(
+            plain(f"ATTACH 'free.ingot' AS w (READ_ONLY); SELECT error('{model.stem} differs') FROM ({difference})")
+        )
 
 
 def main(scale: int) -> bool:

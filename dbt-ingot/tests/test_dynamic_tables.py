@@ -88,3 +88,19 @@ class TestExample:
         assert {result.node.name: result.status for result in freshness} == {"stations": "pass", "raw_rides": "error"}
         rides = run_dbt(["docs", "generate"]).nodes["model.test.rides"]
         assert (rides.metadata.type, rides.metadata.comment) == ("DYNAMIC TABLE", "Each ride's latest delivery")
+
+
+class TestHardDeletes:
+    @pytest.fixture(scope="class")
+    def snapshots(self):
+        options = "unique_key='id', strategy='check', check_cols='all', hard_deletes='new_record'"
+        query = "SELECT * FROM {{ target.schema }}.people"
+        return {"history.sql": "{% snapshot history %} {{ config(" + options + ") }} " + query + " {% endsnapshot %}"}
+
+    def test_a_deleted_row_gets_a_record(self, project):
+        project.run_sql("CREATE TABLE {schema}.people AS SELECT 1 AS id, 'ann' AS name")
+        run_dbt(["snapshot"])
+        project.run_sql("DELETE FROM {schema}.people")
+        run_dbt(["snapshot"])
+        current = "SELECT name, dbt_is_deleted FROM {schema}.history WHERE dbt_valid_to IS NULL"
+        assert project.run_sql(current, fetch="all") == [("ann", "True")]

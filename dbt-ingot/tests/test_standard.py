@@ -50,7 +50,13 @@ for suite in SUITES:
 del suite
 
 ROW_COUNT = {
-    "rows": {"id": "rows", "label": "Rows", "value": AnyInteger(), "description": "The number of rows", "include": True},
+    "rows": {
+        "id": "rows",
+        "label": "Rows",
+        "value": AnyInteger(),
+        "description": "The number of rows",
+        "include": True,
+    },
     "has_stats": expected_catalog.no_stats()["has_stats"] | {"value": True},
 }
 CATALOG = {
@@ -75,5 +81,9 @@ class TestDocsGenReferences(test_docs_generate.BaseDocsGenReferences):
     @pytest.fixture(scope="class")
     def expected_catalog(self, project):
         return expected_catalog.expected_references_catalog(
-            project, **CATALOG, model_stats=ROW_COUNT, bigint_type="BIGINT", view_summary_stats=expected_catalog.no_stats()
+            project,
+            **CATALOG,
+            model_stats=ROW_COUNT,
+            bigint_type="BIGINT",
+            view_summary_stats=expected_catalog.no_stats(),
         )

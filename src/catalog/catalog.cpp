@@ -147,9 +147,18 @@ ObjectPtr Catalog::find(const sql::Name& name, Kind like, const SearchPath& path
     const ObjectPtr found = find({{name.parts[1]}}, like, path);
     if (found && found->session != 0) return found;
   }
-  const auto seen_from = [&](ObjectId schema) {
+  if (path.session != 0 && name.parts.size() == 1) {
+    for (const auto& [id, object] : objects_) {
+      if (object->is_in_pg_temp && object->session == path.session &&
+          shares_names(object->kind, like) && same_name(object->name, name.parts[0]) && is_live(id))
+        return object;
+    }
+  }
+  const auto seen_from = [&](ObjectId schema) -> ObjectPtr {
     const ObjectPtr parent = find_parent(name, like, schema);
-    return parent ? child(parent->id, name.parts.back(), like, path.session) : nullptr;
+    if (!parent) return nullptr;
+    const ObjectPtr seen = child(parent->id, name.parts.back(), like, path.session);
+    return seen && seen->is_in_pg_temp ? child(parent->id, name.parts.back(), like) : seen;
   };
   ObjectPtr found = seen_from(path.schema);
   for (const ObjectId schema : path.others) {

@@ -222,6 +222,9 @@ struct Object {
 
   /// The session that a temporary object belongs to; zero for any other object.
   SessionKey session = 0;
+  /// As in Postgres, this temporary object is found by its bare name whatever the current schema
+  /// is, and never by a schema's name.
+  bool is_in_pg_temp = false;
 
   /// A relation's columns, or a function's parameters. A sequence has one, which counts.
   std::vector<Column> columns;

@@ -103,8 +103,12 @@ ProbedTypes Connection::probe(const std::string& sql) {
   Prepared statement;
   const Stopwatch watch;
   const ProbeListener listener(probed);
+  const bool was_usable = !is_aborted(*this);
   if (duckdb_prepare(handle_->get(), sql.c_str(), statement.out()) == DuckDBError) {
     probed.error = diagnose(duckdb_prepare_error(statement.get()), sql);
+    // Binding writes nothing, yet some of its errors, such as a scale over 38, abort the
+    // transaction.
+    if (was_usable && probed.error->kind() != ErrorKind::Cancelled) resume(*this);
   }
   if (trace_) trace_("/* for its types */ " + sql, watch.milliseconds());
   return probed;

@@ -103,6 +103,11 @@ ExprPtr Resolver::call(const ExprPtr& node) {
 
   if (sql::is_call(*node, "nextval setval currval lastval pg_get_serial_sequence"))
     return sequence_call(node);
+  if (sql::is_call(
+          *node,
+          "pg_advisory_lock pg_advisory_xact_lock pg_try_advisory_lock pg_try_advisory_xact_lock"))
+    throw unsupported("advisory locks are not supported", "SELECT ... FOR UPDATE locks a table.",
+                      node->offset);
   if (sql::is_call(*node, "system$cancel_query pg_cancel_backend"))
     return cancellation(*Rewriter::expr(node), environment_);
   if (sql::is_call(*node, "last_query_id system$stream_has_data pg_backend_pid"))
@@ -164,9 +169,15 @@ ExprPtr Resolver::sequence_call(const ExprPtr& node) {
     return value->kind == ExprKind::String ? value : nullptr;
   };
   const ExprPtr first = constant(0);
-  if (sql::is_call(*node, "pg_get_serial_sequence"))
-    return first && constant(1) ? serial_sequence(catalog(), *first, *constant(1), path_)
-                                : sql::cast(sql::null(), Type("VARCHAR"));
+  if (sql::is_call(*node, "pg_get_serial_sequence")) {
+    if (!first || !constant(1)) return sql::cast(sql::null(), Type("VARCHAR"));
+    require_visible(catalog(), name_in_string(*first), environment_);
+    return serial_sequence(catalog(), *first, *constant(1), path_);
+  }
+  if (environment_.settings && environment_.settings->at("transaction_read_only") == "on")
+    throw invalid(lower(node->text) + " writes, and this transaction is READ ONLY", {},
+                  node->offset)
+        .with(Condition::ReadOnlyTransaction);
   const bool sets = sql::is_call(*node, "setval");
   if (!first || (sets ? node->args.size() < 2 || node->args.size() > 3 : node->args.size() != 1))
     throw invalid(lower(node->text) + " takes the name of a sequence in quotes" +
@@ -174,10 +185,12 @@ ExprPtr Resolver::sequence_call(const ExprPtr& node) {
                   {}, node->offset);
   transaction_.note_side_effect();
   if (!sets && first->text.starts_with("_ingot.")) return node;
+  // In a column's default, `id` is the schema in which the default was written.
   const catalog::Column counter =
       counter_named(catalog(), name_in_string(*first),
                     node->id == 0 ? path_ : catalog::SearchPath(node->id, {}, path_.session));
   if (!sets) return next_value(counter);
+  require_unshared(catalog(), counter, node->offset);
   return set_value(counter, expr(node->args[1]),
                    node->args.size() == 3 ? expr(node->args[2]) : sql::boolean(true));
 }

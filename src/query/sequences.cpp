@@ -39,6 +39,23 @@ catalog::Column counter_named(const catalog::Catalog& catalog, const sql::Name& 
   return catalog.get(name, Kind::Sequence, path)->columns.at(0);
 }
 
+void require_unshared(const catalog::Catalog& catalog, const catalog::Column& counter,
+                      Offset offset) {
+  Strings tables;
+  for (const auto& [id, object] : catalog.objects()) {
+    if (object->kind == catalog::Kind::Table && catalog.is_live(id) &&
+        std::ranges::count(object->columns, counter.sequence, &catalog::Column::sequence) > 0)
+      tables.push_back(catalog.display_name(id));
+  }
+  if (tables.size() > 1)
+    throw invalid(fmt::format("{} share this counter, so moving it could repeat their values",
+                              join(tables, " and ")),
+                  fmt::format("Give one its own with ALTER TABLE ... ALTER COLUMN {} ADD GENERATED "
+                              "BY DEFAULT AS IDENTITY.",
+                              counter.name),
+                  offset);
+}
+
 sql::ExprPtr next_value(const catalog::Column& counter) {
   return value_at(counter.identity, sql::call("nextval", {stored_sequence(counter)}));
 }

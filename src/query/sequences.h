@@ -12,6 +12,10 @@ std::string serial_name(const catalog::Object& table, const catalog::Column& col
 catalog::Column counter_named(const catalog::Catalog& catalog, const sql::Name& name,
                               const catalog::SearchPath& path);
 
+/// Throws if a copy of the column's table counts with the same sequence.
+void require_unshared(const catalog::Catalog& catalog, const catalog::Column& counter,
+                      Offset offset);
+
 /// The counter's next value.
 sql::ExprPtr next_value(const catalog::Column& counter);
 /// Postgres's setval, which gives `value`. Unless `is_taken`, that is also the next value.

@@ -25,7 +25,7 @@ Strings Savepoints::names() const { return mapped(points_, std::mem_fn(&Point::n
 
 void Savepoints::set(const std::string& name) {
   points_.push_back({name, transaction_.has_snapshot(), transaction_.edits_, transaction_.deferred_,
-                     transaction_.refreshes_.size()});
+                     transaction_.refreshes_.size(), transaction_.is_writer()});
 }
 
 Savepoints::Point& Savepoints::end_after(const std::string& name) {
@@ -70,13 +70,14 @@ void Savepoints::forbid_undo(ObjectId table, const std::string& action) {
 
 bool Savepoints::roll_back_to(const std::string& name) {
   Point& point = end_after(name);
-  if (!point.had_snapshot) return false;
+  if (!point.had_snapshot && !point.held_locks) return false;
   catalog::Catalog then = transaction_.snapshot();
   for (const auto& edit : point.edits) then.apply(edit);
   std::string obstacle = obstacle_to(point, then);
   if (obstacle.empty() && !duck::resume(transaction_.connection().local().raw()))
     obstacle = "been rolled back whole";
-  if (!obstacle.empty() && point.edits.empty() && point.deferred.empty()) return false;
+  const bool had_nothing = point.edits.empty() && point.deferred.empty() && !point.held_locks;
+  if (!obstacle.empty() && had_nothing) return false;
   if (!obstacle.empty())
     throw unsupported(
         fmt::format("the transaction cannot return to {}, as it has since {}", name, obstacle),
@@ -124,6 +125,8 @@ void Savepoints::undo(Point& point, const catalog::Catalog& then) {
     transaction_.edit({id, table});
   }
   transaction_.drop_scratch();
+  // The rows that came back stay written as updates, so a later return must still count them.
+  point.edits = transaction_.edits_;
   point.marks.clear();
   point.irreversible.clear();
 }

@@ -41,6 +41,7 @@ class Savepoints {
     std::vector<catalog::Edit> edits;
     std::vector<catalog::Edit> deferred;
     size_t refreshes = 0;
+    bool held_locks = false;
     /// For each table that has been written since.
     std::map<catalog::ObjectId, Marks> marks;
     std::map<catalog::ObjectId, std::string> irreversible;

@@ -7,9 +7,8 @@ from superset.app import create_app
 
 app = create_app()
 with app.app_context():
-    from superset import db, security_manager
-
     from flask_migrate import upgrade
+    from superset import db, security_manager
 
     upgrade()
     security_manager.sync_role_definitions()

@@ -230,7 +230,7 @@ SELECT matviewname::text FROM pg_matviews WHERE schemaname = current_schema() OR
 ALTER MATERIALIZED VIEW m RENAME TO renamed
 DROP MATERIALIZED VIEW IF EXISTS renamed CASCADE
 
-== arrays
+== in its own dialect: arrays
 CREATE TABLE t (numbers bigint[], words text[], days date[])
 INSERT INTO t VALUES (ARRAY[1, NULL], ARRAY['a b', 'NULL', '', '"\'], ARRAY[DATE '2026-01-02']), (NULL, '{}', NULL)
 SELECT * FROM t ORDER BY numbers
@@ -248,3 +248,49 @@ SELECT attname::text, format_type(atttypid, atttypmod) FROM pg_attribute WHERE a
 SELECT a.attname::text FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey) WHERE i.indrelid = 't'::regclass AND i.indisprimary
 SELECT conrelid::regclass::text, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 't'::regclass
 SELECT typname::text, typreceive::text, typsend::text, typelem::bigint, typarray::bigint, typlen::bigint FROM pg_type WHERE oid IN (16, 17, 20, 21, 23, 25, 114, 700, 701, 1007, 1009, 1043, 1082, 1083, 1114, 1184, 1186, 1700, 2950, 3802) ORDER BY oid
+
+== restarted sequences
+CREATE SEQUENCE s START 5
+SELECT nextval('s'), nextval('s')
+BEGIN; ALTER SEQUENCE s RESTART; SELECT nextval('s'); ROLLBACK
+SELECT nextval('s')
+ALTER SEQUENCE s RESTART WITH 20
+SELECT nextval('s')
+ALTER SEQUENCE s RESTART
+SELECT nextval('s')
+
+== read-only transactions
+CREATE SEQUENCE s; CREATE TABLE t (n bigint)
+BEGIN READ ONLY; SELECT setval('s', 100)
+ROLLBACK
+SET default_transaction_read_only = on
+SELECT nextval('s')
+INSERT INTO t VALUES (1)
+BEGIN; INSERT INTO t VALUES (1)
+ROLLBACK
+BEGIN READ WRITE; INSERT INTO t VALUES (2); COMMIT
+INSERT INTO t VALUES (3)
+SET default_transaction_read_only = off
+INSERT INTO t VALUES (nextval('s'))
+SELECT n FROM t ORDER BY n
+
+== in its own dialect: pg_temp
+CREATE TABLE t AS SELECT 1::bigint AS n
+CREATE TEMP TABLE t AS SELECT n + 1 AS n FROM t
+INSERT INTO work.t SELECT * FROM pg_temp.t
+SELECT * FROM work.t ORDER BY n
+SET search_path = public
+UPDATE t SET n = n * 10
+SELECT * FROM t
+DROP TABLE work.t
+SELECT * FROM t
+DROP TABLE t
+SELECT * FROM t
+
+== in its own dialect: arrays as tables and patterns
+SELECT * FROM unnest(ARRAY[1, 2], ARRAY['a']) AS t (n, word) ORDER BY n
+SELECT w ILIKE ANY (ARRAY['a%', NULL]), w LIKE ANY ('{x,A_}'), w NOT LIKE ALL (ARRAY['a%', 'b%']), w LIKE ANY (NULL::text[]) FROM (VALUES ('Ab'), ('b')) AS t (w) ORDER BY w
+
+== in its own dialect: products of numerics
+CREATE TABLE t (x numeric); INSERT INTO t VALUES (1.5)
+BEGIN; SELECT x * x FROM t; COMMIT

@@ -10,6 +10,7 @@ from pathlib import Path
 import asyncpg
 import psycopg
 import pytest
+from psycopg.types.json import Json
 from serving import Server
 
 SECTIONS = re.split(r"(?m)^== (.*)\n", Path(__file__).with_name("conversations.sql").read_text())[1:]
@@ -92,7 +93,9 @@ def connect(endpoint):
 
 
 def require_same(wanted, found):
-    pairs = [f"Postgres: {theirs}\nIngot:    {ours}" for theirs, ours in zip(wanted, found, strict=True) if ours != theirs]
+    pairs = [
+        f"Postgres: {theirs}\nIngot:    {ours}" for theirs, ours in zip(wanted, found, strict=True) if ours != theirs
+    ]
     assert not pairs, "\n".join(pairs)
 
 
@@ -111,8 +114,8 @@ def answers_to(db, message):
 
 @pytest.mark.parametrize("name", CONVERSATIONS)
 def test_conversations(both, dialect, name):
-    if name == "arrays" and not dialect:
-        pytest.skip("Snowflake's dialect has other constants.")
+    if name.startswith("in its own dialect") and not dialect:
+        pytest.skip("Snowflake's dialect has other rules.")
 
     def talk(endpoint):
         with connect(endpoint) as db:
@@ -166,6 +169,19 @@ def test_copy_gives_the_same_bytes_and_takes_them_back(both, dialect, form):
 
     wanted, found = both(talk)
     assert found == wanted
+
+
+@pytest.mark.parametrize("form", ["binary", "text"])
+def test_copy_reads_the_elements_of_a_json_array_as_json(both, form):
+    def talk(endpoint):
+        with connect(endpoint) as db:
+            db.execute("CREATE TABLE t (documents json[])")
+            with db.cursor().copy(f"COPY t FROM STDIN (FORMAT {form})") as rows:
+                rows.set_types(["json[]"])
+                rows.write_row([[Json({"a": 1}), Json("word")]])
+            return db.execute("SELECT documents FROM t").fetchall()
+
+    assert both(talk) == ([([{"a": 1}, "word"],)],) * 2
 
 
 @pytest.mark.parametrize("data", [b"PGCOPY", b"PGCOPY\n\xff\r\n\0" + bytes(8) + b"\0\1\0\0\0\x08abc"])

@@ -7,10 +7,6 @@ import itertools
 import math
 import os
 import random
-import shutil
-import socket
-import subprocess
-import tempfile
 from decimal import Decimal
 from pathlib import Path
 

@@ -281,6 +281,7 @@ void ClientSettings::follow_session() {
   const session::State& state = session_.state();
   if (zone_for_duckdb(values_["timezone"]) != state.time_zone)
     values_["timezone"] = state.time_zone;
+  if (levels_.empty()) values_["transaction_read_only"] = values_["default_transaction_read_only"];
   values_["dialect"] = to_string(state.dialect());
   values_["statement_timeout"] = timeout_text(state.statement_timeout);
   // Clients that quote their own constants rely on this setting.
@@ -322,7 +323,7 @@ void ClientSettings::return_to_level(size_t level) {
 void ClientSettings::end_transaction() {
   levels_.clear();
   for (const auto& [name, value] : std::exchange(after_transaction_, {})) set(name, value);
-  values_["transaction_read_only"] = "off";
+  follow_session();
 }
 
 std::vector<Assignment> assignments_in(const session::Parsed& parsed) {

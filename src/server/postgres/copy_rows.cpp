@@ -1,6 +1,7 @@
 #include "server/postgres/copy_rows.h"
 
 #include <charconv>
+#include <nlohmann/json.hpp>
 
 #include "base/digest.h"
 #include "base/ranges.h"
@@ -73,10 +74,19 @@ class CopyRows final : public duck::Feed::Part {
     return row;
   }
 
+  // DuckDB reads a list of JSON values as one JSON array, which has no place for SQL's NULL.
+  static std::string json_element(const duck::Cell& value) {
+    if (!value) throw unsupported("COPY takes no NULL in an array of JSON", "Use INSERT.");
+    if (!nlohmann::json::accept(*value))
+      throw Error(ErrorKind::Data, "an element of an array is not JSON: " + *value);
+    return *value;
+  }
+
   // An array as the text from which DuckDB's cast reads a list.
   static std::string as_list(const Type& type, const std::string& array) {
     const Type element(type.name().substr(0, type.name().rfind('[')));
     const auto written = [&](const duck::Cell& value) {
+      if (element.is_json()) return json_element(value);
       if (!value) return std::string("NULL");
       return '"' + replace_all(replace_all(for_type(element, *value), "\\", "\\\\"), "\"", "\\\"") +
              '"';

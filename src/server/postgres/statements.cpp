@@ -184,8 +184,7 @@ Answer Statements::run(const std::string& text) {
   const bool writes = copying ? copying->is_inward
                               : session::changes_the_warehouse(statement.statement) &&
                                     !sets_session(statement.statement);
-  if (writes && (settings_.is_on("transaction_read_only") ||
-                 settings_.is_on("default_transaction_read_only")))
+  if (writes && settings_.is_on("transaction_read_only"))
     throw invalid("this transaction is READ ONLY").with(Condition::ReadOnlyTransaction);
   Answer answer = copying ? copy(*copying) : execute(statement);
   answer.has_written = writes;

@@ -225,7 +225,11 @@ void run(Context& context, const sql::Create& create) {
     creation.object.extension = context.catalog().get(parent).extension;
   }
   creation.object.session = session_of(context, create);
-  if (creation.object.session != 0) creation.object.retention = Duration::zero();
+  if (creation.object.session != 0) {
+    creation.object.retention = Duration::zero();
+    creation.object.is_in_pg_temp =
+        context.dialect == sql::Dialect::Postgres && create.name.parts.size() == 1;
+  }
   switch (create.kind) {
     case Kind::Database:
     case Kind::Schema: create_container(context, creation); break;

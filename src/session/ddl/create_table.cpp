@@ -116,6 +116,10 @@ query::TablePoint copy_table(Context& context, Creation& creation) {
   const query::TablePoint source =
       query::table_point(context.transaction, statement.source, context.environment());
   Object& table = creation.object;
+  if (source.table->dynamic().is_materialized_view && table.kind != Kind::DynamicTable &&
+      statement.copy == sql::Create::Copy::Rows)
+    throw unsupported("a materialized view cannot be cloned as a table",
+                      "Use CREATE TABLE ... AS SELECT.", statement.name.offset);
   Object copy = *source.table;
   if (table.kind != Kind::DynamicTable)
     std::tie(copy.definition, copy.edit_dynamic()) = std::pair(table.definition, table.dynamic());
@@ -124,6 +128,7 @@ query::TablePoint copy_table(Context& context, Creation& creation) {
   copy.edit<catalog::TableDetails>().is_clone = statement.copy == sql::Create::Copy::Rows;
   copy.edit<catalog::TableDetails>().cloned_from = copy.table().is_clone ? source.table->id : 0;
   copy.deployed = {};
+  copy.is_in_pg_temp = table.is_in_pg_temp;
   if (copy.session != table.session)
     std::tie(copy.session, copy.retention) = std::tie(table.session, table.retention);
   copy.edit<catalog::TableDetails>().publication.path.clear();

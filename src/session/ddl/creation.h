@@ -28,7 +28,7 @@ void create_dynamic_table(Context& context, Creation& creation);
 void create_file_object(Context& context, Creation& creation);
 void create_pipe(Context& context, Creation& creation);
 void create_sequence(Context& context, Creation& creation);
-void restart_sequence(Context& context, const Object& sequence, std::optional<int64_t> value);
+void restart_sequence(Context& context, Object& sequence, std::optional<int64_t> value);
 /// Makes the column count by itself.
 void set_identity(Context& context, ObjectId table, catalog::Column& column,
                   const sql::Identity& identity);

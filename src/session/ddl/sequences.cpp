@@ -1,10 +1,7 @@
-#include "query/sequences.h"
-
 #include "base/ranges.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/incompatible_change.h"
 #include "session/ddl/options.h"
-#include "sql/build.h"
 
 namespace ingot::session {
 namespace {
@@ -60,7 +57,6 @@ void create_sequence(Context& context, Creation& creation) {
     sequence = *creation.existing;
   } else {
     sequence.definition.text = text;
-    sequence.settings["START"] = {std::to_string(start_of(statement.sequence))};
     sequence.columns = {{.name = "value",
                          .type = Type("BIGINT"),
                          .sequence = new_sequence(context, sequence.id, options)}};
@@ -69,11 +65,15 @@ void create_sequence(Context& context, Creation& creation) {
   creation.commit_name(context);
 }
 
-void restart_sequence(Context& context, const Object& sequence, std::optional<int64_t> value) {
-  const sql::ExprPtr next =
-      value ? sql::integer(*value) : sql::literal(sequence.settings.at("START").at(0));
-  context.transaction.run(
-      sql::select({query::set_value(sequence.columns.at(0), next, sql::boolean(false))}));
+// DuckDB's setval is not undone by a rollback, so the sequence gets a new counter.
+void restart_sequence(Context& context, Object& sequence, std::optional<int64_t> value) {
+  const Strings words = split(sequence.definition.text, ' ');
+  StoredOptions options;
+  for (size_t i = 0; i < words.size(); i += 2)
+    options.emplace_back(words[i],
+                         i + 1 < words.size() ? parse_integer(words[i + 1]) : std::nullopt);
+  if (value) options.at(0).second = value;
+  sequence.columns.at(0).sequence = new_sequence(context, sequence.id, options);
 }
 
 }  // namespace ingot::session

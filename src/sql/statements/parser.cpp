@@ -168,6 +168,12 @@ std::optional<StatementParser::Action> StatementParser::foreign_statement() {
   if (in_.sees("CALL") || in_.sees("EXECUTE IMMEDIATE"))
     throw unsupported("procedures are not supported", std::string(kRefusals[1].instead),
                       in_.offset());
+  if (in_.sees("PREPARE"))
+    throw unsupported("PREPARE is not supported", "Prepare the statement through the driver.",
+                      in_.offset());
+  if (in_.sees("LOCK"))
+    throw unsupported("LOCK is not supported", "SELECT ... FOR UPDATE locks a table.",
+                      in_.offset());
   if (in_.sees("DECLARE|DO|IF|CASE|FOR|WHILE|LOOP|REPEAT") ||
       (in_.sees("BEGIN") && !begins_transaction(in_.peek(1))))
     throw unsupported("procedural blocks and cursors are not supported",

@@ -37,6 +37,10 @@ Write StatementParser::write(Fragment ctes) {
     result.if_exists = in_.accept("IF EXISTS");
     result.target = {in_.name()};
     result.action = Delete{.truncates = true};
+    if (in_.sees("RESTART IDENTITY"))
+      throw unsupported("RESTART IDENTITY is not supported", "Call setval after TRUNCATE.",
+                        in_.offset());
+    in_.accept("CONTINUE IDENTITY");
     in_.accept("CASCADE|RESTRICT");
     return result;
   } else {

@@ -131,7 +131,9 @@ class IngotAdapter(SQLAdapter):
                     + ("Rows", count, "The number of rows", count is not None)
                     for index, column in enumerate(self._described(relation), 1)
                 ]
-        texts = [name for name in CATALOG_COLUMNS if name not in ("column_index", "stats:rows:value", "stats:rows:include")]
+        texts = [
+            name for name in CATALOG_COLUMNS if name not in ("column_index", "stats:rows:value", "stats:rows:include")
+        ]
         return self._catalog_filter_table(table_from_rows(rows, CATALOG_COLUMNS, texts), used_schemas)
 
     def calculate_freshness_from_metadata(self, source: IngotRelation, macro_resolver: Any = None) -> tuple[None, Any]:

@@ -2,8 +2,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dbt.adapters.base.relation import BaseRelation, Policy
-from dbt_common.dataclass_schema import StrEnum
 from dbt.adapters.utils import classproperty
+from dbt_common.dataclass_schema import StrEnum
 
 
 class IngotRelationType(StrEnum):

@@ -3,6 +3,7 @@
 #include "sql/dialects/postgres.h"
 #include "sql/dialects/postgres/types.h"
 #include "sql/rewrite.h"
+#include "sql/token_pass.h"
 
 // Rewrites of a query's structure, which do not depend on types.
 namespace ingot::sql {
@@ -21,9 +22,20 @@ ExprPtr unnested(const ExprPtr& rows) {
   return call("unnest", {share(std::move(list))});
 }
 
+ExprPtr with_flat_array(const ExprPtr& node) {
+  if (!is_call(*node, "unnest") || node->args.size() != 1 ||
+      is_call(*node->args[0], dialects::postgres::kElements))
+    return node;
+  return with_args(node, {call(dialects::postgres::kFlat, node->args)});
+}
+
 // The columns of a function in FROM. A single one takes the alias of the table.
 Exprs columns_from(const ExprPtr& function, const std::string& alias) {
   const std::string name = lower(function->text);
+  if (name == "unnest")
+    return mapped(function->args, [&](const ExprPtr& array) {
+      return aliased(with_flat_array(call(name, {array})), name);
+    });
   if (!is_one_of(name, "json_each jsonb_each json_each_text jsonb_each_text"))
     return {
         aliased(unnested(function), name.find("_elements") == std::string::npos ? alias : "value")};
@@ -47,11 +59,17 @@ ExprPtr with_xor(const ExprPtr& node) {
   return infix(node->args[0]->args[0], "#", node->args[1]);
 }
 
-ExprPtr with_flat_array(const ExprPtr& node) {
-  if (!is_call(*node, "unnest") || node->args.size() != 1 ||
-      is_call(*node->args[0], dialects::postgres::kElements))
-    return node;
-  return with_args(node, {call(dialects::postgres::kFlat, node->args)});
+// x LIKE ANY (array) is unknown for a NULL array.
+ExprPtr with_pattern_array(const ExprPtr& node) {
+  if (node->args.size() != 2 || node->args[1]->args.size() != 1) return node;
+  const bool is_any = is_call(*node->args[1], marker::kAnyOf);
+  if (!is_any && !is_call(*node->args[1], marker::kAllOf)) return node;
+  const ExprPtr patterns = call(dialects::postgres::kElements, node->args[1]->args);
+  const QueryPtr outcomes =
+      select({aliased(with_args(node, {node->args[0], name("_pattern")}), "")},
+             subquery(select({call("unnest", {patterns})}), "_patterns", {"_pattern"}));
+  const ExprPtr is_found = in_query(boolean(is_any), outcomes);
+  return case_when({is_not_null(patterns), is_any ? is_found : negation(is_found), null()});
 }
 
 // The rules for these functions need to see which dimension is meant.
@@ -65,7 +83,7 @@ ExprPtr with_constant_dimension(const ExprPtr& node) {
 // Whether DuckDB's own table function can serve. It streams its rows, but converts no argument as
 // Postgres does.
 bool is_table_function_too(const Expr& call) {
-  return is_call(call, "unnest") ||
+  return (is_call(call, "unnest") && call.args.size() < 2) ||
          (is_call(call, "generate_series") &&
           (call.args.size() < 3 || integer_value(*call.args[2]).value_or(0) != 0));
 }
@@ -119,8 +137,8 @@ class PostgresShape final : public Rewriter {
 
   ExprPtr expr(const ExprPtr& node) override {
     ExprPtr result = Rewriter::expr(node);
-    for (const auto step : {row_tested_for_null, with_xor, with_flat_array, with_constant_dimension,
-                            with_distinct_values_sorted})
+    for (const auto step : {row_tested_for_null, with_xor, with_flat_array, with_pattern_array,
+                            with_constant_dimension, with_distinct_values_sorted})
       result = step(result);
     return is_call(*result, kSetReturning) ? unnested(result) : result;
   }
@@ -134,6 +152,9 @@ class PostgresShape final : public Rewriter {
       if (table.column_aliases.empty()) table.column_aliases = {table.alias};
       return share(std::move(table));
     }
+    if (table.with_ordinality && is_call(*function, "unnest"))
+      throw unsupported("WITH ORDINALITY takes the UNNEST of one array", "Use row_number.",
+                        function->offset);
     Exprs columns = columns_from(function, table.alias);
     if (table.with_ordinality)
       columns.push_back(

@@ -146,6 +146,10 @@ bool interval_seconds(Cursor& in, MappedText& out) {
 }
 
 bool quantified_array(Cursor& in, MappedText& out) {
+  if (in.previous().is("LIKE ILIKE") && in.sees("ANY|ALL|SOME (")) {
+    out << (in.next().is("ALL") ? marker::kAllOf : marker::kAnyOf);
+    return true;
+  }
   if (!in.sees("ANY|ALL|SOME (") || in.previous().kind != TokenKind::Symbol) return false;
   const bool is_query = in.peek(2).is("SELECT WITH VALUES TABLE FROM") ||
                         (in.peek(2).is("(") && in.peek(3).is("SELECT WITH VALUES"));

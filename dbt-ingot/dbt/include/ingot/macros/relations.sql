@@ -66,3 +66,7 @@
 {{ get_select_subquery(sql) if has_contract else sql }}
   );
 {%- endmacro %}
+
+{% macro ingot__get_columns_in_relation(relation) %}
+  {{ return(adapter.get_columns_in_relation(relation)) }}
+{% endmacro %}
