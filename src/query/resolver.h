@@ -39,7 +39,7 @@ class Resolver final : public ScopedRewriter {
   sql::TableRef function(const sql::TableRef& node);
   sql::TableRef stored(const catalog::Object& table, catalog::Version version);
   sql::TableRef view(const catalog::Object& view, Offset use);
-  sql::TableRef recomputed(const catalog::Object& view, Offset use);
+  sql::TableRef recomputed(const catalog::Object& object, Offset use);
   sql::TableRef with_pivot_values(sql::TableRef node);
   catalog::TableState state_to_read(ObjectId table);
   void note_columns(const catalog::Object& table);

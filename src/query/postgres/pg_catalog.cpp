@@ -170,7 +170,7 @@ class CatalogRows final : public sql::Rewriter {
     for (const PgType& type : pg_types())
       rows.add({integer(static_cast<int>(type.oid)), string(type.name), string(type.spelling),
                 integer(type.length), string({type.category}), string(type.routines),
-                integer(static_cast<int>(type.element.value_or(PgOid()))), integer(type.array)});
+                integer(type.element ? static_cast<int>(*type.element) : 0), integer(type.array)});
     return rows;
   }
 

@@ -71,7 +71,7 @@ std::optional<sql::Fragment> before_locking_clause(const sql::Fragment& query,
                                                    sql::Dialect dialect) {
   if (lower(query.text).find("for") == std::string::npos) return std::nullopt;
   sql::Cursor in(query, dialect);
-  const sql::Fragment before = in.until({"FOR UPDATE|SHARE", "FOR NO KEY UPDATE", "FOR KEY SHARE"});
+  sql::Fragment before = in.until({"FOR UPDATE|SHARE", "FOR NO KEY UPDATE", "FOR KEY SHARE"});
   if (!in.accept("FOR")) return std::nullopt;
   while (in.accept("NO|KEY|UPDATE|SHARE")) {
   }

@@ -37,7 +37,7 @@ class ServerHandle:
     def __init__(self, dialect: str, **address: Any) -> None:
         import psycopg
 
-        class Cursor(psycopg.ClientCursor):  # type: ignore[misc]
+        class Cursor(psycopg.ClientCursor):
             def execute(self, sql: str, bindings: Sequence[Any] | None = None) -> None:
                 """Like a file's cursor, ends on the last statement's result."""
                 super().execute(sql, bindings)
