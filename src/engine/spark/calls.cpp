@@ -155,14 +155,14 @@ std::string ExpressionPrinter::list_call(const ExprPtr& value) {
     return mapped(args, [&](const ExprPtr& arg) { return as(arg, type); });
   };
   if (sql::is_call(*value, "list_value list_pack"))
-    return "array(" + join(all_as(element_of(type_of(value))), ", ") + ")";
+    return "array(" + join(all_as(element_type(type_of(value))), ", ") + ")";
   if (sql::is_call(*value, "list_concat list_cat") && args.size() == 2)
     return filled("CASE WHEN #1 IS NULL THEN #2 WHEN #2 IS NULL THEN #1 ELSE concat(#1, #2) END",
                   all_as(type_of(value)));
   if (!sql::is_call(*value, "list_filter list_transform") || args.at(1)->path.size() != 1)
     return "";
   const std::string parameter = "e" + std::to_string(stand_ins_.size());
-  const ExprPtr element = stand_in(parameter, element_of(type_of(args[0])));
+  const ExprPtr element = stand_in(parameter, element_type(type_of(args[0])));
   const ExprPtr body = sql::substitute(args[1]->args[0], [&](const ExprPtr& node) -> ExprPtr {
     if (node->kind == ExprKind::Lambda && node->path == args[1]->path) return node;
     return node->kind == ExprKind::Name && node->path == args[1]->path ? element : nullptr;

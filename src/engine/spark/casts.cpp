@@ -109,8 +109,8 @@ std::string pattern_for(const Type& from, const Type& to, OnFailure on_failure,
   if (from.is_text()) return reading_of(to, on_failure, time_zone);
   if (is_countable(from) && is_countable(to)) return between_numbers(from, to, on_failure);
   if (from.is_list() && to.is_list()) {
-    const Type element = element_of(to);
-    const std::string each = pattern_for(element_of(from), element, on_failure, time_zone);
+    const Type element = element_type(to);
+    const std::string each = pattern_for(element_type(from), element, on_failure, time_zone);
     return each.empty()
                ? ""
                : "transform(#1, m -> " + filled(each, {"m", spark_type(element), "#3"}) + ")";

@@ -72,7 +72,7 @@ std::string ExpressionPrinter::json_call(const ExprPtr& value) {
   if (!sql::is_call(*value, "json to_json json_type json_extract_string")) return "";
   const Type type = type_of(args.at(0));
   if (sql::is_call(*value, "to_json")) {
-    const Type element = type.is_list() ? element_of(type) : type;
+    const Type element = type.is_list() ? element_type(type) : type;
     if (type.is_json()) return minified(print(args[0]));
     if (!element.is_text() && !element.is_integer()) return "";
     return type.is_list() ? "to_json(" + print(args[0]) + ")" : quoted_as_json(print(args[0]));

@@ -5,11 +5,9 @@
 
 namespace ingot::engine::spark {
 
-Type element_of(const Type& list) { return Type(list.name().substr(0, list.name().rfind('['))); }
-
 Type carrier_of(const Type& type) {
   const std::string& name = type.name();
-  if (name.ends_with("[]")) return Type(carrier_of(element_of(type)).name() + "[]");
+  if (name.ends_with("[]")) return Type(carrier_of(element_type(type)).name() + "[]");
   if (is_one_of(name, "HUGEINT UHUGEINT UBIGINT")) return Type::decimal({38, 0});
   if (is_one_of(name, "UTINYINT USMALLINT UINTEGER")) return Type("BIGINT");
   return type.is_json() ? Type("VARCHAR") : type.storable();
@@ -18,7 +16,7 @@ Type carrier_of(const Type& type) {
 std::string spark_type(const Type& type) {
   const Type carrier = carrier_of(type);
   const std::string& name = carrier.name();
-  if (name.ends_with("[]")) return "ARRAY<" + spark_type(element_of(carrier)) + ">";
+  if (name.ends_with("[]")) return "ARRAY<" + spark_type(element_type(carrier)) + ">";
   if (carrier.is_decimal() ||
       is_one_of(name, "BOOLEAN TINYINT SMALLINT INTEGER BIGINT FLOAT DOUBLE DATE"))
     return name;

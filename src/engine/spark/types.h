@@ -11,8 +11,6 @@ Type carrier_of(const Type& type);
 /// The name of the type in Spark's SQL. Throws for a type that Spark lacks.
 std::string spark_type(const Type& type);
 
-Type element_of(const Type& list);
-
 /// A string constant in Spark's SQL.
 std::string spark_string(std::string_view text);
 

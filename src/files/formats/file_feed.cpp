@@ -136,9 +136,11 @@ class FilePart final : public duck::Feed::Part {
     const size_t column = kFirstValue + index;
     switch (wanted_.deliveries[index]) {
       case Delivery::Text: return set_text(batch, column, plain);
-      case Delivery::Date:
-        if (!day_in(plain).ok()) throw bad_file("a date does not exist");
-        return batch.set_date(column, day_in(plain));
+      case Delivery::Date: {
+        const std::chrono::year_month_day day = day_in(plain);
+        if (!day.ok()) throw bad_file("a date does not exist");
+        return batch.set_date(column, day);
+      }
       case Delivery::Integer:
         const std::optional<int64_t> value = parse_integer(plain);
         if (!value) throw bad_file("a whole number is too large");

@@ -70,7 +70,7 @@ const PgType& pg_type_of(const Type& type) {
   // Drivers ask the catalog about most array types, in a query that must itself use this one.
   if (type.name() == "UINTEGER[]") return *pg_type_numbered(pg_type_numbered(PgOid::Oid).array);
   if (type.is_list()) {
-    const Type element(type.name().substr(0, type.name().rfind('[')));
+    const Type element = element_type(type);
     if (!element.is_nested()) return *pg_type_numbered(pg_type_of(element).array);
   }
   const auto* named = std::ranges::find_if(

@@ -84,7 +84,7 @@ class CopyRows final : public duck::Feed::Part {
 
   // An array as the text from which DuckDB's cast reads a list.
   static std::string as_list(const Type& type, const std::string& array) {
-    const Type element(type.name().substr(0, type.name().rfind('[')));
+    const Type element = element_type(type);
     const auto written = [&](const duck::Cell& value) {
       if (element.is_json()) return json_element(value);
       if (!value) return std::string("NULL");

@@ -88,8 +88,7 @@ ExprPtr time_as_variant(const Operand& time) {
 }
 
 ExprPtr list_as_variant(const Operand& list) {
-  const std::string& name = list.type.name();
-  const Type element(name.substr(0, name.rfind('[')));
+  const Type element = element_type(list.type);
   if (element.is_text() || element.is_integer() || element.is_date() || element.is_null() ||
       element.name() == "BOOLEAN")
     return call("to_json", {list.value});
