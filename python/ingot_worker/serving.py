@@ -17,6 +17,7 @@ from ingot_worker import Message, UserError
 #: The module that has each task's handler, which is named after the task.
 MODULES = {
     "hook": "hooks",
+    "call": "functions",
     "read": "open_tables",
     "write": "open_tables",
     "publish": "open_tables",

@@ -29,9 +29,13 @@ void require_inside(const sql::Statement& statement, sql::Dialect dialect) {
   if (const auto* copy = std::get_if<sql::CopyInto>(&action)) require_declared_volume(copy->files);
   if (const auto* list = std::get_if<sql::ListFiles>(&action)) require_declared_volume(list->files);
   if (const auto* files = std::get_if<sql::FileQuery>(&action)) require_declared_volume(*files);
-  if (const auto* set = std::get_if<sql::SetSetting>(&action);
-      set && is_one_of(set->name.text(), "threads memory_limit"))
-    throw denied("change the engine's settings", set->name.offset);
+  if (const auto* unload = std::get_if<sql::Unload>(&action))
+    require_declared_volume(unload->target);
+  if (const auto* remove = std::get_if<sql::RemoveFiles>(&action))
+    require_declared_volume(remove->files);
+  const auto* set = std::get_if<sql::SetSettings>(&action);
+  if (const sql::Setting* engine = set ? set->find("threads memory_limit") : nullptr)
+    throw denied("change the engine's settings", engine->name.offset);
   const auto* create = std::get_if<sql::Create>(&action);
   if (create) require_no_address(create->file_options);
   if (create && create->kind == sql::ObjectKind::Pipe)
@@ -39,12 +43,15 @@ void require_inside(const sql::Statement& statement, sql::Dialect dialect) {
 }
 
 bool only_reads(const sql::Statement& statement) {
-  const auto* set = std::get_if<sql::SetSetting>(&statement.action);
+  const auto* set = std::get_if<sql::SetSettings>(&statement.action);
   return std::holds_alternative<sql::Select>(statement.action) ||
          std::holds_alternative<sql::TransactionControl>(statement.action) ||
          std::holds_alternative<sql::Savepoint>(statement.action) ||
-         (set &&
-          is_one_of(set->name.text(), "timezone statement_timeout statement_timeout_in_seconds"));
+         (set && std::ranges::all_of(set->settings, [](const sql::Setting& setting) {
+            return is_one_of(setting.name.text(),
+                             "timezone statement_timeout statement_timeout_in_seconds week_start "
+                             "week_of_year_policy");
+          }));
 }
 
 }  // namespace

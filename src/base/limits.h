@@ -23,6 +23,14 @@ inline constexpr size_t kExpansions = 2'000;
 inline constexpr size_t kTranslatedTerms = 100'000;
 /// Operators in a definition, with each use of a CTE counted.
 inline constexpr size_t kOperators = 20'000;
+/// Procedures and EXECUTE IMMEDIATE, one inside the other.
+inline constexpr size_t kCallDepth = 50;
+/// The levels of a CONNECT BY, which has more only if its rows form a cycle.
+inline constexpr size_t kHierarchyLevels = 1'000;
+/// The text of a session's latest results, which RESULT_SCAN reads.
+inline constexpr size_t kKeptResultBytes = 16 * kMebibyte;
+/// The text of one result that a block or a procedure holds.
+inline constexpr size_t kResultSetBytes = 1024 * kMebibyte;
 inline constexpr size_t kGraphDepth = 1'000;
 
 inline constexpr size_t kContractBytes = 2 * kMebibyte;

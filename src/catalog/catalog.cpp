@@ -1,5 +1,8 @@
 #include "catalog/catalog.h"
 
+#include "base/ranges.h"
+#include "catalog/routines.h"
+
 #include <atomic>
 
 namespace ingot::catalog {
@@ -12,6 +15,7 @@ Condition undefined(Kind kind) {
     case Kind::DynamicTable:
     case Kind::Sequence:
     case Kind::View: return Condition::UndefinedTable;
+    case Kind::Procedure: return Condition::UndefinedFunction;
     default: return Condition::Other;
   }
 }
@@ -140,7 +144,25 @@ ObjectPtr Catalog::find_parent(const sql::Name& name, Kind kind, ObjectId curren
   return current && kind != Kind::Schema ? child(current->id, parent->name, Kind::Schema) : current;
 }
 
+std::vector<ObjectPtr> Catalog::overloads_of(const Object& routine) const {
+  std::vector<ObjectPtr> found;
+  for (const ObjectId id : by_name_.value_or({routine.parent, lower(routine.name)})) {
+    if (get(id).kind == routine.kind && get(id).session == routine.session)
+      found.push_back(find(id));
+  }
+  return found;
+}
+
+ObjectPtr Catalog::find_overload(const sql::Name& name, Kind kind, const SearchPath& path) const {
+  const ObjectPtr any = find({name.parts}, kind, path);
+  for (const auto& overload : any ? overloads_of(*any) : std::vector<ObjectPtr>()) {
+    if (has_signature(*overload, name.signature)) return overload;
+  }
+  return nullptr;
+}
+
 ObjectPtr Catalog::find(const sql::Name& name, Kind like, const SearchPath& path) const {
+  if (!name.signature.empty()) return find_overload(name, like, path);
   if (like == Kind::Database)
     return name.parts.size() == 1 ? child(0, name.parts[0], like) : nullptr;
   if (name.parts.size() == 2 && same_name(name.parts[0], "pg_temp")) {
@@ -186,6 +208,13 @@ ObjectPtr Catalog::get(const sql::Name& name, Kind kind, const SearchPath& path)
                   {}, name.offset);
   }
   ObjectPtr found = find(name, kind, path);
+  const ObjectPtr namesake = sql::is_routine(kind) ? find({name.parts}, kind, path) : nullptr;
+  if (namesake && (!found || (name.signature.empty() && overloads_of(*found).size() > 1)))
+    throw invalid(found ? name.text() + " is overloaded"
+                        : fmt::format("no {} has those parameters", name.text()),
+                  "Write " + join(mapped(overloads_of(*namesake), with_signature), " or ") + ".",
+                  name.offset)
+        .with(Condition::UndefinedFunction);
   if (found && (found->kind == kind || kind == Kind::Table)) return found;
   if (found)
     throw invalid(

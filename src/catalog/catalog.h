@@ -59,6 +59,8 @@ class Catalog {
   /// does not exist.
   ObjectPtr find_parent(const sql::Name& name, Kind kind, ObjectId current_schema) const;
   ObjectPtr find(const sql::Name& name, Kind like, const SearchPath& path) const;
+  /// The routine and the others of its name, in order of creation.
+  std::vector<ObjectPtr> overloads_of(const Object& routine) const;
   /// Throwing forms of `find_parent` and `find`; the error suggests the nearest name. For
   /// Kind::Table, `get` accepts any relation.
   ObjectId parent_for(const sql::Name& name, Kind kind, ObjectId current_schema) const;
@@ -71,6 +73,7 @@ class Catalog {
 
  private:
   void forget_name(ObjectId id);
+  ObjectPtr find_overload(const sql::Name& name, Kind kind, const SearchPath& path) const;
 
   int64_t epoch_ = 0;
   int64_t non_table_epoch_ = 0;

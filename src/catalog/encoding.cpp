@@ -61,8 +61,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ObjectKind, {{ObjectKind::Database, "database"},
                                           {ObjectKind::Volume, "volume"},
                                           {ObjectKind::FileFormat, "file_format"},
                                           {ObjectKind::Pipe, "pipe"},
-                                          {ObjectKind::Sequence, "sequence"}})
+                                          {ObjectKind::Sequence, "sequence"},
+                                          {ObjectKind::Procedure, "procedure"},
+                                          {ObjectKind::Task, "task"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Identity, start, step)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(WeekRules, start, policy)
 
 }  // namespace sql
 
@@ -87,7 +90,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Suspension, {{Suspension::None, "none"},
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Definition, text, dialect, time_zone, schema,
                                                 session_schema, folder, is_confined, other_schemas,
-                                                session)
+                                                session, sql_version, week, configs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, id, name, type, not_null, max_length,
                                                 cuts_text, is_variant, default_value, sequence,
                                                 identity, comment, null_through, is_inferred)
@@ -95,18 +98,34 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schedule, timing, period, start,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DynamicOptions, mode, schedule, initialization,
                                                 warehouse, frozen_where, declared_columns,
                                                 statement, contract, gate, task, timeout,
-                                                is_materialized_view)
+                                                is_materialized_view, parameters, partition)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VirtualColumn, name, type, expression, comment,
+                                                follows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Object, id, kind, parent, name, comment, created,
                                                 dropped, columns, transient, retention, extension,
                                                 definition, settings, session, is_in_pg_temp)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Deployment, signature, body_signature, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableDetails, last_column_id, primary_key,
                                                 rely_on_key, cluster_by, is_clone, cloned_from,
-                                                dynamic)
+                                                dynamic, virtual_columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ViewDetails, declared_columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StreamDetails, source, append_only)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StreamDetails, source, append_only, is_table_stream)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipeDetails, is_paused, max_silence)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FunctionDetails, returns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RoutineDetails, returns, returns_table,
+                                                result_columns, parameter_types, returns_text,
+                                                signature, handler, is_immutable, is_strict,
+                                                runs_as_caller)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TaskDetails, schedule, condition, predecessors,
+                                                finalizes, suspension, resumed, warehouse, config,
+                                                timeout, retries, failures_before_suspension,
+                                                trigger_interval)
+NLOHMANN_JSON_SERIALIZE_ENUM(TaskState, {{TaskState::Succeeded, "succeeded"},
+                                         {TaskState::Failed, "failed"},
+                                         {TaskState::Skipped, "skipped"},
+                                         {TaskState::Cancelled, "cancelled"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GraphRun, id, cause, scheduled, attempt, is_open,
+                                                outcomes, return_values, running, starts,
+                                                last_fired, versions_seen, failures, counted_since)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableState, version, inserted, deleted, time,
                                                 operation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Horizon, version, checked)
@@ -120,7 +139,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timesta
                                                 costs, last_attempt, last_duration_ms,
                                                 scheduled_failures, suspension, suspended_on, gate,
                                                 tally, cursor, published, former_inputs, refresh_id,
-                                                resting_since, statements_reason, measured, inputs)
+                                                resting_since, statements_reason, measured, inputs,
+                                                graph_run)
 
 namespace {
 
@@ -138,7 +158,8 @@ Json flattened(const Object& object) {
   if (object.kind == Kind::View) json["dynamic"] = object.view();
   if (object.kind == Kind::Stream) json.update(Json(object.stream()));
   if (object.kind == Kind::Pipe) json.update(Json(object.pipe()));
-  if (object.kind == Kind::Function) json.update(Json(object.function()));
+  if (sql::is_routine(object.kind)) json["routine"] = object.routine();
+  if (object.kind == Kind::Task) json["task"] = object.task();
   return json;
 }
 
@@ -152,7 +173,10 @@ Object unflattened(const Json& json) {
   if (object.kind == Kind::View) object.details = json.value("dynamic", ViewDetails());
   if (object.kind == Kind::Stream) object.details = json.get<StreamDetails>();
   if (object.kind == Kind::Pipe) object.details = json.get<PipeDetails>();
-  if (object.kind == Kind::Function) object.details = json.get<FunctionDetails>();
+  // Earlier releases stored a function's one detail, its result's type, beside the other members.
+  if (sql::is_routine(object.kind))
+    object.details = json.value("routine", json).get<RoutineDetails>();
+  if (object.kind == Kind::Task) object.details = json.value("task", TaskDetails());
   return object;
 }
 

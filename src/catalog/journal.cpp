@@ -37,7 +37,12 @@ CREATE TABLE IF NOT EXISTS _ingot.quality_history (
   refresh_id BIGINT, table_id BIGINT, schema_name VARCHAR, name VARCHAR, checked_at TIMESTAMP,
   stops BOOLEAN, message VARCHAR, rule VARCHAR, kind VARCHAR, category VARCHAR, severity VARCHAR,
   passed BOOLEAN, failed_rows BIGINT, value DOUBLE, rows_read BIGINT, rows_good BIGINT,
-  rows_quarantined BIGINT, rows_filtered BIGINT, rows_deduplicated BIGINT, rows_added BIGINT))";
+  rows_quarantined BIGINT, rows_filtered BIGINT, rows_deduplicated BIGINT, rows_added BIGINT);
+CREATE TABLE IF NOT EXISTS _ingot.task_history (
+  run_id BIGINT, task_id BIGINT, root_task_id BIGINT, database_name VARCHAR, schema_name VARCHAR,
+  name VARCHAR, state VARCHAR, scheduled_from VARCHAR, attempt_number BIGINT,
+  scheduled_time TIMESTAMP, start_time TIMESTAMP, end_time TIMESTAMP, error_code VARCHAR,
+  error VARCHAR, return_value VARCHAR, query_text VARCHAR, condition_text VARCHAR))";
 
 constexpr const char* kHasExecutor =
     "SELECT count(*) FROM pragma_table_info('_ingot.refresh_history') WHERE name = 'executor'";
@@ -161,6 +166,10 @@ void Journal::append(const std::vector<RefreshRecord>& records) {
   insert(connection_, "refresh_history", refreshes);
 }
 
+void Journal::append(const Catalog& catalog, const TaskRecord& record) {
+  insert(connection_, "task_history", {record.stored(catalog)});
+}
+
 int64_t Journal::last_sequence_after(int64_t sequence) {
   return run(connection_,
              sql::select({sql::call("max", {name("sequence")})}, sql::table(internal("journal")),
@@ -215,6 +224,7 @@ std::set<std::string> Journal::redact(const Strings& words) {
   for (const auto& [table, texts] : {std::pair("load_errors", "reason text"),
                                      {"loads", "error note"},
                                      {"refresh_history", "reason error"},
+                                     {"task_history", "error return_value"},
                                      {"quality_history", "message"}}) {
     for (const auto& column : split(texts, ' '))
       blank(connection_, table, column, has_word(column));
@@ -236,6 +246,9 @@ void Journal::compact(Time oldest_refresh) {
     DELETE FROM _ingot.journal WHERE rowid IN (
       SELECT rowid FROM _ingot.journal WHERE section IN ('progress', 'horizon')
       QUALIFY sequence < max(sequence) OVER (PARTITION BY section, id)))");
+  run(connection_,
+      sql::command::Delete{internal("task_history"),
+                           sql::infix(name("end_time"), "<", sql::timestamp(oldest_refresh))});
   // Each table's last refresh stays, so that refresh ids keep rising.
   for (const auto& [table, time] :
        {std::pair("refresh_history", "start_time"), std::pair("quality_history", "checked_at")}) {

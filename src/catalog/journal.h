@@ -2,6 +2,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/refresh_record.h"
+#include "catalog/tasks.h"
 #include "duck/database.h"
 
 namespace ingot::catalog {
@@ -40,6 +41,7 @@ class Journal {
   Contents open(Time now);
   void append(int64_t sequence, Time time, const std::vector<Edit>& edits);
   void append(const std::vector<RefreshRecord>& records);
+  void append(const Catalog& catalog, const TaskRecord& record);
 
   /// The last commit that this snapshot has after `sequence`; zero if it has none.
   int64_t last_sequence_after(int64_t sequence);

@@ -38,6 +38,25 @@ std::vector<Column> Object::written_columns() const {
   return concatenated(visible_columns(), filtered(columns, std::mem_fn(&Column::is_file_metadata)));
 }
 
+std::vector<Column> Object::shown_columns() const {
+  std::vector<Column> shown;
+  const auto add_virtual_after = [&](int id) {
+    for (const auto& column : table().virtual_columns) {
+      if (column.follows == id)
+        shown.push_back({.name = column.name,
+                         .type = column.type,
+                         .default_value = column.expression,
+                         .comment = column.comment});
+    }
+  };
+  add_virtual_after(0);
+  for (const auto& column : visible_columns()) {
+    shown.push_back(column);
+    add_virtual_after(column.id);
+  }
+  return shown;
+}
+
 Fields Object::visible_fields() const {
   return mapped(visible_columns(),
                 [](const Column& column) { return Field{column.name, column.type}; });
@@ -52,6 +71,11 @@ const Column* Object::find_column(std::string_view column) const {
 const Column& Object::column(const sql::Name& column) const {
   const Column* found = find_column(column.parts.back());
   if (found && !found->is_hidden()) return *found;
+  if (find_name(mapped(table().virtual_columns, std::mem_fn(&VirtualColumn::name)),
+                column.parts.back()))
+    throw invalid(fmt::format("{} is a virtual column of {}", column.parts.back(), name),
+                  "It has no stored value. Name the columns that it is computed from.",
+                  column.offset);
   const Strings names =
       mapped(visible_columns(), [](const Column& candidate) { return candidate.name; });
   throw invalid(fmt::format("{} has no column {}", name, column.parts.back()),

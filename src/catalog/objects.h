@@ -47,6 +47,14 @@ struct SearchPath {
   std::string text() const;
 };
 
+/// Raised by each release that changes which columns a query has. A stored definition keeps the
+/// columns that it was made with. Version 1 has Snowflake's names for PIVOT's columns, and
+/// FLATTEN's SEQ.
+inline constexpr int kSqlVersion = 1;
+
+/// The values that SESSION_CONFIGS() gives, by their names in lower case.
+using Configs = std::map<std::string, std::string>;
+
 /// SQL as the user wrote it, with everything that its meaning depends on.
 struct Definition {
   std::string text;
@@ -64,6 +72,10 @@ struct Definition {
   std::vector<ObjectId> other_schemas;
   /// Set in a temporary view, which may read other temporary objects.
   SessionKey session = 0;
+  int sql_version = 0;
+  sql::WeekRules week;
+  /// For a dynamic table that reads SESSION_CONFIGS(), the values of its last refresh.
+  Configs configs;
 
   SearchPath path() const;
 };
@@ -145,6 +157,21 @@ struct DynamicOptions {
   Duration timeout{};
   /// A materialized view is never read stale.
   bool is_materialized_view = false;
+  /// The names that the query looks up in SESSION_CONFIGS().
+  Strings parameters;
+  /// For such a table, the partition that was last refreshed: each key's value, by column id. The
+  /// stages belong to it, and a refresh leaves the rows of other partitions alone.
+  std::map<int, std::string> partition;
+};
+
+/// A column that is computed whenever it is read.
+struct VirtualColumn {
+  std::string name;
+  Type type;
+  Definition expression;
+  std::string comment;
+  /// The id of the stored column that it follows; zero if it comes first.
+  int follows = 0;
 };
 
 /// Where a copy of a table is kept up to date.
@@ -165,6 +192,7 @@ struct TableDetails {
   ObjectId cloned_from = 0;
   Publication publication;
   DynamicOptions dynamic;
+  std::vector<VirtualColumn> virtual_columns;
 
   static bool belongs_to(Kind kind) { return kind == Kind::Table || kind == Kind::DynamicTable; }
 };
@@ -177,9 +205,11 @@ struct ViewDetails {
 };
 
 struct StreamDetails {
-  /// The table whose changes the stream shows.
+  /// The table or view whose changes the stream shows.
   ObjectId source = 0;
   bool append_only = false;
+  /// It has Singdata's columns, such as __change_type.
+  bool is_table_stream = false;
 
   static bool belongs_to(Kind kind) { return kind == Kind::Stream; }
 };
@@ -192,10 +222,50 @@ struct PipeDetails {
   static bool belongs_to(Kind kind) { return kind == Kind::Pipe; }
 };
 
-struct FunctionDetails {
+/// A function or a procedure.
+struct RoutineDetails {
+  /// Unknown for a table, and for a procedure that declares no result.
   Type returns;
+  bool returns_table = false;
+  Fields result_columns;
+  /// The parameters' and the result's types as they were written. Earlier releases stored neither.
+  Strings parameter_types;
+  std::string returns_text;
+  /// See sql::Name::signature. Earlier releases stored none.
+  std::string signature;
+  /// Set for a Python function: the name of the function to call.
+  std::string handler;
+  bool is_immutable = false;
+  bool is_strict = false;
+  bool runs_as_caller = false;
 
-  static bool belongs_to(Kind kind) { return kind == Kind::Function; }
+  static bool belongs_to(Kind kind) { return sql::is_routine(kind); }
+};
+
+/// Why a dynamic table's scheduled refreshes, or a task's runs, are suspended.
+enum class Suspension { None, ByUser, AfterErrors, AsClone };
+
+struct TaskDetails {
+  /// An interval, or USING CRON and an expression; empty if there is none.
+  std::string schedule;
+  std::string condition;
+  std::vector<ObjectId> predecessors;
+  /// The root of the graph after which this task runs, whatever the outcome.
+  ObjectId finalizes = 0;
+  Suspension suspension = Suspension::ByUser;
+  /// When the task was last resumed or given a schedule. Intervals count from here.
+  Time resumed;
+  std::string warehouse;
+  std::string config;
+  /// Zero for no limit.
+  Duration timeout = std::chrono::hours(1);
+  int64_t retries = 0;
+  /// Zero for never.
+  int64_t failures_before_suspension = 10;
+  Duration trigger_interval = std::chrono::seconds(1);
+
+  bool is_started() const { return suspension == Suspension::None; }
+  static bool belongs_to(Kind kind) { return kind == Kind::Task; }
 };
 
 /// What a project last applied to an object, so that the next run can tell what has changed.
@@ -238,7 +308,7 @@ struct Object {
   std::map<std::string, Strings> settings;
   Deployment deployed;
   std::variant<std::monostate, TableDetails, ViewDetails, StreamDetails, PipeDetails,
-               FunctionDetails>
+               RoutineDetails, TaskDetails>
       details;
 
   /// These give the defaults for an object of another kind: a view has no key, for example.
@@ -247,7 +317,8 @@ struct Object {
   const ViewDetails& view() const { return details_or_defaults<ViewDetails>(); }
   const StreamDetails& stream() const { return details_or_defaults<StreamDetails>(); }
   const PipeDetails& pipe() const { return details_or_defaults<PipeDetails>(); }
-  const FunctionDetails& function() const { return details_or_defaults<FunctionDetails>(); }
+  const RoutineDetails& routine() const { return details_or_defaults<RoutineDetails>(); }
+  const TaskDetails& task() const { return details_or_defaults<TaskDetails>(); }
 
   /// The details to change. Throws if they are not those of the object's kind.
   template <typename Details>
@@ -271,6 +342,9 @@ struct Object {
   std::vector<Column> visible_columns() const;
   /// The visible columns, then the hidden ones that say which file a row came from.
   std::vector<Column> written_columns() const;
+  /// The columns that a reader sees: the visible ones, with the virtual ones in their places. The
+  /// latter have no id.
+  std::vector<Column> shown_columns() const;
   Fields visible_fields() const;
   const Column* find_column(std::string_view column) const;
   /// Finds a visible column. Throws, suggesting the nearest name, if there is none.
@@ -300,9 +374,6 @@ struct Horizon {
 
 /// For each input table, the version that a dynamic table or stream has consumed.
 using Frontier = std::map<ObjectId, TableState>;
-
-/// Why a dynamic table's scheduled refreshes are suspended.
-enum class Suspension { None, ByUser, AfterErrors, AsClone };
 
 /// The measured costs of a table's refreshes, for choosing between incremental and full.
 struct Costs {
@@ -349,7 +420,32 @@ struct Measured {
   Version version = 0;
 };
 
-/// The refresh state of a dynamic table, or the position of a stream.
+enum class TaskState { Succeeded, Failed, Skipped, Cancelled };
+
+/// The latest run of a task graph, which its root keeps.
+struct GraphRun {
+  int64_t id = 0;
+  /// SCHEDULE, TRIGGER or EXECUTE TASK.
+  std::string cause;
+  Time scheduled;
+  int64_t attempt = 1;
+  /// The run has not ended. After a crash it goes on with the tasks that have no outcome.
+  bool is_open = false;
+  std::map<ObjectId, TaskState> outcomes;
+  std::map<ObjectId, std::string> return_values;
+  /// The task that has started and has no outcome yet, and how often it has started.
+  ObjectId running = 0;
+  int64_t starts = 0;
+  /// When the schedule or the trigger last fired, and the sum of the versions of the streams'
+  /// tables then.
+  Time last_fired;
+  Version versions_seen = 0;
+  /// How many scheduled runs in a row have failed since the root was resumed at `counted_since`.
+  int64_t failures = 0;
+  Time counted_since;
+};
+
+/// The refresh state of a dynamic table, the position of a stream, or the run of a task graph.
 struct Progress {
   Frontier frontier;
   /// Tables outside the frontier that the rows or their history came from. ERASE follows these too.
@@ -389,6 +485,8 @@ struct Progress {
   int64_t refresh_id = 0;
   /// The first of the latest run of scheduled refreshes that found no data; zero if there is none.
   int64_t resting_since = 0;
+  /// Set only for the root of a task graph.
+  std::optional<GraphRun> graph_run;
 };
 
 }  // namespace ingot::catalog

@@ -10,8 +10,8 @@
 #include "project/check.h"
 #include "query/system_views.h"
 #include "session/admin/status.h"
-#include "session/variables.h"
 #include "sql/build.h"
+#include "sql/constants.h"
 
 namespace ingot::cli {
 namespace {
@@ -59,8 +59,7 @@ int sql_command(const Settings& settings, const std::vector<Input>& inputs) {
 
 int backup_command(const Settings& settings, const std::string& file) {
   require_warehouse(settings.warehouse.path);
-  return sql_command(settings,
-                     {{Input::Kind::Command, "BACKUP TO " + session::string_literal(file)}});
+  return sql_command(settings, {{Input::Kind::Command, "BACKUP TO " + sql::string_literal(file)}});
 }
 
 int status_command(const Settings& settings, Strictness strictness) {

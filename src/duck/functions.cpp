@@ -4,9 +4,11 @@
 #include <numeric>
 
 #include "duck/functions/exact_sums.h"
+#include "duck/functions/python.h"
 #include "duck/functions/row_function.h"
 #include "duck/handles.h"
 #include "duck/vectors/infallible.h"
+#include "duck/vectors/interrupts.h"
 
 namespace ingot::duck {
 namespace {
@@ -72,6 +74,23 @@ void register_volatile(duckdb_connection connection, const ScalarFunction& defin
   duckdb_scalar_function_set_function(function.get(), definition.body);
   if (duckdb_register_scalar_function(connection, function.get()) == DuckDBError)
     throw internal_error(std::string("DuckDB refused the function ") + definition.name);
+}
+
+void register_python(duckdb_connection connection, const char* name) {
+  const ScalarFunction definition = python_function();
+  const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> function(
+      duckdb_create_scalar_function());
+  const LogicalType text(duckdb_create_logical_type(definition.arguments));
+  duckdb_scalar_function_set_name(function.get(), name);
+  duckdb_scalar_function_set_varargs(function.get(), text.get());
+  duckdb_scalar_function_set_return_type(function.get(), text.get());
+  duckdb_scalar_function_set_special_handling(function.get());
+  if (name == std::string_view(kVolatilePython))
+    duckdb_scalar_function_set_volatile(function.get());
+  duckdb_scalar_function_set_function(function.get(), definition.body);
+  make_interruptible(function.get());
+  if (duckdb_register_scalar_function(connection, function.get()) == DuckDBError)
+    throw internal_error(std::string("DuckDB refused the function ") + name);
 }
 
 void register_function(duckdb_connection connection, const TableFunction& definition) {
@@ -140,6 +159,7 @@ void register_functions(duckdb_database database, std::atomic<int64_t>& counter,
   for (auto& action : actions)
     register_volatile(connection.get(),
                       {action.name, DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_BOOLEAN, run_action}, &action);
+  for (const char* name : {kPython, kVolatilePython}) register_python(connection.get(), name);
   register_row_functions(connection.get());
   register_exact_sums(connection.get());
 }

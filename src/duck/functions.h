@@ -21,6 +21,7 @@ ScalarFunction quotient_function();
 ScalarFunction hashing_function();
 ScalarFunction encrypting_function();
 ScalarFunction debezium_function();
+ScalarFunction python_function();
 /// The definition of a table function that takes one BIGINT.
 struct TableFunction {
   const char* name;

@@ -33,6 +33,12 @@ duckdb_data_chunk Result::Handle::fetch() {
 }
 
 std::vector<Row> Result::next_rows() {
+  std::vector<Row> rows = fetch_rows();
+  if (observer_ && !observer_(rows)) observer_ = nullptr;
+  return rows;
+}
+
+std::vector<Row> Result::fetch_rows() {
   if (!handle_) return std::exchange(rows_, {});
   const Chunk chunk(handle_->fetch());
   if (!chunk.get()) return {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,12 +29,19 @@ class Result {
   /// The next few thousand rows; empty at the end.
   std::vector<Row> next_rows();
   std::vector<Row> all_rows();
+  /// `observer` sees what `next_rows` gives, the empty end included, until it returns false.
+  void observe(std::function<bool(const std::vector<Row>&)> observer) {
+    observer_ = std::move(observer);
+  }
   /// The first cell as a number: the result of a count, or how many rows a statement wrote.
   int64_t count();
 
   Handle& handle() { return *handle_; }
 
  private:
+  std::vector<Row> fetch_rows();
+
+  std::function<bool(const std::vector<Row>&)> observer_;
   std::unique_ptr<Handle> handle_;
   std::vector<Row> rows_;
 };

@@ -16,11 +16,11 @@ inline constexpr const char* kCancelSession = "_cancel_session";
 /// its time is up. Thread-safe.
 class ActivityRegistry {
  public:
-  enum class Kind { Statement, Refresh, Load };
+  enum class Kind { Statement, Refresh, Load, Task };
 
   struct Work {
     Kind kind = Kind::Statement;
-    /// The table being refreshed, or the pipe that is loading.
+    /// The table being refreshed, the pipe that is loading, or the task.
     catalog::ObjectId object = 0;
     /// Zero for the server's own work.
     int64_t session = 0;

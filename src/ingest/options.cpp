@@ -184,7 +184,8 @@ void set_archive_folder(Options& options, const FileOption& option) {
   options.archive_to = text_of(option);
 }
 
-void check_compression(Options& /*options*/, const FileOption& option) {
+void set_compression(Options& options, const FileOption& option) {
+  options.compression = upper(text_of(option));
   if (!is_one_of(text_of(option), "AUTO AUTO_DETECT GZIP ZIP NONE SNAPPY"))
     throw bad_value(option, "AUTO, GZIP, ZIP or NONE");
 }
@@ -216,7 +217,8 @@ constexpr OptionRule kOptionRules[] = {
     {"FIELD_DELIMITER SEP DELIMITER DELIM", set_delimiter},
     {"RECORD_DELIMITER LINESEP", check_line_end},
     {"ENCODING CHARSET", set_encoding},
-    {"COMPRESSION SOURCE_COMPRESSION", check_compression},
+    {"COMPRESSION SOURCE_COMPRESSION", set_compression},
+    {"FILE_EXTENSION", [](Options& to, const FileOption& from) { to.file_extension = text_of(from); }},
     {"FIELD_OPTIONALLY_ENCLOSED_BY QUOTE", set_quote},
     {"BINARY_FORMAT", set_binary_format},
     {"ESCAPE_UNENCLOSED_FIELD", [](Options& to, const FileOption& from) { to.format.bare_escape = character_of(from); }},
@@ -262,7 +264,7 @@ constexpr OptionRule kOptionRules[] = {
     {"OVERWRITE", [](Options& to, const FileOption& from) { to.overwrites = flag_of(from); }},
     {"SKIP_BLANK_LINES SKIP_BYTE_ORDER_MARK MULTI_LINE MULTILINE", is_always_on},
     {"COMMENT FORMAT_NAME LOAD_UNCERTAIN_FILES USE_LOGICAL_TYPE USE_VECTORIZED_SCANNER PARALLEL", is_automatic},
-    {"AUTO_COMPRESS TIME_FORMAT STRIP_NULL_VALUES ALLOW_DUPLICATE ENABLE_OCTAL IGNORE_UTF8_ERRORS REPLACE_INVALID_CHARACTERS VALIDATE_UTF8 BINARY_AS_TEXT ENFORCE_LENGTH TRUNCATECOLUMNS RETURN_FAILED_ONLY FILE_EXTENSION DISABLE_SNOWFLAKE_DATA", has_no_effect},
+    {"AUTO_COMPRESS TIME_FORMAT STRIP_NULL_VALUES ALLOW_DUPLICATE ENABLE_OCTAL IGNORE_UTF8_ERRORS REPLACE_INVALID_CHARACTERS VALIDATE_UTF8 BINARY_AS_TEXT ENFORCE_LENGTH TRUNCATECOLUMNS RETURN_FAILED_ONLY DISABLE_SNOWFLAKE_DATA", has_no_effect},
 };
 // clang-format on
 

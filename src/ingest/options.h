@@ -66,6 +66,9 @@ struct Options {
   /// The folder that loaded files are moved to.
   std::string archive_to;
   bool overwrites = false;
+  /// For files that are written; one that is read shows its compression itself.
+  std::string compression = "AUTO";
+  std::string file_extension;
 
   /// Changes whenever the options do.
   std::string signature;

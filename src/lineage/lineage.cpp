@@ -44,7 +44,8 @@ Lineage::Lineage(const catalog::Catalog& catalog, const refresh::Graph& graph, O
     if (has(object->table().cloned_from) || contains(clones, object->table().cloned_from))
       clones.push_back(id);
     if (object->kind == catalog::Kind::Stream && catalog.is_live(id) &&
-        has(object->stream().source))
+        std::ranges::any_of(catalog.progress(id).frontier,
+                            [&](const auto& input) { return has(input.first); }))
       streams.push_back(id);
   }
   std::erase_if(clones, [&](ObjectId id) { return has(id); });

@@ -119,6 +119,20 @@ RowPolicy Applier::take_row_policy(const Step& step) {
                                                               : RowPolicy::KeepRows;
 }
 
+// A routine whose parameters were edited would otherwise stay, and calls might choose it.
+void Applier::drop_former_overloads(const Step& step) {
+  const catalog::Catalog& catalog = transaction().catalog();
+  const ObjectPtr any = catalog.find({step.subject.parts}, step.kind, catalog::kDefaultSchema);
+  for (const auto& overload : any ? catalog.overloads_of(*any) : std::vector<ObjectPtr>()) {
+    const auto defines_it = [&](const Step& other) {
+      return other.role == Role::Definition && other.kind == step.kind &&
+             subject_of(other, catalog) == overload;
+    };
+    if (!overload->deployed.signature.empty() && std::ranges::none_of(steps_, defines_it))
+      drop(transaction(), *overload);
+  }
+}
+
 void Applier::apply_definition(size_t index) {
   const Step& step = steps_[index];
   const ObjectPtr before = subject_of(step, transaction().catalog());
@@ -126,6 +140,7 @@ void Applier::apply_definition(size_t index) {
   if (!before || before->deployed.signature != signature_of(step.parsed.text, step) ||
       policy == RowPolicy::Discard)
     prepare_sources(index);
+  if (sql::is_routine(step.kind)) drop_former_overloads(step);
   const Change change = define(session_.session(), step, policy);
   if (change == Change::Unchanged) return;
   if (before && step.kind == Kind::Pipe && step.renames.empty() &&

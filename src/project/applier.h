@@ -34,6 +34,7 @@ class Applier {
   bool awaits_hook(size_t index);
   /// Consumes the step's entry in `rebuilds_`, so that each name in --rebuild counts once.
   RowPolicy take_row_policy(const Step& step);
+  void drop_former_overloads(const Step& step);
   void apply_definition(size_t index);
   void apply_contract(size_t index);
   void apply_once(size_t index);

@@ -9,7 +9,7 @@
 #include "refresh/nodes/node.h"
 #include "session/ddl/incompatible_change.h"
 #include "session/ddl/options.h"
-#include "session/variables.h"
+#include "sql/constants.h"
 #include "sql/print.h"
 
 namespace ingot::project {
@@ -20,11 +20,11 @@ using catalog::ObjectPtr;
 
 std::string pipe_statement(const contract::Feed& feed) {
   const std::string table = join(mapped(feed.table, sql::quote_name), ".");
-  std::string text = "CREATE PIPE " + table + " AS COPY INTO " + table + " FROM " +
-                     session::string_literal(feed.path);
+  std::string text =
+      "CREATE PIPE " + table + " AS COPY INTO " + table + " FROM " + sql::string_literal(feed.path);
   for (const auto& option : feed.options)
-    text += " " + option.key + " = (" + join(mapped(option.values, session::string_literal), ", ") +
-            ")";
+    text +=
+        " " + option.key + " = (" + join(mapped(option.values, sql::string_literal), ", ") + ")";
   return text;
 }
 
@@ -60,13 +60,13 @@ std::string signature_of(const Step& step, const catalog::Catalog& catalog, int 
 Step table_step(const Step& step, sql::Create create) {
   std::string text = create.body.text;
   for (const auto& option : create.options)
-    text += "\n" + option.key + " " +
-            session::string_literal(option.value.value_or(sql::Fragment()).text);
+    text +=
+        "\n" + option.key + " " + sql::string_literal(option.value.value_or(sql::Fragment()).text);
   // The text's hash is stored, so these labels cannot change.
   for (const auto& [label, part] :
        {std::pair("(GATE)", create.contract.gate), std::pair("(TASK)", create.contract.task),
         std::pair("(CONTRACT)", create.contract.name)}) {
-    if (!part.empty()) text += fmt::format("\n{} {}", label, session::string_literal(part));
+    if (!part.empty()) text += fmt::format("\n{} {}", label, sql::string_literal(part));
   }
   for (const auto& column : create.columns)
     text += "\n" + sql::quote_name(column.name) + " " + (column.type ? column.type->sql : "");
@@ -74,7 +74,7 @@ Step table_step(const Step& step, sql::Create create) {
   table.subject = step.qualified(create.name, Kind::Table);
   table.kind = create.kind;
   // Quoted, so that the case of names counts.
-  table.parsed = {session::string_literal(text), {std::move(create)}, sql::Dialect::DuckDB};
+  table.parsed = {sql::string_literal(text), {std::move(create)}, sql::Dialect::DuckDB};
   return table;
 }
 

@@ -108,7 +108,7 @@ class Definer {
 
   Change replace() {
     // OR REPLACE takes no other kind of object, and in Singdata's dialect it keeps the rows.
-    if (existing_->kind != create_.kind || create_.kind == Kind::Function ||
+    if (existing_->kind != create_.kind || sql::is_routine(create_.kind) ||
         create_.kind == Kind::DynamicTable)
       drop(transaction_, *existing_);
     execute_as(IfExists::Replace);
@@ -124,11 +124,12 @@ class Definer {
                       "Give the new definition another name.");
       return replace();
     }
-    if (!create_.source.empty() || (create_.kind == Kind::Table && !create_.body.empty()))
+    if (!create_.source.empty() || (create_.kind == Kind::Table &&
+                                    (!create_.body.empty() || !create_.column_template.empty())))
       return alter_options();
     if (create_.kind == Kind::Table) return alter_table();
     if (create_.kind == Kind::DynamicTable) return alter_dynamic_table();
-    if (create_.kind == Kind::View || create_.kind == Kind::Function) return replace();
+    if (create_.kind == Kind::View || sql::is_routine(create_.kind)) return replace();
     if (existing_->pipe().is_paused &&
         !session::find_option(create_.options, "PIPE_EXECUTION_PAUSED"))
       create_.options.push_back({"PIPE_EXECUTION_PAUSED", sql::Fragment{"TRUE"}});

@@ -42,8 +42,17 @@ References references_of(const sql::Create& create, sql::Dialect dialect) {
     if (!column.default_value.empty())
       add(sql::select({sql::parse_expr(column.default_value, dialect)}));
   }
-  if (create.body.empty() || create.kind == Kind::Pipe) return found;
-  add(create.kind == Kind::Function ? sql::select({sql::parse_expr(create.body, dialect)})
+  for (const auto& task : create.predecessors) found.push_back({task.parts, Kind::Task});
+  if (const sql::Option* root = session::find_option(create.options, "FINALIZE"))
+    found.push_back(
+        {sql::Cursor(root->value.value_or(sql::Fragment()), sql::Dialect::Snowflake).name().parts,
+         Kind::Task});
+  // These bodies are bound only when they run.
+  if (create.body.empty() || create.kind == Kind::Pipe || create.kind == Kind::Task ||
+      create.kind == Kind::Procedure || create.routine.language != sql::Routine::Language::Sql)
+    return found;
+  add(create.kind == Kind::Function && !create.routine.returns_table
+          ? sql::select({sql::parse_expr(create.body, dialect)})
       : create.body_is_dml
           ? query::everything_read_by(query::parse_write(create.body, dialect), dialect)
           : sql::parse_query(create.body, dialect));
@@ -64,6 +73,13 @@ References references_of(const Step& step) {
     found.push_back({{table[0]}, Kind::Schema});
   if (const auto* write = step.as<sql::Write>())
     append(found, query::references_in(query::everything_read_by(*write, dialect)));
+  for (const auto& action :
+       step.as<sql::Alter>() ? step.as<sql::Alter>()->actions : std::vector<sql::alter::Action>()) {
+    if (const auto* change = std::get_if<sql::alter::ChangePredecessors>(&action))
+      append(found, mapped(change->tasks, [](const sql::Name& task) {
+               return Reference{task.parts, Kind::Task};
+             }));
+  }
   if (const auto* put = step.as<sql::PutFiles>())
     append(found, file_references(put->target, dialect));
   if (const auto copy = step.is_implied ? std::nullopt : step.copy()) {
@@ -95,7 +111,7 @@ class Sorter {
   explicit Sorter(Steps steps) : steps_(std::move(steps)) {
     for (size_t i = 0; i < steps_.size(); ++i) {
       const Step& step = steps_[i];
-      if (step.role == Role::Definition) definitions_.emplace(key_of(step.subject, step.kind), i);
+      if (step.role == Role::Definition) note_definition(i);
       for (const auto& table :
            step.is_contract() ? contract::tables_of(*step.contract) : std::vector<Strings>())
         definitions_.emplace(key_of(step.qualified({table}, Kind::Table), Kind::Table), i);
@@ -133,6 +149,14 @@ class Sorter {
   }
 
  private:
+  // Each overload needs the one before it, and whatever uses the name needs the last.
+  void note_definition(size_t index) {
+    Step& step = steps_[index];
+    const auto [entry, is_first] = definitions_.emplace(key_of(step.subject, step.kind), index);
+    if (!is_first && sql::is_routine(step.kind))
+      step.needs.push_back(std::exchange(entry->second, index));
+  }
+
   void note_foreign_bronze(const Step& step) {
     const contract::Contract& own = *step.contract;
     contract::Contract usual = own;
@@ -172,7 +196,9 @@ class Sorter {
                     fmt::format("This project's are in {}. For one name in every environment, give "
                                 "each its own --db.",
                                 foreign_.at(key)));
-    if (is_defined && definitions_.at(key) != index) step.needs.push_back(definitions_.at(key));
+    const bool is_own = step.role == Role::Definition && key == key_of(step.subject, step.kind);
+    if (is_defined && definitions_.at(key) != index && !is_own)
+      step.needs.push_back(definitions_.at(key));
     const auto copy = step.copy();
     if (copy && step.role != Role::Seed &&
         key == key_of(step.qualified(copy->table, Kind::Table), Kind::Table))

@@ -4,7 +4,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
-#include "session/variables.h"
+#include "sql/constants.h"
 #include "sql/token.h"
 
 namespace ingot::project {
@@ -83,7 +83,7 @@ std::string fill_statement(const std::string& statement, const Variables& variab
     } else if (is_quoted && token.text.find("${") != std::string::npos) {
       const std::string text = fill_text(token.text, variables, offset);
       result += statement.substr(copied, token.begin - copied) +
-                (token.kind == TokenKind::String ? session::string_literal(text)
+                (token.kind == TokenKind::String ? sql::string_literal(text)
                                                  : "`" + replace_all(text, "`", "``") + "`");
       copied = token.end;
     }

@@ -19,6 +19,7 @@ bool is_repeatable(const sql::alter::Action& action) {
     return !change->name && !change->type && !change->not_null && !change->default_value;
   return std::holds_alternative<alter::SetOptions>(action) ||
          std::holds_alternative<sql::PrimaryKey>(action) ||
+         std::holds_alternative<alter::ChangePredecessors>(action) ||
          std::holds_alternative<alter::Suspend>(action) ||
          std::holds_alternative<alter::Resume>(action);
 }
@@ -43,7 +44,7 @@ void classify(Step& step) {
     set(std::ranges::all_of(alter->actions, is_repeatable) ? Role::Setting : Role::Imperative,
         alter->name, alter->kind);
   if (step.as<sql::PutFiles>()) set(Role::Upload);
-  if (step.as<sql::Use>() || step.as<sql::SetSetting>() || step.as<sql::SetVariables>())
+  if (step.as<sql::Use>() || step.as<sql::SetSettings>() || step.as<sql::SetVariables>())
     set(Role::Context);
   const auto* pipe = step.as<sql::RunPipe>();
   if (step.as<sql::Drop>() || step.as<sql::Undrop>() || step.as<sql::Restore>() ||
@@ -84,6 +85,7 @@ void read_script(const Source& source, const session::SessionOptions& options, S
   while (const auto statement = script.next(state.dialect())) {
     Step step{{statement->text}, Role::Idle,    source.name,
               statement->line,   source.folder, state.time_zone};
+    step.week = state.week;
     step.uses_env = mentions_env(statement->text);
     try {
       step.parsed.text = fill_statement(step.parsed.text, options.variables, state.dialect());
@@ -91,8 +93,9 @@ void read_script(const Source& source, const session::SessionOptions& options, S
           session::with_variables(step.parsed.text, state.variables, state.dialect());
       step.parsed = session::parse(step.parsed.text, state.chosen_dialect);
       classify(step);
-      const auto* setting = step.as<sql::SetSetting>();
-      if (setting && is_one_of(setting->name.text(), "threads memory_limit"))
+      const auto* settings_statement = step.as<sql::SetSettings>();
+      if (const sql::Setting* setting =
+              settings_statement ? settings_statement->find("threads memory_limit") : nullptr)
         throw invalid("a project does not set " + setting->name.text(),
                       "Use --threads and --memory-limit.");
       if (step.role == Role::Context && !step.as<sql::Use>()) settings.set(step.parsed);
@@ -206,7 +209,9 @@ std::vector<PlacedFinding> refusals(const Steps& steps) {
                   "Write the outcome in the CREATE, or run this statement once with ingot sql."),
           step.place()));
     if (step.role != Role::Definition) continue;
-    const Step& first = *defined.emplace(key_of(step.subject, step.kind), &step).first->second;
+    const Step& first =
+        *defined.emplace(key_of(step.subject, step.kind) + step.subject.signature, &step)
+             .first->second;
     if (&first != &step)
       found.push_back(
           placed(invalid(fmt::format("{} is also defined at {}:{}", step.subject.parts.back(),

@@ -14,6 +14,7 @@
 #include "query/dependencies.h"
 #include "query/write/write_query.h"
 #include "session/dml/pipes.h"
+#include "session/tasks/graph_runner.h"
 #include "sql/rewrite.h"
 #include "storage/purge.h"
 
@@ -167,7 +168,29 @@ Summary ProjectRun::run() {
     load(through);
     if (fixture_source.empty() || round < last_changed) refresh(through);
   }
+  if (summary_.errors.empty() && run_tasks()) refresh(last_round_);
   return summary_;
+}
+
+// A server's own scheduler runs the tasks, and a project's tests run them by hand.
+bool ProjectRun::run_tasks() {
+  if (instance_.refresher.server() != refresh::Refresher::Server::None ||
+      instance_.warehouse.options().is_scratch)
+    return false;
+  const auto records =
+      session::run_due_tasks(instance_, session_.session().activity(),
+                             [&](const sql::Diagnostic& diagnostic) { session_.say(diagnostic); });
+  const auto catalog = instance_.warehouse.catalog();
+  for (const auto& record : records)
+    summary_.actions.push_back(
+        {"task",
+         catalog->display_name(record.task),
+         to_string(record.state),
+         {},
+         std::chrono::duration<double, std::milli>(record.end - record.start).count()});
+  append(summary_.errors, session::failures_among(*catalog, records));
+  return contains(mapped(records, std::mem_fn(&catalog::TaskRecord::state)),
+                  catalog::TaskState::Succeeded);
 }
 
 void ProjectRun::apply(int first_round, int last_round) {

@@ -34,6 +34,8 @@ class ProjectRun {
   void apply(int first_round, int last_round);
   void load(int last_round);
   void load(const Step& step);
+  /// Runs the tasks that are due, and returns whether any has succeeded.
+  bool run_tasks();
   void refresh(int last_round);
   std::vector<catalog::ObjectId> tables_to_refresh(const catalog::Catalog& catalog, Time now,
                                                    int last_round);

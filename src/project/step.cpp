@@ -21,7 +21,8 @@ std::optional<sql::CopyInto> Step::copy() const {
 sql::Name Step::qualified(const sql::Name& name, Kind of) const {
   const size_t parts = of == Kind::Database ? 1 : of == Kind::Schema ? 2 : 3;
   const auto missing = static_cast<ptrdiff_t>(parts - std::min(parts, name.parts.size()));
-  return {concatenated(Strings(scope.begin(), scope.begin() + missing), name.parts), name.offset};
+  return {concatenated(Strings(scope.begin(), scope.begin() + missing), name.parts), name.offset,
+          name.signature};
 }
 
 void Step::enter(session::Session& session, const catalog::Catalog& catalog) const {
@@ -29,6 +30,7 @@ void Step::enter(session::Session& session, const catalog::Catalog& catalog) con
   state.schema = catalog.get({scope}, Kind::Schema, catalog::kDefaultSchema)->id;
   state.folder = std::filesystem::absolute(folder.empty() ? "." : folder).lexically_normal();
   state.time_zone = time_zone;
+  state.week = week;
 }
 
 std::string key_of(const sql::Name& qualified, Kind kind) {
@@ -39,8 +41,11 @@ std::string key_of(const sql::Name& qualified, Kind kind) {
 }
 
 std::string signature_of(const std::string& text, const Step& step) {
+  const std::string week = step.week == sql::WeekRules()
+                               ? ""
+                               : std::to_string(step.week.start) + std::to_string(step.week.policy);
   return stable_hash(join({signature_of(text, step.parsed.dialect), lower(join(step.scope, ".")),
-                           step.time_zone, to_string(step.parsed.dialect)},
+                           step.time_zone + week, to_string(step.parsed.dialect)},
                           " "));
 }
 

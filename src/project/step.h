@@ -37,6 +37,7 @@ struct Step {
   int line = 0;
   std::string folder;
   std::string time_zone = "UTC";
+  sql::WeekRules week;
   /// The current database and schema.
   Strings scope{"ingot", catalog::kPublic};
   /// The fully qualified name of the object that the step defines, writes or alters.

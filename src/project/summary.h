@@ -6,7 +6,7 @@ namespace ingot::project {
 
 /// One row of what a run did.
 struct RunAction {
-  /// apply, load, refresh or check.
+  /// apply, load, refresh, task or check.
   std::string step;
   std::string name;
   std::string action;

@@ -41,20 +41,23 @@ Error denied(const std::string& action, Offset offset) {
 }
 
 void require_harmless_table(const sql::Expr& call, const Environment& environment, Offset offset) {
-  const bool makes_rows = sql::is_call(call,
-                                       "range generate_series unnest flatten json_each json_tree "
-                                       "explode split_to_table generator repeat");
+  const bool makes_rows =
+      sql::is_call(call,
+                   "range generate_series unnest flatten json_each json_tree "
+                   "explode split_to_table strtok_split_to_table generator repeat");
   const bool reads_warehouse = sql::is_call(
       call,
       "_versioned _feed table_changes dynamic_table_refresh_boundary dynamic_table_refresh_history "
-      "dynamic_table_graph_history load_history copy_history");
+      "dynamic_table_graph_history load_history copy_history task_history task_dependents "
+      "result_scan directory infer_schema validate");
   if (!makes_rows && (!reads_warehouse || environment.visible_schemas))
     throw denied("use " + (call.text.starts_with('_') ? "time travel" : call.text + "()"), offset);
 }
 
 void require_harmless_call(const sql::Expr& call, const Environment& environment) {
-  const bool reaches_out = sql::is_call(
-      call, "getenv json_serialize_plan write_log pg_get_viewdef get_block_size in_search_path");
+  const bool reaches_out = sql::is_call(call,
+                                        "getenv json_serialize_plan write_log pg_get_viewdef "
+                                        "get_block_size in_search_path _python _volatile_python");
   const bool is_for_owner =
       sql::is_call(call,
                    "nextval setval currval current_setting system$stream_has_data _mask_by_hash "

@@ -27,7 +27,7 @@ std::string without_secrets(const std::string& text) {
 }  // namespace
 
 sql::QueryPtr activity_rows(Transaction& transaction) {
-  constexpr const char* kKinds[] = {"STATEMENT", "REFRESH", "LOAD"};
+  constexpr const char* kKinds[] = {"STATEMENT", "REFRESH", "LOAD", "TASK"};
   const catalog::Catalog& catalog = transaction.catalog();
   const Time now = transaction.warehouse().now();
   RowsBuilder rows(

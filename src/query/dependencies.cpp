@@ -16,7 +16,8 @@ using catalog::Kind;
 
 sql::QueryPtr body_of(const catalog::Object& object) {
   const catalog::Definition& definition = object.definition;
-  if (object.kind == Kind::Function)
+  if (!object.routine().handler.empty()) return sql::select({sql::null()});
+  if (object.kind == Kind::Function && !object.routine().returns_table)
     return sql::select({sql::parse_expr({definition.text}, definition.dialect)});
   if (object.dynamic().mode != catalog::RefreshMode::Custom)
     return sql::parse_query({definition.text}, definition.dialect);
@@ -60,9 +61,10 @@ std::vector<Reference> references_of(const catalog::Object& object) {
   constexpr size_t kMostKept = 10'000;
   static std::mutex mutex;
   static std::map<std::string, std::vector<Reference>> known;
-  const std::string key = join({to_string(object.kind), to_string(object.dynamic().mode),
-                                to_string(object.definition.dialect), object.definition.text},
-                               " ");
+  const std::string key =
+      join({to_string(object.kind), to_string(object.dynamic().mode), object.routine().handler,
+            to_string(object.definition.dialect), object.definition.text},
+           " ");
   const std::scoped_lock lock(mutex);
   if (const auto found = known.find(key); found != known.end()) return found->second;
   if (known.size() == kMostKept) known.clear();
@@ -80,8 +82,12 @@ void collect(const catalog::Catalog& catalog, const catalog::Object& object, Fol
     std::set<ObjectId>& into = is_bounded ? bounded : tables;
     if (used->has_rows()) {
       into.insert(used->id);
-    } else if (followed.emplace(used->id, &into).second) {
-      collect(catalog, *used, followed, into, bounded);
+      continue;
+    }
+    for (const auto& definition :
+         like == Kind::Function ? catalog.overloads_of(*used) : std::vector{used}) {
+      if (followed.emplace(definition->id, &into).second)
+        collect(catalog, *definition, followed, into, bounded);
     }
   }
 }

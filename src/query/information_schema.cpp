@@ -93,7 +93,7 @@ sql::QueryPtr columns(const Catalog& catalog, ObjectId database, const Environme
   const bool is_postgres = environment.is_postgres || environment.dialect == sql::Dialect::Postgres;
   for (const auto& table : catalog.relations_in(database)) {
     int64_t position = 0;
-    for (const auto& column : table->visible_columns()) {
+    for (const auto& column : table->shown_columns()) {
       const ShownColumn shown = (is_postgres ? as_postgres_shows : as_ingot_shows)(*table, column);
       const PgType& type = pg_type_of(column);
       rows.add(concatenated(

@@ -1,5 +1,6 @@
 #include "query/prepare.h"
 
+#include "query/history/history.h"
 #include "query/resolver.h"
 #include "sql/build.h"
 #include "sql/functions.h"
@@ -70,9 +71,8 @@ Time evaluate_time(Transaction& transaction, const sql::ExprPtr& parsed,
 void consume_streams(Transaction& transaction, const Prepared& prepared) {
   for (const ObjectId stream : prepared.streams) {
     transaction.lock(stream);
-    const ObjectId table = transaction.catalog().get(stream).stream().source;
     transaction.edit_at_commit(
-        {stream, catalog::Progress{.frontier = {{table, transaction.snapshot().state(table)}},
+        {stream, catalog::Progress{.frontier = stream_end(transaction, stream),
                                    .last_attempt = transaction.time()}});
   }
 }

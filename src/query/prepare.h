@@ -8,6 +8,14 @@ namespace ingot::query {
 using catalog::ObjectId;
 using storage::Transaction;
 
+/// The functions that only a session can answer, such as RESULT_SCAN and GET_DDL.
+class SessionFunctions {
+ public:
+  virtual ~SessionFunctions() = default;
+  virtual sql::ExprPtr value_of(const sql::Expr& call) = 0;
+  virtual sql::QueryPtr rows_of(const sql::Expr& call) = 0;
+};
+
 /// Everything besides its text that decides what a query means.
 struct Environment {
   sql::Dialect dialect = sql::Dialect::Snowflake;
@@ -43,6 +51,11 @@ struct Environment {
   const std::map<std::string, std::string>* settings = nullptr;
   /// If set, gets the type that each parameter's place in the query implies, by its number.
   std::map<int, Type>* parameter_types = nullptr;
+  int sql_version = catalog::kSqlVersion;
+  sql::WeekRules week;
+  catalog::Configs configs;
+  /// Null in a definition.
+  std::shared_ptr<SessionFunctions> session_functions;
 
   catalog::SearchPath path() const {
     return catalog::Definition{.schema = schema,
@@ -59,7 +72,10 @@ struct Environment {
             .folder = definition.folder,
             .is_confined = definition.is_confined,
             .other_schemas = definition.other_schemas,
-            .session_key = definition.session};
+            .session_key = definition.session,
+            .sql_version = definition.sql_version,
+            .week = definition.week,
+            .configs = definition.configs};
   }
 };
 
@@ -79,6 +95,8 @@ struct Prepared {
   /// The text of each view and function that was used.
   Strings expansions;
   Strings warnings;
+  /// The names that it looks up in SESSION_CONFIGS().
+  std::set<std::string> configs;
 
   /// Whether the query can be run again for as long as the catalog's objects stay the same.
   bool is_reusable() const {

@@ -40,37 +40,21 @@ ExprPtr earlier_statement(const Strings* ids, const sql::Expr& call) {
   return index >= 0 && index < std::ssize(*ids) ? sql::string((*ids)[index]) : sql::null();
 }
 
-ExprPtr without_select(const ExprPtr& body) {
-  const bool is_bare = body->kind == ExprKind::Scalar &&
-                       body->query->kind == sql::QueryKind::Select && !body->query->from &&
-                       !body->query->where && body->query->ctes.empty() &&
-                       body->query->items.size() == 1;
-  return is_bare ? sql::aliased(body->query->items[0], "") : body;
-}
-
-// The call's arguments in the order of the parameters, with defaults filled in, and cast to the
-// parameters' types.
-sql::Exprs arguments_of(const catalog::Object& function, const sql::Expr& call) {
-  sql::Exprs given(function.columns.size());
-  for (size_t i = 0; i < call.args.size(); ++i) {
-    const std::string& name = call.args[i]->alias;
-    const size_t slot =
-        name.empty() ? i : &function.column({{name}, call.offset}) - function.columns.data();
-    if (slot >= given.size() || given[slot])
-      throw invalid(fmt::format("{} takes {}, each once", function.name,
-                                counted(std::ssize(given), "argument")),
-                    {}, call.offset);
-    given[slot] = sql::aliased(call.args[i], "");
-  }
-  for (size_t i = 0; i < given.size(); ++i) {
-    const catalog::Column& parameter = function.columns[i];
-    if (!given[i] && parameter.default_value.text.empty())
-      throw invalid(fmt::format("{} needs a value for {}", function.name, parameter.name), {},
-                    call.offset);
-    given[i] = sql::cast(given[i] ? given[i] : default_of(parameter),
-                         parameter.is_variant ? Type("_variant") : parameter.type);
-  }
-  return given;
+/// Throws for a function of a family that Ingot leaves out.
+void refuse_by_family(const sql::Expr& call) {
+  const std::string name = lower(call.text);
+  const bool is_model = find_name(call.path, "cortex") || name.starts_with("ai_") ||
+                        (find_name(call.path, "snowflake") && find_name(call.path, "ml"));
+  const bool is_spatial =
+      name.starts_with("st_") || name.starts_with("h3_") ||
+      is_one_of(name, "to_geography try_to_geography to_geometry try_to_geometry");
+  if (is_model || is_spatial)
+    throw unsupported(fmt::format("{} is not supported: Ingot has no {} functions", upper(name),
+                                  is_model ? "Cortex or AI" : "geospatial"),
+                      "A Python function can do the work.", call.offset);
+  if (name.starts_with("system$"))
+    throw unsupported(upper(name) + " is not supported", "docs/functions.md lists the functions.",
+                      call.offset);
 }
 
 ExprPtr serial_sequence(const catalog::Catalog& catalog, const sql::Expr& table_name,
@@ -94,13 +78,15 @@ ExprPtr serial_sequence(const catalog::Catalog& catalog, const sql::Expr& table_
 
 ExprPtr Resolver::call(const ExprPtr& node) {
   if (ExprPtr value = setting(node)) return value;
-  const sql::Name name{concatenated(node->path, {node->text}), node->offset};
   if (environment_.is_confined) require_harmless_call(*node, environment_);
-  const bool is_builtin = node->path == Strings{"main"} || environment_.visible_schemas;
-  if (const auto function = is_builtin ? nullptr : catalog().find(name, Kind::Function, path_)) {
-    return user_function(*function, Rewriter::expr(node));
-  }
-
+  if (const catalog::ObjectPtr function = find_function(*node))
+    return user_function(*function, node);
+  if (sql::is_call(*node, kSessionValues) &&
+      (environment_.dialect == sql::Dialect::Snowflake || !sql::is_call(*node, "getvariable")))
+    return session_for(*node).value_of(*node);
+  if (sql::is_call(*node, "session_configs"))
+    throw unsupported("SESSION_CONFIGS() gives one value at a time",
+                      "Write SESSION_CONFIGS()['dt.args.name'], or SHOW PARAMETERS.", node->offset);
   if (sql::is_call(*node, "nextval setval currval lastval pg_get_serial_sequence"))
     return sequence_call(node);
   if (sql::is_call(
@@ -140,6 +126,8 @@ ExprPtr Resolver::call(const ExprPtr& node) {
     prepared_.streams = consumed;
     return sql::share(sql::Expr{.kind = ExprKind::Exists, .query = rows});
   }
+  if (sql::is_warehouse(environment_.dialect) && !sql::is_call(*node, "system$typeof"))
+    refuse_by_family(*node);
   return Rewriter::expr(as_plain_call(node));
 }
 
@@ -195,37 +183,28 @@ ExprPtr Resolver::sequence_call(const ExprPtr& node) {
                    node->args.size() == 3 ? expr(node->args[2]) : sql::boolean(true));
 }
 
-ExprPtr Resolver::user_function(const catalog::Object& function, const ExprPtr& node) {
-  if (function.definition.dialect != environment_.dialect) {
-    throw unsupported(fmt::format("{} is written in the {} dialect, and this query is not",
-                                  function.name, to_string(function.definition.dialect)),
-                      "Create it in the dialect of the queries that use it.", node->offset);
-  }
-  Resolver inner = inside(function, node->offset);
-  const ExprPtr body = inner.expr(
-      without_select(sql::parse_expr({function.definition.text}, function.definition.dialect)));
-  reads_json_ = reads_json_ || inner.reads_json_;
-  note_columns(function);
-  const sql::Exprs arguments = arguments_of(function, *node);
-  // A subquery's tables would capture the names in arguments that were copied into it.
-  if (!arguments.empty() && sql::mentions(body, sql::is_subquery)) {
-    const Strings names =
-        mapped(function.columns, [](const catalog::Column& parameter) { return parameter.name; });
-    const sql::QueryPtr call =
-        sql::select({body}, sql::subquery(sql::select(arguments), "_arguments", names));
-    return sql::cast(sql::share(sql::Expr{.kind = ExprKind::Scalar, .query = call}),
-                     function.function().returns);
-  }
-  return sql::cast(
-      sql::substitute(body,
-                      [&](const ExprPtr& part) -> ExprPtr {
-                        const auto* parameter =
-                            part->kind == ExprKind::Name && part->path.size() == 1
-                                ? function.find_column(part->path[0])
-                                : nullptr;
-                        return parameter ? arguments[parameter - function.columns.data()] : nullptr;
-                      }),
-      function.function().returns);
+// Null unless the node is SESSION_CONFIGS()['name'].
+ExprPtr Resolver::session_config(const ExprPtr& node) {
+  if (node->kind != ExprKind::Subscript || !sql::is_call(*node->args[0], "session_configs"))
+    return nullptr;
+  if (node->args.size() != 2 || node->args[1]->kind != ExprKind::String)
+    throw invalid("SESSION_CONFIGS() takes a name in quotes",
+                  "Write SESSION_CONFIGS()['dt.args.name'].", node->offset);
+  const std::string name = lower(node->args[1]->text);
+  prepared_.configs.insert(name);
+  prepared_.is_momentary = true;
+  const auto found = environment_.configs.find(name);
+  return sql::cast(found == environment_.configs.end() ? sql::null() : sql::string(found->second),
+                   Type("VARCHAR"));
+}
+
+SessionFunctions& Resolver::session_for(const sql::Expr& call) {
+  if (environment_.visible_schemas) throw denied("use " + call.text + "()", call.offset);
+  if (!environment_.session_functions)
+    throw invalid(fmt::format("a definition cannot call {}", upper(call.text)),
+                  "Store its result in a table.", call.offset);
+  prepared_.is_momentary = true;
+  return *environment_.session_functions;
 }
 
 }  // namespace ingot::query

@@ -1,4 +1,9 @@
+#include <fmt/format.h>
+
+#include <ranges>
+
 #include "query/history/history.h"
+#include "query/history/view_changes.h"
 #include "query/resolver.h"
 #include "sql/build.h"
 
@@ -42,8 +47,13 @@ catalog::ObjectPtr Resolver::table_with_history(const sql::Name& name) {
 }
 
 TableRef Resolver::versioned(const sql::Expr& call) {
-  const catalog::ObjectPtr table = table_with_history({call.args[0]->path, call.offset});
+  const sql::Name name{call.args[0]->path, call.offset};
   const sql::Expr* changes = clause(call, "_changes");
+  const catalog::ObjectPtr view = catalog().find(name, catalog::Kind::Table, path_);
+  if (view && view->kind == catalog::Kind::View && changes && clause(call, "_at _before") &&
+      environment_.self == 0 && !is_cte(name.parts))
+    return changes_of_view(*view, call);
+  const catalog::ObjectPtr table = table_with_history(name);
   const sql::Expr* start = clause(call, "_at _before");
   const sql::Expr* end = clause(call, "_end");
   if (changes && environment_.self != 0) return changes_in_refresh(*table, call);
@@ -57,8 +67,27 @@ TableRef Resolver::versioned(const sql::Expr& call) {
   const ChangeSpan span{
       from, end ? state_at(transaction_, *table, *end, environment_) : state_to_read(table->id)};
   require_forwards(span, call.offset);
-  return translated_table(
-      snowflake_changes(catalog(), *table, span, kind_of(*changes), RowIds::Shown), table->name);
+  return with_virtual_columns(
+      *table,
+      translated_table(snowflake_changes(catalog(), *table, span, kind_of(*changes), RowIds::Shown),
+                       table->name));
+}
+
+TableRef Resolver::changes_of_view(const catalog::Object& view, const sql::Expr& call) {
+  const ViewChanges changes(transaction_, view, call.offset);
+  const sql::Expr* end = clause(call, "_end");
+  catalog::Frontier from;
+  catalog::Frontier to;
+  for (const ObjectId id : changes.tables()) {
+    const catalog::Object& table = catalog().get(id);
+    note_columns(table);
+    from[id] = state_at(transaction_, table, *clause(call, "_at _before"), environment_);
+    to[id] = end ? state_at(transaction_, table, *end, environment_) : state_to_read(id);
+    require_forwards({from[id], to[id]}, call.offset);
+  }
+  note_columns(view);
+  untracked("it reads the changes of " + view.name);
+  return translated_table(changes.between(from, to, kind_of(*clause(call, "_changes"))), view.name);
 }
 
 TableRef Resolver::changes_in_refresh(const catalog::Object& table, const sql::Expr& call) {
@@ -78,9 +107,10 @@ TableRef Resolver::changes_in_refresh(const catalog::Object& table, const sql::E
     require_history(catalog(), table.id, span.from.version,
                     "Start the table again with CREATE OR REPLACE.");
   const ChangeKind kind = is_first ? ChangeKind::Net : kind_of(*call.args[1]);
-  return translated_table(
-      snowflake_changes(catalog(), table, span, kind, shows_ids ? RowIds::Shown : RowIds::Left),
-      table.name);
+  return with_virtual_columns(
+      table, translated_table(snowflake_changes(catalog(), table, span, kind,
+                                                shows_ids ? RowIds::Shown : RowIds::Left),
+                              table.name));
 }
 
 TableRef Resolver::table_changes(const sql::Expr& call) {
@@ -116,20 +146,38 @@ TableRef Resolver::stream(const catalog::Object& stream, Offset use) {
     throw invalid(fmt::format("the table of stream {} has been dropped or replaced", stream.name),
                   "Create the stream again.", use);
   }
-  const catalog::Object& table = catalog().get(stream.stream().source);
-  note_columns(table);
+  const catalog::Object& source = catalog().get(stream.stream().source);
+  note_columns(source);
   prepared_.streams.insert(stream.id);
   const catalog::Progress progress = catalog().progress(stream.id);
-  const ChangeSpan span{progress.frontier.at(table.id), transaction_.snapshot().state(table.id)};
+  const catalog::Frontier end = stream_end(transaction_, stream.id);
   // With SHOW_INITIAL_ROWS, a stream that was never read begins with the rows that are there.
   const bool is_initial = !progress.last_attempt;
-  if (!is_initial)
-    require_history(catalog(), table.id, span.from.version,
-                    "Create the stream " + stream.name + " again.");
+  const std::string remedy = "Create the stream " + stream.name + " again.";
+  for (const auto& [table, state] : is_initial ? catalog::Frontier() : progress.frontier)
+    require_history(catalog(), table, state.version, remedy);
   const ChangeKind kind =
       stream.stream().append_only && !is_initial ? ChangeKind::AppendOnly : ChangeKind::Net;
-  return translated_table(snowflake_changes(catalog(), table, span, kind, RowIds::Shown),
-                          stream.name);
+  if (source.kind == catalog::Kind::View) {
+    const ViewChanges changes(transaction_, source, use);
+    if (!std::ranges::equal(changes.tables(), std::views::keys(end)))
+      throw invalid(fmt::format("the view {} now reads other tables", source.name), remedy, use);
+    return translated_table(changes.between(progress.frontier, end, kind), stream.name);
+  }
+  const ChangeSpan span{progress.frontier.at(source.id), end.at(source.id)};
+  // A query that names Snowflake's columns gets those from a table stream too.
+  const bool has_singdata_columns =
+      stream.stream().is_table_stream &&
+      std::ranges::none_of(wanted_metadata_, [](const std::string& column) {
+        return is_one_of(column, "METADATA$ACTION METADATA$ISUPDATE METADATA$ROW_ID");
+      });
+  const Steps steps = kind == ChangeKind::Net ? Steps::Consolidated : Steps::Inserts;
+  return with_virtual_columns(
+      source,
+      translated_table(has_singdata_columns
+                           ? singdata_changes(transaction_, source, span, steps)
+                           : snowflake_changes(catalog(), source, span, kind, RowIds::Shown),
+                       stream.name));
 }
 
 }  // namespace ingot::query

@@ -1,6 +1,7 @@
 #include "base/ranges.h"
 #include "plan/to_query.h"
 #include "query/access.h"
+#include "query/history/task_views.h"
 #include "query/materialized_views.h"
 #include "query/resolver.h"
 #include "query/system_views.h"
@@ -58,6 +59,9 @@ TableRef Resolver::named(const sql::Name& name) {
       untracked("it reads " + name.text());
     return translated_table(system, name.parts.back());
   }
+  if (same_name(name.text(), "DUAL") && !catalog().find(name, Kind::Table, path_))
+    return translated_table(sql::constant_rows({{"column1", Type("VARCHAR")}}, {{sql::null()}}),
+                            "dual");
   require_visible(catalog(), name, environment_);
   if (looks_like_file(name.parts) && !catalog().find(name, Kind::Table, path_)) {
     if (environment_.is_confined) throw denied("read files", name.offset);
@@ -119,7 +123,8 @@ TableRef Resolver::stored(const catalog::Object& table, catalog::Version version
                   .alias = table.name,
                   .table = table.id,
                   .stored_columns = reading.stored_columns};
-  if (table.kind != Kind::DynamicTable || !find_name(wanted_metadata_, kIsFrozen)) return result;
+  if (table.kind != Kind::DynamicTable || !find_name(wanted_metadata_, kIsFrozen))
+    return with_virtual_columns(table, result);
 
   prepared_.is_momentary = true;
   hidden_from_star_.push_back({table.name, kIsFrozen});
@@ -163,12 +168,28 @@ TableRef Resolver::recomputed(const catalog::Object& object, Offset use) {
 
 TableRef Resolver::function(const TableRef& node) {
   const sql::Expr& call = *node.function;
+  if (const catalog::ObjectPtr function = find_function(call)) {
+    const auto overloads = catalog().overloads_of(*function);
+    if (std::ranges::any_of(overloads,
+                            [](const auto& any) { return any->routine().returns_table; }))
+      return table_function(*function, node.function);
+  }
   if (environment_.is_confined) require_harmless_table(call, environment_, node.offset);
+  if (sql::is_call(call, kSessionTables)) {
+    untracked("it reads " + call.text + "()");
+    reads_json_ = true;
+    return translated_table(session_for(call).rows_of(call), call.text);
+  }
   if (sql::is_call(call, sql::marker::kVersioned)) return versioned(call);
   if (sql::is_call(call, "table_changes")) return table_changes(call);
   if (sql::is_call(call, kBoundary) && call.args.size() == 1 &&
       call.args[0]->kind == ExprKind::Name) {
     return named({call.args[0]->path, call.args[0]->offset});
+  }
+  if (sql::QueryPtr rows = task_function(transaction_, call, environment_)) {
+    untracked("it reads " + call.text + "()");
+    reads_json_ = true;
+    return translated_table(std::move(rows), call.text);
   }
   if (sql::is_call(call, "checkpoint force_checkpoint"))
     throw invalid("a query cannot checkpoint", "Use the CHECKPOINT statement.", node.offset);
@@ -177,7 +198,7 @@ TableRef Resolver::function(const TableRef& node) {
     result.function = with_paths_in(environment_.folder, result.function);
   if (!sql::is_call(call,
                     "range generate_series unnest flatten json_each json_tree explode "
-                    "split_to_table generator"))
+                    "split_to_table strtok_split_to_table generator"))
     untracked("it reads " + call.text + "(), whose changes are not tracked");
   reads_json_ = reads_json_ || call.text.find("json") != std::string::npos;
   if (sql::QueryPtr history = history_function(transaction_, call, environment_))
@@ -185,26 +206,34 @@ TableRef Resolver::function(const TableRef& node) {
   return result;
 }
 
-TableRef Resolver::with_pivot_values(TableRef node) {
-  sql::PivotSpec spec = *node.pivot;
-  for (auto& axis : spec.axes) {
-    if (axis.entries.size() != 1 || axis.entries[0].values[0]->text != sql::marker::kEveryValue)
-      continue;
-    prepared_.has_open_columns = true;
-    sql::Query values = *sql::select({sql::cast(axis.columns.at(0), Type(sql::marker::kPlainText))},
-                                     node.left, sql::is_not_null(axis.columns[0]));
-    values.ctes = ctes_;
-    values.group_by = {axis.columns[0]};
-    values.order = {{axis.columns[0]}};
-    axis.entries = mapped(
-        transaction_.run(translated(sql::share(values))).all_rows(),
-        [](const duck::Row& row) { return sql::PivotEntry{{sql::string(row[0].value_or(""))}}; });
-    if (axis.entries.empty())
-      throw invalid("this PIVOT finds no values to make columns of", "List them with IN (...).",
-                    node.offset);
+// Each column gets a SELECT of its own, as it has its own dialect and may read an earlier one.
+TableRef Resolver::with_virtual_columns(const catalog::Object& table, TableRef rows) {
+  if (table.table().virtual_columns.empty()) return rows;
+  const std::string alias = std::exchange(rows.alias, table.name);
+  rows.translated = true;
+  for (const auto& column : table.table().virtual_columns) {
+    const catalog::Definition& definition = column.expression;
+    Environment environment = Environment::of(definition);
+    environment.is_given_json = reads_json_;
+    prepared_.expansions.push_back(definition.text);
+    const sql::ExprPtr value =
+        sql::cast(sql::parse_expr({definition.text}, definition.dialect), column.type);
+    rows = translated_table(
+        Resolver(transaction_, environment, prepared_, expanding_)
+            .resolve_and_translate(
+                sql::select({sql::star(), sql::aliased(value, column.name)}, sql::share(rows))),
+        table.name);
+    reads_json_ = reads_json_ || column.type.is_json();
   }
-  node.pivot = std::make_shared<const sql::PivotSpec>(std::move(spec));
-  return node;
+  sql::Exprs items;
+  sql::StarOptions others;
+  for (const auto& column : table.shown_columns()) {
+    items.push_back(sql::name(column.name));
+    others.exclude.push_back({column.name});
+  }
+  items.push_back(sql::share(
+      sql::Expr{.kind = ExprKind::Star, .star = std::make_shared<const sql::StarOptions>(others)}));
+  return translated_table(sql::select(items, sql::share(std::move(rows))), alias);
 }
 
 }  // namespace ingot::query

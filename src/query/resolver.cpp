@@ -10,6 +10,7 @@
 #include "query/postgres/untyped_constants.h"
 #include "sql/build.h"
 #include "sql/dialects/postgres.h"
+#include "sql/dialects/snowflake/weeks.h"
 #include "sql/dialects/translate.h"
 #include "sql/functions.h"
 #include "sql/print.h"
@@ -73,19 +74,22 @@ sql::QueryPtr Resolver::resolve_and_translate(const sql::QueryPtr& parsed) {
         is_one_of(node.path.back(),
                   "METADATA$ROW_LAST_COMMIT_TIME METADATA$IS_FROZEN "
                   "METADATA$ROW_ID METADATA$FILENAME METADATA$FILE_LINE METADATA$LOAD_VERSION "
-                  "METADATA$ROW_VERSION METADATA$ROW_NUMBER");
+                  "METADATA$ROW_VERSION METADATA$ROW_NUMBER METADATA$ACTION METADATA$ISUPDATE");
     if (node.kind == ExprKind::Name && same_name(node.path.back(), "reltuples"))
       prepared_.is_momentary = true;
     if (is_metadata) wanted_metadata_.push_back(node.path.back());
     return false;
   });
+  whole_ = parsed;
   const bool speaks_postgres = environment_.dialect == sql::Dialect::Postgres;
-  if (!speaks_postgres && !environment_.is_postgres) return translated(query(parsed));
+  if (!speaks_postgres && !environment_.is_postgres)
+    return translated(with_overloads_chosen(parsed));
   const sql::QueryPtr named = with_pg_catalog(parsed, transaction_.catalog(), path_);
   const Probe probe = [&](const sql::QueryPtr& probing) {
     return transaction_.connection().probe(translated(probing));
   };
-  sql::QueryPtr resolved = query(speaks_postgres ? sql::with_postgres_shape(named) : named);
+  sql::QueryPtr resolved =
+      with_overloads_chosen(speaks_postgres ? sql::with_postgres_shape(named) : named);
   if (environment_.parameter_types)
     resolved = without_parameters(resolved, probe, *environment_.parameter_types);
   return translated(with_typed_constants(resolved, probe));
@@ -93,7 +97,11 @@ sql::QueryPtr Resolver::resolve_and_translate(const sql::QueryPtr& parsed) {
 
 sql::QueryPtr Resolver::translated(const sql::QueryPtr& resolved) {
   sql::Translation translation{environment_.dialect, transaction_.connection(), reads_json_};
-  sql::QueryPtr result = sql::translate(resolved, translation);
+  sql::QueryPtr result =
+      sql::translate(environment_.dialect == sql::Dialect::Snowflake
+                         ? sql::dialects::snowflake::with_week_rules(resolved, environment_.week)
+                         : resolved,
+                     translation);
   reads_json_ = translation.reads_json;
   append(prepared_.warnings, translation.warnings);
   return result;
@@ -116,6 +124,7 @@ Resolver Resolver::inside(const catalog::Object& object, Offset use) {
   Environment inner = Environment::of(object.definition);
   inner.pins = environment_.pins;
   inner.now = environment_.now;
+  inner.configs = environment_.configs;
   return {transaction_, inner, prepared_, path};
 }
 
@@ -127,7 +136,9 @@ sql::QueryPtr Resolver::query(const sql::QueryPtr& node) {
   const size_t outer_tables = qualified_tables_.size();
   collect_qualified(node->from, qualified_tables_);
   const auto outer_hidden = std::exchange(hidden_from_star_, {});
+  const sql::Query* outer_scope = std::exchange(scope_, node.get());
   sql::Query result = *ScopedRewriter::query(node);
+  scope_ = outer_scope;
   result.items = sql::named_as_written(result.items, node->items);
   if (!hidden_from_star_.empty())
     result.items =
@@ -171,7 +182,8 @@ sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
     if (node->id != 0 || catalog().find(name, Kind::Sequence, path_)) return call(sql::share(next));
   }
   if (node->kind == ExprKind::Name) return without_schema(node);
-  if (node->kind == ExprKind::Call) return call(node);
+  if (node->kind == ExprKind::Call) return call(with_star_arguments(node));
+  if (sql::ExprPtr value = session_config(node)) return value;
   const sql::ExprPtr result = Rewriter::expr(node);
   return environment_.dialect == sql::Dialect::Snowflake ? comparing_names(*node, result) : result;
 }
@@ -179,10 +191,14 @@ sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
 sql::TablePtr Resolver::table(const sql::TablePtr& node) {
   if (!node->sample.empty()) untracked("it takes a random sample");
   if (node->translated || node->kind == TableKind::Stored) {
-    if (const auto table = catalog().find(node->table)) note_columns(*table);
-    return node;
+    const catalog::ObjectPtr table = catalog().find(node->table);
+    if (table) note_columns(*table);
+    return table && !node->translated && !table->table().virtual_columns.empty()
+               ? sql::share(with_virtual_columns(*table, *node))
+               : node;
   }
-  if (node->kind == TableKind::Pivot) return sql::share(with_pivot_values(*Rewriter::table(node)));
+  if (node->kind == TableKind::Pivot) return sql::share(pivot(*Rewriter::table(node)));
+  if (node->kind == TableKind::Join) return joined(node);
   if (node->kind == TableKind::Named && is_cte(node->name)) return node;
   if (node->kind != TableKind::Named && node->kind != TableKind::Function)
     return Rewriter::table(node);
@@ -192,6 +208,11 @@ sql::TablePtr Resolver::table(const sql::TablePtr& node) {
       node->kind == TableKind::Named ? named({node->name, node->offset}) : function(*node);
   if (!node->alias.empty()) result.alias = node->alias;
   result.column_aliases = node->column_aliases;
+  // The only row that a lone FLATTEN reads has the number 1.
+  if (result.function && has_seq(*result.function) && scope_ && scope_->from == node &&
+      (reads_seq_of(*node, nullptr) ||
+       (environment_.sql_version > 0 && node->column_aliases.empty())))
+    result.function = with_seq(result.function, {sql::integer(1)});
   result.sample = node->sample;
   result.offset = node->offset;
   for (size_t i = first_hidden; i < hidden_from_star_.size(); ++i)

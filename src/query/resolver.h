@@ -1,11 +1,36 @@
 #pragma once
 
+#include "catalog/routines.h"
 #include "query/prepare.h"
 #include "query/scoped_rewriter.h"
 
 namespace ingot::query {
 
+/// The table functions and the scalar ones that SessionFunctions answers.
+inline constexpr const char* kSessionTables = "result_scan directory infer_schema validate";
+inline constexpr const char* kSessionValues =
+    "get_ddl getvariable system$pipe_status system$set_return_value "
+    "system$get_predecessor_return_value system$current_user_task_name "
+    "system$get_task_graph_config system$task_runtime_info";
+
 inline constexpr const char* kBoundary = "dynamic_table_refresh_boundary";
+
+/// The calls of overloaded functions in one query. Which overload each means depends on types, so
+/// the query is resolved with probes until the choices stay the same.
+struct OverloadChoices {
+  struct Choice {
+    int probe_id = 0;
+    std::vector<catalog::ObjectPtr> callable;
+    catalog::Arguments arguments;
+    Offset offset = kNoOffset;
+    /// Null until the types are known.
+    catalog::ObjectPtr chosen;
+    size_t passes = 0;
+  };
+  /// By the call's text, and the functions that enclose it.
+  std::map<std::string, Choice> calls;
+  bool are_final = false;
+};
 
 /// Replaces the names of tables, views, streams and functions by what they stand for.
 class Resolver final : public ScopedRewriter {
@@ -40,7 +65,7 @@ class Resolver final : public ScopedRewriter {
   sql::TableRef stored(const catalog::Object& table, catalog::Version version);
   sql::TableRef view(const catalog::Object& view, Offset use);
   sql::TableRef recomputed(const catalog::Object& object, Offset use);
-  sql::TableRef with_pivot_values(sql::TableRef node);
+  sql::TableRef with_virtual_columns(const catalog::Object& table, sql::TableRef rows);
   catalog::TableState state_to_read(ObjectId table);
   void note_columns(const catalog::Object& table);
 
@@ -48,12 +73,43 @@ class Resolver final : public ScopedRewriter {
   sql::ExprPtr call(const sql::ExprPtr& node);
   sql::ExprPtr sequence_call(const sql::ExprPtr& node);
   sql::ExprPtr setting(const sql::ExprPtr& node);
-  sql::ExprPtr user_function(const catalog::Object& function, const sql::ExprPtr& node);
+  sql::ExprPtr session_config(const sql::ExprPtr& node);
+  /// Throws where there is no session.
+  SessionFunctions& session_for(const sql::Expr& call);
+
+  // resolve_functions.cpp
+  /// The overload that a call means, and a probe of its arguments if that is still in doubt.
+  struct Callee {
+    catalog::ObjectPtr function;
+    sql::ExprPtr probe;
+  };
+  catalog::ObjectPtr find_function(const sql::Expr& call);
+  Callee callee_of(const catalog::Object& namesake, const sql::ExprPtr& written,
+                   const sql::Exprs& arguments);
+  /// Resolves the query as often as it takes to choose its overloads.
+  sql::QueryPtr with_overloads_chosen(const sql::QueryPtr& parsed);
+  bool choose_overloads(const sql::QueryPtr& probing);
+  sql::ExprPtr user_function(const catalog::Object& namesake, const sql::ExprPtr& written);
+  sql::ExprPtr inlined(const catalog::Object& function, const sql::Exprs& arguments, Offset use);
+  sql::TableRef table_function(const catalog::Object& namesake, const sql::ExprPtr& written);
+  Resolver inside_function(const catalog::Object& function, Offset use);
+
+  // resolve_columns.cpp, for what depends on the columns of a FROM clause
+  Fields columns_of(const sql::ExprPtr& star, const sql::TablePtr& resolved);
+  sql::ExprPtr with_star_arguments(const sql::ExprPtr& call);
+  sql::TableRef pivot(sql::TableRef node);
+  std::vector<sql::PivotEntry> pivot_values(const sql::TablePtr& rows, const sql::PivotAxis& axis,
+                                            const std::string& clause);
+  void name_as_snowflake_does(sql::PivotAxis& axis, const sql::TablePtr& rows);
+  sql::TablePtr joined(const sql::TablePtr& node);
+  bool reads_seq_of(const sql::TableRef& function, const sql::TablePtr& left);
+  sql::TablePtr with_row_numbers(const sql::TablePtr& rows, sql::Exprs& numbers);
 
   // resolve_history.cpp
   sql::TableRef versioned(const sql::Expr& call);
   sql::TableRef changes_in_refresh(const catalog::Object& table, const sql::Expr& call);
   sql::TableRef table_changes(const sql::Expr& call);
+  sql::TableRef changes_of_view(const catalog::Object& view, const sql::Expr& call);
   sql::TableRef stream(const catalog::Object& stream, Offset use);
   catalog::ObjectPtr table_with_history(const sql::Name& name);
 
@@ -69,7 +125,17 @@ class Resolver final : public ScopedRewriter {
   std::vector<Strings> hidden_from_star_;
   /// Tables in scope that were written with their schema.
   Strings qualified_tables_;
+  /// The whole query as it was written, and the SELECT that is being resolved.
+  sql::QueryPtr whole_;
+  const sql::Query* scope_ = nullptr;
+  /// Shared with the resolvers of the functions that the query calls.
+  std::shared_ptr<OverloadChoices> overloads_ = std::make_shared<OverloadChoices>();
+  int row_numbers_ = 0;
 };
+
+/// Whether the table function can have a SEQ column, and the call that gives it one.
+bool has_seq(const sql::Expr& function);
+sql::ExprPtr with_seq(const sql::ExprPtr& function, const sql::Exprs& row_numbers);
 
 /// A subquery that is already in DuckDB's meaning, so that translation leaves it alone.
 sql::TableRef translated_table(sql::QueryPtr query, std::string alias);

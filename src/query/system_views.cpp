@@ -4,10 +4,12 @@
 #include "query/access.h"
 #include "query/activity.h"
 #include "query/dependencies.h"
+#include "query/history/task_views.h"
 #include "query/indexes.h"
 #include "query/information_schema.h"
 #include "query/postgres/pg_catalog.h"
 #include "sql/build.h"
+#include "sql/dialects/rule.h"
 #include "sql/parse.h"
 
 namespace ingot::query {
@@ -130,6 +132,18 @@ sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
   return rows.query();
 }
 
+sql::QueryPtr builtin_functions(const Catalog& /*catalog*/, ObjectId /*database*/) {
+  RowsBuilder rows("dialect name is_supported:BOOLEAN");
+  for (const auto& [dialect, book] : {std::pair("snowflake", &sql::dialects::snowflake_rules()),
+                                      std::pair("singdata", &sql::dialects::singdata_rules())}) {
+    for (const auto& name : book->reserved_names()) {
+      if (!name.starts_with('_'))
+        rows.add({string(dialect), string(upper(name)), sql::boolean(book->has_rules_for(name))});
+    }
+  }
+  return rows.query();
+}
+
 /// The views that do not follow from the catalog.
 constexpr const char* kActivity = "sys.activity";
 constexpr const char* kIndexes = "sys.indexes";
@@ -144,6 +158,9 @@ const std::map<std::string, ViewMaker>& system_views() {
                                                     {"sys.load_errors", load_errors},
                                                     {"sys.quality_history", quality_history},
                                                     {"sys.pipes", pipes},
+                                                    {"sys.tasks", task_rows},
+                                                    {"sys.task_history", task_history_rows},
+                                                    {"sys.functions", builtin_functions},
                                                     {"sys.objects", objects}};
   return all;
 }

@@ -67,6 +67,18 @@ void Monitor::observe(const catalog::Catalog& catalog, const catalog::RefreshRec
           {record.table, "stale", "stale: older than " + format_duration(schedule.period)});
 }
 
+void Monitor::observe(const catalog::Catalog& catalog, const catalog::TaskRecord& record) {
+  const std::scoped_lock lock(mutex_);
+  ++task_runs_[{record.task, record.state}];
+  if (record.state == catalog::TaskState::Skipped) return;
+  settings_.log(fmt::format("task {} {} {} ms{}", catalog.display_name(record.task),
+                            to_string(record.state),
+                            (record.end - record.start) / std::chrono::milliseconds(1),
+                            record.error ? " " + record.error->message() : ""));
+  if (record.state == catalog::TaskState::Failed && record.error)
+    raise(catalog, {record.task, "failed", "failed: " + record.error->message()});
+}
+
 void Monitor::set_pipe_fault(ObjectId pipe, const std::string& message) {
   const std::scoped_lock lock(mutex_);
   message.empty() ? static_cast<void>(pipe_faults_.erase(pipe))
@@ -134,7 +146,8 @@ std::string Monitor::metrics() const {
         replace_all(replace_all(catalog->display_name(table), "\\", "\\\\"), "\"", "\\\""), "\n",
         "\\n");
     families[name] +=
-        name + "{table=\"" + escaped + "\"" + labels + "} " +
+        name + (catalog->get(table).kind == catalog::Kind::Task ? "{task=\"" : "{table=\"") +
+        escaped + "\"" + labels + "} " +
         (value == std::trunc(value) ? std::to_string(std::llround(value)) : std::to_string(value)) +
         "\n";
   };
@@ -164,6 +177,17 @@ std::string Monitor::metrics() const {
     add("ingot_refresh_failures_total", id,
         count(id, catalog::RefreshState::Failed) +
             count(id, catalog::RefreshState::UpstreamFailed));
+  }
+  for (const auto& task : catalog->live(catalog::Kind::Task)) {
+    const auto runs = [&](catalog::TaskState state) {
+      return task_runs_.contains({task->id, state})
+                 ? static_cast<double>(task_runs_.at({task->id, state}))
+                 : 0.0;
+    };
+    add("ingot_task_runs_total", task->id, runs(catalog::TaskState::Succeeded));
+    add("ingot_task_failures_total", task->id, runs(catalog::TaskState::Failed));
+    add("ingot_task_problems", task->id,
+        static_cast<double>(std::ranges::count(problems_, task->id, &session::Problem::object)));
   }
   return join(mapped(families,
                      [](const auto& family) {

@@ -14,6 +14,7 @@ class Monitor {
       : instance_(instance), settings_(settings) {}
 
   void observe(const catalog::Catalog& catalog, const catalog::RefreshRecord& record);
+  void observe(const catalog::Catalog& catalog, const catalog::TaskRecord& record);
   /// An empty message says that the pipe works again.
   void set_pipe_fault(catalog::ObjectId pipe, const std::string& message);
   /// Looks for problems if a check is due, and sends the next queued alert.
@@ -33,6 +34,7 @@ class Monitor {
   std::vector<session::Problem> problems_;
   std::map<catalog::ObjectId, std::string> pipe_faults_;
   std::map<std::pair<catalog::ObjectId, catalog::RefreshState>, int64_t> refreshes_;
+  std::map<std::pair<catalog::ObjectId, catalog::TaskState>, int64_t> task_runs_;
   /// The problems already reported. One is reported again only after it has gone away.
   std::set<std::pair<catalog::ObjectId, std::string>> reported_;
   std::deque<std::string> alerts_;

@@ -1,5 +1,8 @@
 #include "server/server.h"
 
+#include "refresh/schedule/task_schedule.h"
+#include "session/tasks/graph_runner.h"
+
 #include "exchange/publishing.h"
 #include "server/postgres/conversation.h"
 #include "storage/purge.h"
@@ -56,7 +59,7 @@ void Server::set_stage(refresh::Refresher::Server stage) {
 }
 
 // The scheduler looks ten times in the shortest lag, and never waits for a refresh.
-void Server::dispatch_refreshes(storage::Connection& connection) {
+void Server::dispatch(storage::Connection& connection) {
   const Time now = instance_.warehouse.now();
   if (now < next_dispatch_) return;
   Duration pause = kLongestDispatchPause;
@@ -65,9 +68,30 @@ void Server::dispatch_refreshes(storage::Connection& connection) {
       pause = std::min(pause, period / 10);
   }
   next_dispatch_ = now + pause - kTick / 2;
+  dispatch_tasks(now);
   if (auto due = instance_.refresher.lease_due(connection, kSlack)) {
     refreshes_->start([this, leased = std::move(*due)](storage::Connection& own) {
       instance_.refresher.refresh(own, leased, refresh::Trigger::Scheduled);
+    });
+  }
+}
+
+void Server::dispatch_tasks(Time now) {
+  for (const auto& root : refresh::due_tasks(*instance_.warehouse.catalog(), now)) {
+    const session::TaskRuns::Lock lock = instance_.tasks.try_lock(root->id);
+    if (!lock) continue;
+    refreshes_->start([this, root, lock](storage::Connection& own) {
+      const auto log = [this](const sql::Diagnostic& diagnostic) {
+        if (diagnostic.level == sql::Diagnostic::Level::Warning)
+          settings_.log("warning " + diagnostic.message);
+      };
+      try {
+        session::GraphRunner(instance_, own.activity(), root, log).run_if_due();
+      } catch (const Error&) {
+        // A run that cannot be recorded, as on a full disk, is due again at once.
+        if (!own.activity().is_cancelled()) std::this_thread::sleep_for(std::chrono::seconds(1));
+        throw;
+      }
     });
   }
 }
@@ -79,6 +103,7 @@ Server::~Server() {
   postgres_.reset();
   http_.reset();
   instance_.refresher.observer = nullptr;
+  instance_.tasks.observer = nullptr;
 }
 
 void Server::open() {
@@ -86,11 +111,14 @@ void Server::open() {
                                         const refresh::Refreshed& result) {
     monitor_.observe(catalog, result.record);
   };
+  instance_.tasks.observer = [this](const catalog::Catalog& catalog,
+                                    const catalog::TaskRecord& record) {
+    monitor_.observe(catalog, record);
+  };
   set_stage(refresh::Refresher::Server::Running);
   storage::Warehouse& warehouse = instance_.warehouse;
-  background_tasks_.emplace_back(
-      warehouse, settings_, kTick,
-      [this](storage::Connection& connection) { dispatch_refreshes(connection); });
+  background_tasks_.emplace_back(warehouse, settings_, kTick,
+                                 [this](storage::Connection& connection) { dispatch(connection); });
   background_tasks_.emplace_back(warehouse, settings_, milliseconds(500),
                                  [this](storage::Connection& /*connection*/) { pipes_->poll(); });
   background_tasks_.emplace_back(

@@ -25,7 +25,8 @@ class Server {
  private:
   std::string address(int port) const;
   void set_stage(refresh::Refresher::Server stage);
-  void dispatch_refreshes(storage::Connection& connection);
+  void dispatch(storage::Connection& connection);
+  void dispatch_tasks(Time now);
 
   session::Instance& instance_;
   Settings settings_;

@@ -7,6 +7,7 @@
 #include "query/history/history.h"
 #include "session/statements.h"
 #include "session/variables.h"
+#include "sql/constants.h"
 #include "storage/plain_views.h"
 #include "storage/purge.h"
 
@@ -17,6 +18,17 @@ bool wants_columns_only(const sql::Statement& statement) {
   const auto* select = std::get_if<sql::Select>(&statement.action);
   const auto* write = std::get_if<sql::Write>(&statement.action);
   return (select && select->wants_columns_only) || (write && write->wants_columns_only);
+}
+
+// Such a statement's few rows are always read as text, so that RESULT_SCAN has them.
+bool is_listing(const sql::Statement& statement) {
+  return std::visit(
+      []<class Action>(const Action& /*action*/) {
+        return std::is_same_v<Action, sql::Show> || std::is_same_v<Action, sql::Describe> ||
+               std::is_same_v<Action, sql::ListFiles> || std::is_same_v<Action, sql::CopyInto> ||
+               std::is_same_v<Action, sql::Unload> || std::is_same_v<Action, sql::RemoveFiles>;
+      },
+      statement.action);
 }
 
 }  // namespace
@@ -31,7 +43,7 @@ bool changes_the_warehouse(const sql::Statement& statement) {
 State State::first(const SessionOptions& options) {
   State state{.chosen_dialect = options.dialect, .folder = options.folder};
   for (const auto& [name, value] : options.variables)
-    state.variables[lower(name)] = string_literal(value);
+    state.variables[lower(name)] = sql::string_literal(value);
   return state;
 }
 
@@ -129,7 +141,9 @@ std::optional<Rows> Session::run(const Parsed& parsed) {
   if (state_.search_path)
     state_.follow_search_path(*(explicit_ ? explicit_->peek() : instance_.warehouse.catalog()));
   for (const auto& said : statement.diagnostics) diagnostic(said);
-  std::optional<Rows> rows = run_and_commit(parsed);
+  if (const auto* script = std::get_if<sql::Scripted>(&statement.action))
+    return run_script(*script);
+  std::optional<Rows> rows = kept(parsed, run_and_commit(parsed));
   if (explicit_ || !changes_the_warehouse(statement)) return rows;
   publish(statement);
   try {
@@ -139,6 +153,27 @@ std::optional<Rows> Session::run(const Parsed& parsed) {
                 "the statement is done, but old history could not be purged: " + error.message()});
   }
   return rows;
+}
+
+std::optional<Rows> Session::kept(const Parsed& parsed, std::optional<Rows> rows) {
+  auto counts = std::exchange(state_.counts, std::nullopt);
+  if (wants_columns_only(parsed.statement)) return rows;
+  if (rows && is_listing(parsed.statement)) return kept({rows->fields, rows->values.all_rows()});
+  const std::string& id = state_.statement_ids.back();
+  const int64_t erasures = instance_.warehouse.erasures;
+  if (!rows && counts) state_.results.keep(id, std::move(*counts), erasures);
+  if (rows && !options_.keeps_types)
+    state_.results.watch(id, rows->fields, rows->values, options_.nested_style, erasures);
+  return rows;
+}
+
+Rows Session::kept(Table table) {
+  state_.results.keep(state_.statement_ids.back(), table, instance_.warehouse.erasures);
+  const auto is_nested = [](const Field& field) { return field.type.is_nested(); };
+  if (!options_.keeps_types && std::ranges::none_of(table.fields, is_nested))
+    return {table.fields, duck::Result(std::move(table.rows))};
+  const TextRows texts(table, NestedStyle::Json);
+  return {table.fields, connection_.local().run(as_texts(texts.query(), table.fields, options_))};
 }
 
 void Session::require_not_aborted() const {
@@ -156,6 +191,8 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
   last_registration_ = registration;
   std::optional<Rows> rows;
   std::function<void()> after_commit;
+  const std::optional<SessionOptions> for_listing =
+      is_listing(parsed.statement) ? std::optional(reading_texts(options_)) : std::nullopt;
   // A snapshot that was taken to describe a write would make that write conflict with others.
   const bool joins =
       explicit_ && (explicit_->has_snapshot() || !wants_columns_only(parsed.statement));
@@ -163,8 +200,15 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
     // A lease must outlast the transaction's commit.
     std::shared_ptr<storage::Lease> lease;
     const auto implicit = std::make_shared<storage::Transaction>(connection_);
-    Context context{instance_,      connection_, joins ? *explicit_ : *implicit, state_, options_,
-                    parsed.dialect, text_,       explicit_ != nullptr,           lease};
+    Context context{instance_,
+                    connection_,
+                    joins ? *explicit_ : *implicit,
+                    state_,
+                    for_listing ? *for_listing : options_,
+                    parsed.dialect,
+                    text_,
+                    explicit_ != nullptr,
+                    lease};
     context.is_postgres = parsed.is_postgres;
     context.parameter_types = parsed.parameter_types;
     rows = run_statement(context, parsed.statement);
@@ -175,7 +219,7 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
     } else {
       joins ? explicit_->drop_scratch() : implicit->commit();
     }
-    if (!wants_columns_only(parsed.statement))
+    if (!wants_columns_only(parsed.statement) && !parsed.is_expression)
       note_statement(context.committed ? context.committed : implicit->commit_time());
     after_commit = std::move(context.after_commit);
   });

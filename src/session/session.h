@@ -3,6 +3,8 @@
 #include <functional>
 
 #include "refresh/schedule/refresher.h"
+#include "session/results.h"
+#include "session/tasks/task_runs.h"
 #include "storage/temporary_objects.h"
 
 namespace ingot::session {
@@ -13,14 +15,11 @@ struct Instance {
 
   storage::Warehouse warehouse;
   refresh::Refresher refresher;
+  TaskRuns tasks;
 };
 
 /// A value as text; unset for NULL.
 using duck::Cell;
-
-/// How lists, structs and maps are written as text. Postgres is like Json, except that a list
-/// which Postgres has an array type for is a JSON array of each element's text.
-enum class NestedStyle { Sql, Json, Postgres };
 
 struct SessionOptions {
   /// If unset, the dialect is Snowflake's, or Singdata's for a definition that has Singdata's
@@ -71,6 +70,14 @@ struct State {
   Strings statement_ids;
   /// The count of the last INSERT, UPDATE, DELETE or MERGE.
   int64_t rows_affected = 0;
+  /// Those counts as Snowflake returns them, until the statement's end puts them in `results`.
+  std::optional<Table> counts;
+  KeptResults results;
+  sql::WeekRules week;
+  /// The values of SET dt.args.name.
+  catalog::Configs configs;
+  /// Set in the session of a task.
+  const RunningTask* task = nullptr;
   /// Where relative paths start; empty for the working directory.
   std::string folder;
   /// The session's number in sys.activity.
@@ -105,6 +112,8 @@ struct Parsed {
   /// See query::Environment.
   bool is_postgres = false;
   std::map<int, Type>* parameter_types = nullptr;
+  /// Set for a query that computes a block's expression, which gets no id and keeps no result.
+  bool is_expression = false;
 };
 
 bool changes_the_warehouse(const sql::Statement& statement);
@@ -155,9 +164,15 @@ class Session {
   storage::Connection& connection() { return connection_; }
 
  private:
+  friend class ScriptHost;
+
   std::optional<Rows> guarded(const std::function<std::optional<Rows>()>& work);
   std::optional<Rows> run(const Parsed& parsed);
   std::optional<Rows> run_and_commit(const Parsed& parsed);
+  std::optional<Rows> run_script(const sql::Scripted& script);
+  /// Keeps the result of the statement that has just run, and returns it in the caller's form.
+  std::optional<Rows> kept(const Parsed& parsed, std::optional<Rows> rows);
+  Rows kept(Table table);
   /// Runs BEGIN, COMMIT or ROLLBACK. Returns the time of the commit, if there was one.
   std::optional<Time> control(sql::TransactionControl control);
   void control(const sql::Savepoint& savepoint);

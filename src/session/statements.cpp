@@ -2,6 +2,7 @@
 
 #include "query/dependencies.h"
 #include "query/postgres/pg_types.h"
+#include "session/scripts/functions.h"
 #include "sql/build.h"
 #include "sql/parse.h"
 
@@ -10,8 +11,8 @@ namespace {
 
 void run(Context& /*context*/, const sql::NoEffect& /*statement*/) {}
 void run(Context& /*context*/,
-         const std::variant<sql::TransactionControl, sql::Savepoint>& /*control*/) {
-  throw internal_error("the session ends transactions itself");
+         const std::variant<sql::TransactionControl, sql::Savepoint, sql::Scripted>& /*control*/) {
+  throw internal_error("the session ends transactions and runs blocks itself");
 }
 
 void lock_seen(Context& context, const ObjectPtr& seen, Kind kind, const std::string& statement) {
@@ -50,12 +51,23 @@ query::Environment Context::environment() {
           .other_schemas = state.other_schemas,
           .session_key = state.path().session,
           .settings = state.client_settings,
-          .parameter_types = parameter_types};
+          .parameter_types = parameter_types,
+          .week = state.week,
+          .configs = state.configs,
+          .session_functions = session_functions_of(*this)};
 }
 
 catalog::Definition Context::definition(std::string sql, ObjectId home) const {
-  return {std::move(sql), dialect,      state.time_zone,     home,
-          state.schema,   state.folder, options.is_confined, state.other_schemas};
+  return {.text = std::move(sql),
+          .dialect = dialect,
+          .time_zone = state.time_zone,
+          .schema = home,
+          .session_schema = state.schema,
+          .folder = state.folder,
+          .is_confined = options.is_confined,
+          .other_schemas = state.other_schemas,
+          .sql_version = catalog::kSqlVersion,
+          .week = state.week};
 }
 
 query::Prepared Context::prepare(const sql::QueryPtr& parsed) {
@@ -73,11 +85,18 @@ Rows Context::rows_of(const sql::QueryPtr& prepared) {
 }
 
 Rows Context::rows_of(const sql::QueryPtr& prepared, Fields fields) {
-  const sql::QueryPtr texts = as_texts(connection.engine().collected(prepared), fields);
+  const sql::QueryPtr texts = as_texts(connection.engine().collected(prepared), fields, options);
   return {std::move(fields), transaction.run(texts)};
 }
 
-sql::QueryPtr Context::as_texts(const sql::QueryPtr& prepared, const Fields& fields) const {
+SessionOptions reading_texts(SessionOptions options) {
+  options.keeps_types = options.streams = false;
+  options.nested_style = NestedStyle::Json;
+  return options;
+}
+
+sql::QueryPtr as_texts(const sql::QueryPtr& prepared, const Fields& fields,
+                       const SessionOptions& options) {
   if (options.keeps_types) return prepared;
   Strings columns;
   sql::Exprs texts;

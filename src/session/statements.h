@@ -42,8 +42,6 @@ struct Context {
   Rows rows_of(const sql::QueryPtr& prepared);
   Rows rows_of(const sql::QueryPtr& prepared, Fields fields);
   Rows rows_of(const query::RowsBuilder& rows);
-  /// Casts each column of the query to text, unless the session keeps types.
-  sql::QueryPtr as_texts(const sql::QueryPtr& prepared, const Fields& fields) const;
 
   /// Takes the write lock of the named object, and then looks the object up. Null if there is none.
   ObjectPtr lock_if_exists(const sql::Name& name, Kind kind);
@@ -67,6 +65,12 @@ struct Context {
   void refuse_in_transaction(const std::string& what) const;
 };
 
+/// Casts each column of the query to text, unless the session keeps types.
+sql::QueryPtr as_texts(const sql::QueryPtr& prepared, const Fields& fields,
+                       const SessionOptions& options);
+/// The options under which a statement's rows can be read into a Table.
+SessionOptions reading_texts(SessionOptions options);
+
 std::optional<Rows> run_statement(Context& context, const sql::Statement& statement);
 
 // select.cpp and data_statements.cpp
@@ -76,6 +80,12 @@ std::optional<Rows> run(Context& context, const sql::Write& write);
 void run(Context& context, const sql::Restore& restore);
 void run(Context& context, const sql::CopyTo& copy);
 void run(Context& context, const sql::Checkpoint& checkpoint);
+
+/// Throws unless DML may write the table, which the statement calls `name`.
+void require_writable(const Object& table, const sql::Name& name);
+
+// multi_insert.cpp
+void run(Context& context, const sql::MultiInsert& insert);
 
 // erase.cpp and backup.cpp
 Rows run(Context& context, const sql::Erase& statement);
@@ -104,6 +114,21 @@ Rows run(Context& context, const sql::FileQuery& query);
 Rows run(Context& context, const sql::ListFiles& list);
 Rows run(Context& context, const sql::PutFiles& put);
 
+Rows run(Context& context, const sql::RemoveFiles& remove);
+/// Calls `use` with the SELECT over the files as a prepared query, and the files' names.
+void select_from_files(Context& context, const sql::FileQuery& query,
+                       const std::function<void(const sql::QueryPtr&, const Strings&)>& use);
+
+// unload.cpp and validation.cpp
+Rows run(Context& context, const sql::Unload& unload);
+/// Unset unless the COPY has a VALIDATION_MODE.
+std::optional<Rows> validate(Context& context, const sql::CopyInto& copy);
+/// The bad rows of a table's loads that meet a condition on the load history.
+sql::QueryPtr load_errors_of(ObjectId table, const sql::ExprPtr& condition);
+
+// task_statements.cpp
+void run(Context& context, const sql::ExecuteTask& execute);
+
 // pipes.cpp
 Rows run(Context& context, const sql::RunPipe& statement);
 
@@ -112,9 +137,14 @@ Rows run(Context& context, const sql::Show& show);
 Rows run(Context& context, const sql::Describe& describe);
 
 // settings.cpp
-void run(Context& context, const sql::SetSetting& set);
+void run(Context& context, const sql::SetSettings& set);
 void run(Context& context, const sql::SetVariables& set);
 void run(Context& context, const sql::Use& use);
+/// Applies WEEK_START or WEEK_OF_YEAR_POLICY. Returns false for any other setting.
+bool set_week_rule(sql::WeekRules& week, const std::string& name, const std::string& value,
+                   Offset offset);
+/// Throws unless a format such as DATE_INPUT_FORMAT reads text as AUTO does.
+void require_automatic_format(const std::string& name, const std::string& value, Offset offset);
 /// Reads a value of STATEMENT_TIMEOUT_IN_SECONDS.
 Duration timeout_in_seconds(const std::string& value, Offset offset);
 

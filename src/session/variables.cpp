@@ -1,7 +1,8 @@
 #include "session/variables.h"
 
 #include "base/ranges.h"
-#include "sql/cursor.h"
+#include "sql/constants.h"
+#include "sql/statements/statement.h"
 
 namespace ingot::session {
 namespace {
@@ -40,6 +41,8 @@ std::string with_variables(const std::string& statement,
                            const std::map<std::string, std::string>& variables,
                            sql::Dialect dialect) {
   sql::Cursor cursor({statement, 0}, dialect);
+  // A block's statements get their values as each one runs.
+  if (sql::sees_scripted(cursor)) return statement;
   std::string result;
   size_t copied = 0;
   while (!cursor.at_end()) {
@@ -52,7 +55,7 @@ std::string with_variables(const std::string& statement,
     const sql::Token& first = cursor.next();
     if (!is_variable && (!names_object || value.kind != TokenKind::String)) continue;
     std::string replacement =
-        is_variable ? value_of(cursor, value, variables) : string_literal(value.text);
+        is_variable ? value_of(cursor, value, variables) : sql::string_literal(value.text);
     if (names_object) {
       replacement = as_name(sql::next_token(replacement, 0, dialect).text, cursor.offset_of(value));
       cursor.rewind(cursor.position() + 3);
@@ -61,11 +64,6 @@ std::string with_variables(const std::string& statement,
     copied = cursor.previous().end;
   }
   return result + statement.substr(copied);
-}
-
-std::string string_literal(const std::string& value) {
-  const std::string quoted = "'" + replace_all(replace_all(value, "\\", "\\\\"), "'", "''") + "'";
-  return contains(value, '\\') ? "E" + quoted : quoted;
 }
 
 }  // namespace ingot::session

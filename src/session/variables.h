@@ -12,7 +12,4 @@ std::string with_variables(const std::string& statement,
                            const std::map<std::string, std::string>& variables,
                            sql::Dialect dialect);
 
-/// A constant that reads as `value` in every dialect.
-std::string string_literal(const std::string& value);
-
 }  // namespace ingot::session

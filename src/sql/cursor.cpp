@@ -113,6 +113,13 @@ std::string Cursor::string() {
   return next().text;
 }
 
+Fragment Cursor::string_fragment() {
+  const Token& token = peek();
+  const std::string text = string();
+  if (!raw(token).starts_with('$') || fragment_.offset == kNoOffset) return {text};
+  return {text, offset_of(token) + static_cast<Offset>((raw(token).size() - text.size()) / 2)};
+}
+
 int64_t Cursor::integer() {
   const auto number = parse_integer(peek().text);
   if (!number) throw expected("a whole number");

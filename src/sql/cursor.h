@@ -11,6 +11,9 @@ namespace ingot::sql {
 struct Name {
   Strings parts;
   Offset offset = kNoOffset;
+  /// Where the name picks one overload of a routine: each parameter's `type_family`, as in
+  /// "(NUMBER, VARCHAR)".
+  std::string signature;
 
   std::string text() const { return join(parts, "."); }
 };
@@ -60,6 +63,8 @@ class Cursor {
   Fragment required(const std::string& what, std::initializer_list<std::string_view> stops = {});
   /// Consumes a pair of parentheses, and returns the text between them.
   Fragment parenthesized();
+  /// Consumes a string, and returns its text. Only a string between dollar signs keeps its offset.
+  Fragment string_fragment();
   /// The text from the token at `position` to the last one consumed.
   Fragment since(size_t position) const;
 

@@ -15,6 +15,16 @@ inline bool is_warehouse(Dialect dialect) {
   return dialect == Dialect::Snowflake || dialect == Dialect::Singdata;
 }
 
+/// Snowflake's WEEK_START and WEEK_OF_YEAR_POLICY.
+struct WeekRules {
+  /// From 1 for Monday to 7. With 0, weeks start on Monday and DAYOFWEEK counts from 0 on Sunday.
+  int64_t start = 0;
+  /// With 1, a year's first week has January 1; with 0, four days of that year.
+  int64_t policy = 0;
+
+  bool operator==(const WeekRules&) const = default;
+};
+
 std::string to_string(Dialect dialect);
 Dialect dialect_named(std::string_view name);
 

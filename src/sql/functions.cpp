@@ -28,7 +28,7 @@ constexpr std::string_view kAggregateMacros =
 constexpr std::string_view kVolatile =
     "random uuid uuidv4 uuidv7 gen_random_uuid nextval setval currval setseed write_log sleep_ms "
     "stats "
-    "setval _next_number _cancel_activity _cancel_session "
+    "_volatile_python _next_number _cancel_activity _cancel_session "
     "current_transaction_id current_query_id current_connection_id current_query txid_current "
     "current_setting getvariable getenv current_database current_schema current_schemas "
     "in_search_path ago setval vector_type";

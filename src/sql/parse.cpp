@@ -2,6 +2,7 @@
 
 #include "sql/dialects/singdata/precedence.h"
 #include "sql/duckdb_json/adapter.h"
+#include "sql/hierarchies.h"
 #include "sql/implied_recursion.h"
 #include "sql/token_pass.h"
 
@@ -16,7 +17,9 @@ QueryPtr parse_between(std::string_view prefix, const Fragment& text, std::strin
   parsable << suffix;
   const QueryPtr query = duckdb_json::read_query(parsable);
   if (dialect == Dialect::Singdata) return dialects::singdata::regroup_bitwise(query);
-  return dialect == Dialect::Snowflake ? with_implied_recursion(query) : query;
+  return dialect == Dialect::Snowflake
+             ? with_hierarchies_as_recursion(with_implied_recursion(query))
+             : query;
 }
 
 bool has_only_items_and_from(const Query& query) {

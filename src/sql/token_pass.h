@@ -17,8 +17,16 @@ inline constexpr const char* kAnywhere = "_anywhere";
 /// Wrap the patterns of LIKE ANY and LIKE ALL.
 inline constexpr const char* kAnyOf = "_any_of";
 inline constexpr const char* kAllOf = "_all_of";
-/// The one entry of a PIVOT that lists no values.
-inline constexpr const char* kEveryValue = "_every_value";
+/// Begins the entry of a PIVOT that lists no values. Its ORDER BY or its query may follow.
+inline constexpr const char* kEveryValue = "_every_value ";
+/// Begins the last entry of a PIVOT in Snowflake's form. The value of DEFAULT ON NULL may follow.
+inline constexpr const char* kSnowflakePivot = "_snowflake_pivot ";
+/// `f(t.*)` is `f(_all_columns((SELECT t.*)))`.
+inline constexpr const char* kAllColumns = "_all_columns";
+/// `_connect_by(start, link)` is a condition of the WHERE.
+inline constexpr const char* kConnectBy = "_connect_by";
+/// The named argument of FLATTEN and SPLIT_TO_TABLE that numbers their input rows. It may repeat.
+inline constexpr const char* kSeq = "_seq";
 /// Cast targets that mean more than any of DuckDB's types.
 inline constexpr const char* kVariant = "_variant";
 inline constexpr const char* kArray = "_array";

@@ -136,6 +136,26 @@ WrittenType element_type(Cursor& cursor) {
 
 }  // namespace
 
+std::string type_family(std::string_view type) {
+  constexpr std::string_view kFamilies[] = {
+      "NUMBER DECIMAL NUMERIC TINYINT SMALLINT INT INTEGER BIGINT HUGEINT INT2 INT4 INT8 UTINYINT "
+      "USMALLINT UINTEGER UBIGINT",
+      "FLOAT DOUBLE REAL FLOAT4 FLOAT8",
+      "VARCHAR TEXT STRING CHAR BPCHAR",
+      "BOOLEAN BOOL",
+      "BINARY BLOB BYTEA",
+      "VARIANT JSON",
+      "TIMESTAMP DATETIME",
+      "TIMESTAMP_LTZ TIMESTAMPTZ"};
+  if (type.ends_with(']')) return "ARRAY";
+  if (same_name(type, "TIMESTAMP WITH TIME ZONE")) return "TIMESTAMP_LTZ";
+  const std::string_view word = type.substr(0, type.find_first_of(" ("));
+  for (const std::string_view family : kFamilies) {
+    if (is_one_of(word, family)) return std::string(family.substr(0, family.find(' ')));
+  }
+  return upper(word);
+}
+
 WrittenType read_type(Cursor& cursor) {
   WrittenType type = element_type(cursor);
   if (cursor.dialect() != Dialect::Singdata && cursor.sees("ARRAY") && !cursor.peek(1).is("[") &&

@@ -27,6 +27,10 @@ inline constexpr const char* kOffsetIsLost =
     "a TIMESTAMP_TZ keeps its instant and not its offset, so its date and time are those of the "
     "session's time zone; convert the text to TIMESTAMP_NTZ for the ones that it names";
 
+/// What overloads are told apart by: NUMBER for every exact number, VARCHAR for text of any
+/// length, and so on. `type` is in DuckDB's spelling.
+std::string type_family(std::string_view type);
+
 /// Parses a type, with the meaning that it has in the cursor's dialect.
 WrittenType read_type(Cursor& cursor);
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/ranges.h"
+#include "catalog/routines.h"
 #include "plan/build.h"
 #include "plan/to_query.h"
 #include "sql/print.h"
@@ -279,8 +280,15 @@ void Transaction::validate_names() {
   for (const auto& edit : edits_) {
     const auto* object = std::get_if<catalog::Object>(&edit.value);
     if (!object) continue;
-    const catalog::ObjectPtr holder =
+    catalog::ObjectPtr holder =
         latest->child(object->parent, object->name, object->kind, object->session);
+    if (sql::is_routine(object->kind)) {
+      // Another overload of the name is no obstacle.
+      const auto same = filtered(latest->overloads_of(*object), [&](const auto& other) {
+        return catalog::has_signature(*other, catalog::signature_of(*object));
+      });
+      holder = same.empty() ? nullptr : same[0];
+    }
     if (!object->dropped && holder && holder->session == object->session &&
         working_.find(holder->id) == snapshot_->find(holder->id))
       throw conflict("has taken the name " + object->name);

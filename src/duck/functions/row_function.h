@@ -185,6 +185,7 @@ RowFunctions number_format_functions();
 RowFunctions time_format_functions();
 RowFunctions time_reading_functions();
 RowFunctions variant_functions();
+RowFunctions variant_tree_functions();
 RowFunctions array_functions();
 RowFunctions postgres_functions();
 RowFunctions singdata_functions();

@@ -77,17 +77,29 @@ sql::QueryPtr snowflake_changes(const catalog::Catalog& catalog, const catalog::
   const Columns identity = by_key ? key_columns(table, reading)
                                   : Columns{reading.columns[table.visible_columns().size()]};
 
-  PlanPtr rows;
-  if (kind == ChangeKind::AppendOnly) {
-    const PlanPtr written =
-        storage::written_rows(catalog, reading, span.from.version, span.to.version);
-    rows = delta::added(plan::filter(written, {sql::negation(sql::column(reading.columns.back()))}))
-               .rows;
-  } else {
-    rows = with_copies(delta::consolidate(
-        {signed_changes(catalog, reading, span), delta::Signs::Mixed}, types_of(table, reading)));
-  }
-  sql::Exprs items = named_columns(table, reading);
+  const PlanPtr change =
+      kind == ChangeKind::AppendOnly
+          ? delta::added(inserted_rows(catalog, reading, span)).rows
+          : delta::consolidate({signed_changes(catalog, reading, span), delta::Signs::Mixed},
+                               types_of(table, reading));
+  return as_snowflake_changes(change, named_columns(table, reading), identity, kind, ids);
+}
+
+PlanPtr inserted_rows(const catalog::Catalog& catalog, const Reading& reading,
+                      const ChangeSpan& span) {
+  return plan::filter(storage::written_rows(catalog, reading, span.from.version, span.to.version),
+                      {sql::negation(sql::column(reading.columns.back()))});
+}
+
+catalog::Frontier stream_end(Transaction& transaction, ObjectId stream) {
+  catalog::Frontier end = transaction.catalog().progress(stream).frontier;
+  for (auto& [table, state] : end) state = transaction.snapshot().state(table);
+  return end;
+}
+
+sql::QueryPtr as_snowflake_changes(const PlanPtr& change, sql::Exprs items, const Columns& identity,
+                                   ChangeKind kind, RowIds ids) {
+  const PlanPtr rows = kind == ChangeKind::Net ? with_copies(change) : change;
   items.push_back(sql::aliased(by_action("INSERT", "DELETE"), "METADATA$ACTION"));
   items.push_back(sql::aliased(kind == ChangeKind::Net ? is_paired(identity) : sql::boolean(false),
                                "METADATA$ISUPDATE"));
@@ -112,7 +124,12 @@ sql::QueryPtr singdata_changes(Transaction& transaction, const catalog::Object& 
        delta::removed(storage::removed_rows(catalog, removed, span.from.version, span.to.version))},
       written.columns);
   PlanPtr rows = delta::consolidate(all, types_of(table, written));
-  if (steps == Steps::Consolidated) {
+  if (steps == Steps::Inserts) {
+    const Reading flagged(
+        plan::Scan{table.id, concatenated(written.stored_columns, {stored::kIsUpdate})},
+        concatenated(written.columns, {plan::new_column()}));
+    rows = delta::added(plan::keep(inserted_rows(catalog, flagged, span), written.columns)).rows;
+  } else if (steps == Steps::Consolidated) {
     const ExprPtr weight = sql::column(delta::kWeight);
     const Columns totals = plan::new_columns(2);
     rows = plan::aggregate(all.rows, row,

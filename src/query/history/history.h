@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/prepare.h"
+#include "storage/versions.h"
 
 /// Reading a table's past.
 namespace ingot::query {
@@ -9,7 +10,7 @@ namespace ingot::query {
 sql::Name name_in_string(const sql::Expr& text);
 
 /// A statement's id, made from the time of its commit. Statements inside a transaction have no such
-/// time, and share a placeholder.
+/// time, and get a number.
 std::string statement_id(std::optional<Time> committed);
 
 /// The state that an `_at`, `_before` or `_end` clause means. Throws if that state has expired or
@@ -23,6 +24,11 @@ struct TablePoint {
 };
 TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
                        const Environment& environment);
+
+/// The same for any relation, with the clause itself; that is null if there is none.
+std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(const catalog::Catalog& catalog,
+                                                           const sql::Fragment& text,
+                                                           const Environment& environment);
 
 /// Throws if the changes after `from` have been purged.
 void require_history(const catalog::Catalog& catalog, ObjectId table, catalog::Version from,
@@ -46,8 +52,21 @@ enum class RowIds { Shown, Left };
 sql::QueryPtr snowflake_changes(const catalog::Catalog& catalog, const catalog::Object& table,
                                 const ChangeSpan& span, ChangeKind kind, RowIds ids);
 
-/// Whether a change feed gives the net change over its span, or the change of each version.
-enum class Steps { Consolidated, Each };
+/// The same columns, for a consolidated change whose rows have `identity`.
+sql::QueryPtr as_snowflake_changes(const plan::PlanPtr& change, sql::Exprs items,
+                                   const plan::Columns& identity, ChangeKind kind, RowIds ids);
+
+/// The rows that were inserted in the span, as they were inserted. `reading` must end with
+/// stored::kIsUpdate.
+plan::PlanPtr inserted_rows(const catalog::Catalog& catalog, const storage::Reading& reading,
+                            const ChangeSpan& span);
+
+/// The state of each of a stream's tables up to which the transaction reads it.
+catalog::Frontier stream_end(Transaction& transaction, ObjectId stream);
+
+/// Whether a change feed gives the net change over its span, the change of each version, or only
+/// the inserted rows.
+enum class Steps { Consolidated, Each, Inserts };
 /// Singdata's table_changes: __change_type, __commit_version, __commit_timestamp and the table's
 /// columns.
 sql::QueryPtr singdata_changes(Transaction& transaction, const catalog::Object& table,

@@ -1,6 +1,7 @@
 #include "base/ranges.h"
 #include "query/dependencies.h"
 #include "query/history/history.h"
+#include "query/named_arguments.h"
 #include "query/system_views.h"
 #include "sql/build.h"
 #include "sql/parse.h"
@@ -26,42 +27,6 @@ constexpr const char* kRefreshHistory = R"(
          refresh_trigger, target_lag_sec
   FROM _entries LEFT JOIN _lags USING (table_id))";
 
-/// A call's named arguments.
-class Arguments {
- public:
-  Arguments(Transaction& transaction, const sql::Expr& call, const Environment& environment,
-            std::string_view names)
-      : transaction_(transaction), call_(call), environment_(environment) {
-    for (const auto& arg : call.args) {
-      if (!is_one_of(arg->alias, names))
-        throw invalid(upper(call.text) + " has no such argument",
-                      fmt::format("Its arguments are {}.", join(split(names, ' '), ", ")),
-                      arg->offset);
-    }
-  }
-
-  duck::Cell text(std::string_view key, const char* type = "VARCHAR") const {
-    const ExprPtr value = find(key);
-    return value ? evaluate(transaction_, value, Type(type), environment_) : std::nullopt;
-  }
-
-  std::optional<Time> time(std::string_view key) const {
-    const ExprPtr value = find(key);
-    return value ? std::optional(evaluate_time(transaction_, value, environment_)) : std::nullopt;
-  }
-
- private:
-  ExprPtr find(std::string_view key) const {
-    const auto found = std::ranges::find_if(
-        call_.args, [&](const ExprPtr& arg) { return same_name(arg->alias, key); });
-    return found == call_.args.end() ? nullptr : *found;
-  }
-
-  Transaction& transaction_;
-  const sql::Expr& call_;
-  const Environment& environment_;
-};
-
 ExprPtr lag_seconds(const catalog::Object& table) {
   const Duration period = table.dynamic().schedule.period;
   return period == Duration::zero() ? sql::null() : sql::integer(period / std::chrono::seconds(1));
@@ -79,7 +44,7 @@ ExprPtr any_name(const char* function, const std::string& wanted) {
       }));
 }
 
-sql::QueryPtr refresh_history(Transaction& transaction, const Arguments& arguments) {
+sql::QueryPtr refresh_history(Transaction& transaction, const NamedArguments& arguments) {
   RowsBuilder lags("table_id:BIGINT target_lag_sec:BIGINT");
   for (const auto& table : transaction.catalog().live(Kind::DynamicTable))
     lags.add({sql::integer(table->id), lag_seconds(*table)});
@@ -111,10 +76,7 @@ sql::QueryPtr refresh_history(Transaction& transaction, const Arguments& argumen
 // Singdata's load_history('t'), and Snowflake's COPY_HISTORY(TABLE_NAME => 't', ...).
 sql::QueryPtr load_history(Transaction& transaction, const sql::Expr& call,
                            const Environment& environment) {
-  sql::Expr named = call;
-  if (!named.args.empty() && named.args[0]->alias.empty())
-    named.args[0] = sql::aliased(named.args[0], "TABLE_NAME");
-  const Arguments arguments(transaction, named, environment, "TABLE_NAME START_TIME END_TIME");
+  const NamedArguments arguments(transaction, call, environment, "TABLE_NAME START_TIME END_TIME");
   const catalog::ObjectPtr table =
       transaction.catalog().get(name_in_string(*string(arguments.text("TABLE_NAME").value_or(""))),
                                 Kind::Table, environment.path());
@@ -161,7 +123,7 @@ std::string what_changed(const catalog::Object* before, const catalog::Object& a
   return before->dynamic().warehouse != after.dynamic().warehouse ? "ALTER_WAREHOUSE" : "NONE";
 }
 
-sql::QueryPtr graph_history(Transaction& transaction, const Arguments& arguments) {
+sql::QueryPtr graph_history(Transaction& transaction, const NamedArguments& arguments) {
   const catalog::Catalog& catalog = transaction.catalog();
   const Time as_of = arguments.time("AS_OF").value_or(transaction.time());
   const Time start = arguments.time("HISTORY_START").value_or(as_of);

@@ -65,8 +65,9 @@ TableState by_version(Transaction& transaction, const catalog::Object& table,
 }  // namespace
 
 std::string statement_id(std::optional<Time> committed) {
+  static std::atomic<int64_t> uncommitted = 0;
   return committed ? std::string(kStatement) + std::to_string(to_micros(*committed))
-                   : "in-transaction";
+                   : "in-transaction-" + std::to_string(++uncommitted);
 }
 
 sql::Name name_in_string(const sql::Expr& text) {
@@ -117,19 +118,18 @@ TableState state_at(Transaction& transaction, const catalog::Object& table, cons
                       clause.offset);
   const catalog::ObjectPtr stream =
       transaction.catalog().get(name_in_string(*point), catalog::Kind::Stream, environment.path());
-  TableState offset =
-      transaction.catalog().progress(stream->id).frontier.at(stream->stream().source);
-  if (stream->stream().source != table.id)
-    return by_time(
-        transaction, table,
-        transaction.catalog().progress(stream->id).last_attempt.value_or(stream->created),
-        clause.offset);
+  const catalog::Progress progress = transaction.catalog().progress(stream->id);
+  if (!progress.frontier.contains(table.id))
+    return by_time(transaction, table, progress.last_attempt.value_or(stream->created),
+                   clause.offset);
+  TableState offset = progress.frontier.at(table.id);
   require_history(transaction.catalog(), table.id, offset.version, "Create the stream again.");
   return offset;
 }
 
-TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
-                       const Environment& environment) {
+std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(const catalog::Catalog& catalog,
+                                                           const sql::Fragment& text,
+                                                           const Environment& environment) {
   const sql::TablePtr ref = sql::parse_table(text, environment.dialect);
   const bool is_versioned = ref->function &&
                             sql::is_call(*ref->function, sql::marker::kVersioned) &&
@@ -137,13 +137,18 @@ TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
   if ((!is_versioned && ref->kind != sql::TableKind::Named) || !ref->alias.empty())
     throw syntax_error("expected a table's name", text.offset);
   const sql::Name name{is_versioned ? ref->function->args[0]->path : ref->name, text.offset};
-  TablePoint point{transaction.catalog().get(name, catalog::Kind::Table, environment.path())};
-  if (!point.table->has_rows())
-    throw invalid(fmt::format("{} is a {}, not a table", name.text(), to_string(point.table->kind)),
-                  {}, text.offset);
-  if (is_versioned)
-    point.state = state_at(transaction, *point.table, *ref->function->args[1], environment);
-  return point;
+  return {catalog.get(name, catalog::Kind::Table, environment.path()),
+          is_versioned ? ref->function->args[1] : nullptr};
+}
+
+TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
+                       const Environment& environment) {
+  const auto [table, clause] = relation_point(transaction.catalog(), text, environment);
+  if (!table->has_rows())
+    throw invalid(fmt::format("{} is a {}, not a table", table->name, to_string(table->kind)), {},
+                  text.offset);
+  return {table, clause ? std::optional(state_at(transaction, *table, *clause, environment))
+                        : std::nullopt};
 }
 
 void require_history(const catalog::Catalog& catalog, ObjectId table, catalog::Version from,

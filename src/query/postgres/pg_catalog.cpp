@@ -111,7 +111,7 @@ class CatalogRows final : public sql::Rewriter {
       rows.add(concatenated(
           place_of(*table),
           {oid_of(table->id), string(table->name), string(kind_of(*table)), integer(state.rows()),
-           integer(state.inserted), integer(std::ssize(table->visible_columns())),
+           integer(state.inserted), integer(std::ssize(table->shown_columns())),
            boolean(key_width > 0), is_temporary, text_or_null(table->comment),
            text_or_null(table->definition.text)}));
       if (key_width == 0) continue;
@@ -130,7 +130,7 @@ class CatalogRows final : public sql::Rewriter {
         "not_null:BOOLEAN default_text comment");
     for (const auto& table : catalog_.relations_in(database_)) {
       int64_t number = 0;
-      for (const auto& column : table->visible_columns()) {
+      for (const auto& column : table->shown_columns()) {
         const PgType& type = pg_type_of(column);
         rows.add({oid_of(table->id), string(column.name), integer(++number),
                   integer(static_cast<int>(type.oid)), integer(type.length),
@@ -146,7 +146,7 @@ class CatalogRows final : public sql::Rewriter {
         "database_name schema_oid:BIGINT schema_name oid:BIGINT name relation_oid:BIGINT "
         "table_name numbers:SMALLINT[] names:VARCHAR[]");
     for (const auto& table : catalog_.relations_in(database_)) {
-      const Strings all = mapped(table->visible_columns(), std::mem_fn(&catalog::Column::name));
+      const Strings all = mapped(table->shown_columns(), std::mem_fn(&catalog::Column::name));
       sql::Exprs numbers;
       sql::Exprs names;
       for (const auto& column : key_columns(*table)) {

@@ -70,6 +70,20 @@ void set_partition_keys(catalog::Object& table, const sql::Fragment& keys, sql::
 void confirm_partition_keys(catalog::Object& table) { table.settings.try_emplace(kPartitionKeys); }
 void forget_partition_keys(catalog::Object& table) { table.settings.erase(kPartitionKeys); }
 
+bool has_partition_keys(const catalog::Object& table) {
+  return table.settings.contains(kPartitionKeys) && !table.settings.at(kPartitionKeys).empty();
+}
+
+std::vector<catalog::Column> partition_columns(const catalog::Object& table) {
+  if (table.table().cluster_by.empty()) throw invalid(table.name + " has no PARTITIONED BY");
+  return mapped(
+      written_keys({table.table().cluster_by}, sql::Dialect::Singdata), [&](const ExprPtr& key) {
+        if (key->kind != sql::ExprKind::Name)
+          throw unsupported(fmt::format("the partition key {} is not a column", sql::to_sql(key)));
+        return table.column({key->path});
+      });
+}
+
 Partitioning::Partitioning(const catalog::Object& table, const sql::Insert& insert,
                            sql::Dialect dialect)
     : insert_(insert) {

@@ -12,6 +12,9 @@ void set_partition_keys(catalog::Object& table, const sql::Fragment& keys, sql::
 /// Records that a table's clustering key, if it has one, is not a list of partition keys.
 void confirm_partition_keys(catalog::Object& table);
 void forget_partition_keys(catalog::Object& table);
+bool has_partition_keys(const catalog::Object& table);
+/// The columns of a table's PARTITIONED BY, in order. Throws if a key is more than a column.
+std::vector<catalog::Column> partition_columns(const catalog::Object& table);
 
 /// The partition keys of one table, as one INSERT sees them.
 class Partitioning {

@@ -79,6 +79,17 @@ sql::QueryPtr as_stored_rows(const sql::QueryPtr& rows, const std::vector<Column
       values, sql::subquery(rows, "_rows", mapped(storage::ids_of(columns), engine::stored_name)));
 }
 
+bool has_action(const sql::Write& write, sql::MergeClause::Then action) {
+  const auto* merge = std::get_if<sql::Merge>(&write.action);
+  return merge && std::ranges::count(merge->clauses, action, &sql::MergeClause::then) > 0;
+}
+
+bool has_every_action(const sql::Write& write) {
+  using Then = sql::MergeClause::Then;
+  return has_action(write, Then::Insert) && has_action(write, Then::Update) &&
+         has_action(write, Then::Delete);
+}
+
 void require_width(size_t given, size_t wanted, const catalog::Object& table, Offset offset) {
   if (given == wanted) return;
   throw invalid(fmt::format("this INSERT fills {} of {} with {}",
@@ -131,6 +142,7 @@ BoundWrite::BoundWrite(Transaction& transaction, ObjectId table, const sql::Writ
 // type.
 sql::QueryPtr BoundWrite::source_of(const sql::Insert& insert,
                                     const std::vector<Column>& targets) const {
+  if (insert.rows) return insert.rows;
   if (insert.query.empty()) return sql::select(mapped(targets, default_of));
   sql::Query query = *sql::parse_query(insert.query, environment_.dialect);
   query.ctes = concatenated(leading_ctes(write_, environment_.dialect), query.ctes);
@@ -154,7 +166,7 @@ sql::QueryPtr BoundWrite::source_of(const sql::Insert& insert,
 void BoundWrite::bind_insert(const sql::Insert& insert) {
   const Partitioning& partitioning = partitioning_.emplace(*table_, insert, environment_.dialect);
   std::vector<Column> targets = filled_columns(*table_, insert);
-  if (!insert.by_name && write_.ctes.empty())
+  if (!insert.by_name && !insert.rows && write_.ctes.empty())
     constants_ = ConstantRows::read(insert.query, environment_.dialect,
                                     mapped(targets, std::mem_fn(&Column::type)));
   prepared_ = constants_ ? Prepared{constants_->query()}
@@ -190,6 +202,14 @@ storage::RowCounts BoundWrite::run(const ExprPtr& allowed) {
   return writer.counts();
 }
 
+// An update is stored as a removal and an insert. Only a MERGE that may do all three has to count.
+int64_t BoundWrite::updated_among(const storage::RowCounts& counts) const {
+  if (has_every_action(write_)) return updated_;
+  const bool updates = std::holds_alternative<sql::Update>(write_.action) ||
+                       has_action(write_, sql::MergeClause::Then::Update);
+  return updates ? std::min(counts.inserted, counts.deleted) : 0;
+}
+
 sql::QueryPtr BoundWrite::returning() const {
   const sql::Exprs items = mapped(table_->visible_columns(), [&](const Column& column) {
     const ExprPtr value = affected_ ? name(engine::stored_name(column.id)) : sql::null();
@@ -217,6 +237,7 @@ void BoundWrite::run_insert(const sql::Insert& insert, storage::Writer& writer) 
     return replace_partitions(*partitioning_, insert, writer);
   const storage::Rows rows = as_rows(prepared_.query, table_->visible_columns());
   insert.overwrite ? writer.mirror(rows) : writer.insert(rows);
+  if (insert.overwrite) overwritten_ = transaction_.catalog().state(table_->id).rows();
 }
 
 // A static partition is replaced even if no row is written to it. Only the difference is stored.
@@ -224,6 +245,7 @@ void BoundWrite::replace_partitions(const Partitioning& partitioning, const sql:
                                     storage::Writer& writer) {
   const std::vector<Column> columns = table_->visible_columns();
   const plan::Relation written = transaction_.store(as_stored_rows(prepared_.query, columns));
+  overwritten_ = written.rows;
   sql::TablePtr partitions = sql::table(written.name, "_new");
   if (partitioning.is_static()) {
     const catalog::Object shaped = with_partition_values(*table_, insert, environment_.dialect);
@@ -264,11 +286,18 @@ void BoundWrite::run_edits(storage::Writer& writer) {
   // Each value that is fetched by its address costs as much as a few hundred that are scanned.
   constexpr int64_t kMostDirectEdits = 2000;
   std::optional<IndexedEdits> indexed;
-  if (transaction_.may_work_natively() && has_supported_types(*table_))
+  if (transaction_.may_work_natively() && has_supported_types(*table_) &&
+      table_->table().virtual_columns.empty())
     indexed.emplace(transaction_, *table_, write_, environment_, prepared_.query);
   const plan::Relation stored = transaction_.store(indexed ? indexed->query() : prepared_.query);
   if (stored.rows == 0) return;
   const sql::TablePtr edits = sql::table(stored.name);
+  if (has_every_action(write_))
+    updated_ = transaction_
+                   .run(sql::select(
+                       {sql::call("count_star")}, edits,
+                       sql::all_of({name(edit::kWrites), sql::is_not_null(name(edit::kAddress))})))
+                   .count();
   if (!write_.returning.empty()) affected_ = edits;
   if (affected_ && std::holds_alternative<sql::Delete>(write_.action)) {
     const ExprPtr is_deleted = sql::in_query(name(engine::stored_name(engine::stored::kAddress)),

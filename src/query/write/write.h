@@ -17,6 +17,10 @@ class BoundWrite {
   /// Runs the statement. If `allowed` is given, this throws unless it is true of every row that is
   /// removed or written; see stored_condition.
   storage::RowCounts run(const sql::ExprPtr& allowed = nullptr);
+  /// How many of the rows that `run` has counted were updated.
+  int64_t updated_among(const storage::RowCounts& counts) const;
+  /// The rows that an INSERT OVERWRITE was given, of which `run` counts only the new ones.
+  std::optional<int64_t> overwritten() const { return overwritten_; }
   /// The RETURNING clause as a query that is yet to be prepared. It has no rows before `run`.
   sql::QueryPtr returning() const;
 
@@ -40,6 +44,8 @@ class BoundWrite {
   std::optional<Partitioning> partitioning_;
   /// For RETURNING: the rows that were written or deleted, under their stored names.
   sql::TablePtr affected_;
+  int64_t updated_ = 0;
+  std::optional<int64_t> overwritten_;
 };
 
 /// Converts the prepared `rows`, whose `fields` are meant for `targets`, to the table's columns by

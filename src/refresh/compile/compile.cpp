@@ -128,7 +128,8 @@ Compiled compile(Transaction& transaction, const catalog::Object& table, Offset 
                   "Read the stream's table, or use REFRESH USING with CHANGES.", offset);
   Compiled compiled{.fields = transaction.connection().describe(prepared.query),
                     .inputs = prepared.tables,
-                    .warnings = prepared.warnings};
+                    .warnings = prepared.warnings,
+                    .parameters = {prepared.configs.begin(), prepared.configs.end()}};
   for (auto& field : compiled.fields) field.type = field.type.storable();
   // A task's columns are known only by running it, so they stay as its last run left them.
   if (!table.dynamic().task.empty()) {
@@ -167,6 +168,10 @@ Compiled compile(Transaction& transaction, const catalog::Object& table, Offset 
     if (!carried.contains(field.name))
       compiled.fingerprint += "\n" + field.name + " " + field.type.name();
   }
+  for (const auto& [name, value] : definition.configs)
+    compiled.fingerprint += "\n" + name + "=" + value;
+  for (const auto& [column, value] : table.dynamic().partition)
+    compiled.fingerprint += "\n" + value;
   compiled.fingerprint = stable_hash(compiled.fingerprint + table.dynamic().frozen_where);
   return compiled;
 }

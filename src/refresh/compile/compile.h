@@ -71,6 +71,8 @@ struct Compiled {
   /// columns are left out of it.
   std::string fingerprint;
   Strings warnings;
+  /// The names that the query looks up in SESSION_CONFIGS().
+  Strings parameters;
 };
 
 /// Binds and plans a dynamic table's definition. `offset` is the place of the definition's text in

@@ -117,6 +117,8 @@ Verdict verify(Transaction& transaction, const catalog::Object& table) {
   if (table.dynamic().mode == catalog::RefreshMode::Custom)
     return {.reason = "REFRESH USING defines its rows, not a query"};
   if (!progress.data_timestamp) return {.reason = "it has not been refreshed yet"};
+  if (!table.dynamic().parameters.empty() && table.definition.configs.empty())
+    return {.reason = "it has not been given its parameters yet"};
   const Time time = *progress.data_timestamp;
   transaction.connection().use_time_zone(table.definition.time_zone);
   Compiled compiled;

@@ -26,7 +26,11 @@ class QueryRefresh {
         size_(ChangeSize::between(progress.frontier, to_.frontier)) {}
 
   Outcome run() {
+    if (!compiled_->parameters.empty() && table_.definition.configs.empty())
+      return {Action::NoData, "it awaits a REFRESH that gives it " + compiled_->parameters[0]};
     Outcome outcome = choose();
+    if (outcome.action != Action::NoData && !table_.dynamic().partition.empty())
+      require_rows_inside_partition();
     const bool columns_changed =
         adopt_columns(transaction_, table_, wanted_columns(table_, compiled_->fields));
     if (columns_changed) transaction_.edit({table_.id, table_});
@@ -75,6 +79,8 @@ class QueryRefresh {
     if (!progress_.data_timestamp)
       return {Action::Full, compiled_->incremental ? "first refresh" : compiled_->full_reason};
     std::string reason = reason_to_reinitialize(transaction_.catalog(), *compiled_, progress_);
+    if (!compiled_->parameters.empty() && progress_.fingerprint != compiled_->fingerprint)
+      return {Action::Full, "its parameters or its partition differ from the last refresh's"};
     if (!reason.empty()) return {Action::Reinitialize, reason};
     if (is_from_earlier_release(progress_) && !earlier_rows_are_valid())
       return {Action::Reinitialize, "its query no longer gives what an earlier release stored"};
@@ -84,6 +90,17 @@ class QueryRefresh {
       return {Action::Full, catalog::kAfterFailure + run_.retry_reason};
     if (mode != catalog::RefreshMode::Incremental) reason = reason_for_full(size_, progress_.costs);
     return {reason.empty() ? Action::Incremental : Action::Full, reason};
+  }
+
+  // The writer would leave such rows out. The check is free where the query filters by the key.
+  void require_rows_inside_partition() {
+    const sql::TablePtr rows =
+        sql::subquery(query_at(transaction_, table_, to_.frontier, to_.time), "_rows",
+                      mapped(storage::ids_of(table_.visible_columns()), engine::stored_name));
+    if (transaction_.run(sql::select({sql::call("count_star")}, rows, outside_partition(table_)))
+            .count() > 0)
+      throw invalid("its query gives rows outside the PARTITION",
+                    "Give the parameters and the PARTITION the same values.");
   }
 
   // Whether the rows that an earlier release computed are still right.

@@ -20,7 +20,19 @@ storage::Rows rows_of(const catalog::Object& table, const IncrementalPlan& plan,
   return rows;
 }
 
+sql::ExprPtr outside_partition(const catalog::Object& table) {
+  sql::Exprs matches;
+  for (const auto& column : table.columns) {
+    const auto value = table.dynamic().partition.find(column.id);
+    if (value != table.dynamic().partition.end())
+      matches.push_back(sql::same(sql::name(engine::stored_name(column.id)),
+                                  sql::cast(sql::string(value->second), column.type)));
+  }
+  return sql::negation(sql::all_of(matches));
+}
+
 sql::ExprPtr frozen_condition(Transaction& transaction, const catalog::Object& table, Time now) {
+  if (!table.dynamic().partition.empty()) return outside_partition(table);
   if (table.dynamic().frozen_where.empty()) return nullptr;
   query::Environment environment = query::Environment::of(table.definition);
   environment.now = now;

@@ -16,4 +16,7 @@ storage::Writer unfrozen_writer(Transaction& transaction, const catalog::Object&
 /// The table's FROZEN WHERE at `now`, over its stored names; null if it has none.
 sql::ExprPtr frozen_condition(Transaction& transaction, const catalog::Object& table, Time now);
 
+/// Whether a row lies outside the partition that was last refreshed, by its stored names.
+sql::ExprPtr outside_partition(const catalog::Object& table);
+
 }  // namespace ingot::refresh

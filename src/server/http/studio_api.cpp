@@ -125,7 +125,7 @@ Json StudioApi::definitions() const {
     if (!catalog_->is_live(id) || object->session != 0 || object->kind == Kind::Schema ||
         object->kind == Kind::Database)
       continue;
-    const std::string columns = join(mapped(object->visible_columns(),
+    const std::string columns = join(mapped(object->shown_columns(),
                                             [](const catalog::Column& column) {
                                               return column.name + " " + column.type.name();
                                             }),
@@ -191,7 +191,7 @@ Json StudioApi::table(ObjectId id) {
             {"warnings", Json::array()},
             {"stages", Json::array()},
             {"versions", Json::array()},
-            {"columns", mapped(table->visible_columns(),
+            {"columns", mapped(table->shown_columns(),
                                [](const catalog::Column& column) {
                                  return Json{{"name", column.name},
                                              {"type", column.type.name()},

@@ -71,6 +71,7 @@ std::string command_tag(const session::Parsed& parsed, int64_t rows_affected) {
     return remove && remove->truncates ? "TRUNCATE TABLE"
                                        : kVerbs.at(write->action.index()) + count;
   }
+  if (std::holds_alternative<sql::MultiInsert>(action)) return "INSERT 0 " + count;
   const auto* create = std::get_if<sql::Create>(&action);
   if (create && !create->body.empty() && !create->says_no_data &&
       (create->kind == sql::ObjectKind::Table || create->is_materialized_view))

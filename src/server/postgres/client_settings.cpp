@@ -201,7 +201,7 @@ std::string ClientSettings::applied(const std::string& name, const std::string& 
     session_.state().follow_search_path(*session_.instance().warehouse.catalog());
   } else if (is_one_of(name, "timezone dialect statement_timeout") || !has(name)) {
     const std::string given = name == "timezone" ? zone_for_duckdb(value) : value;
-    session_.execute({"", {sql::SetSetting{{{name}}, given}}});
+    session_.execute({"", {sql::SetSettings{{{{{name}}, given}}}}});
   }
   return value;
 }

@@ -50,13 +50,14 @@ bool can_join_batch(const sql::Statement& statement) {
         return !(std::is_same_v<Action, sql::Refresh> || std::is_same_v<Action, sql::RunPipe> ||
                  std::is_same_v<Action, sql::CopyInto> || std::is_same_v<Action, sql::Verify> ||
                  std::is_same_v<Action, sql::Checkpoint> || std::is_same_v<Action, sql::Erase> ||
-                 std::is_same_v<Action, sql::Backup>);
+                 std::is_same_v<Action, sql::Backup> || std::is_same_v<Action, sql::Scripted> ||
+                 std::is_same_v<Action, sql::ExecuteTask>);
       },
       statement.action);
 }
 
 bool sets_session(const sql::Statement& statement) {
-  return std::holds_alternative<sql::SetSetting>(statement.action) ||
+  return std::holds_alternative<sql::SetSettings>(statement.action) ||
          std::holds_alternative<sql::SetVariables>(statement.action) ||
          std::holds_alternative<sql::Use>(statement.action);
 }

@@ -10,7 +10,7 @@
 #include "duck/functions/numeral.h"
 #include "duck/functions/postgres/values.h"
 #include "server/postgres/arrays.h"
-#include "session/variables.h"
+#include "sql/constants.h"
 #include "sql/dialects/postgres.h"
 
 namespace ingot::server::postgres {
@@ -280,7 +280,7 @@ std::string as_constant(const duck::Cell& bytes, int type, Encoding encoding, sq
   if (oid == PgOid::Bytea) return bytes_constant(text);
   if (known && known->element) return array_constant(text, *known, dialect, warnings);
   std::string quoted =
-      session::string_literal(known && known->category == 'D' ? sql::date_for_duckdb(text) : text);
+      sql::string_literal(known && known->category == 'D' ? sql::date_for_duckdb(text) : text);
   if (!known || known->category == 'S') return quoted;
   const bool is_exact = known->category == 'N' && oid != PgOid::Float4 && oid != PgOid::Float8;
   if (const auto number = is_exact ? duck::Numeral::read(trim(text)) : std::nullopt) {

@@ -1,6 +1,6 @@
 #include "base/ranges.h"
 #include "session/statements.h"
-#include "session/variables.h"
+#include "sql/constants.h"
 #include "sql/parse.h"
 
 namespace ingot::session {
@@ -10,20 +10,9 @@ namespace {
 // Ingot's behaviour.
 constexpr std::pair<std::string_view, std::string_view> kFixedSettings[] = {
     {"error_on_nondeterministic_merge", "true"},
-    {"week_start", "0 1"},
     {"autocommit", "true"},
     {"cz.sql.cast.mode", "strict"},
     {"timestamp_type_mapping", "timestamp_ntz"}};
-
-std::string constant_of(const duck::Cell& value, const Type& type) {
-  if (!value) return "NULL";
-  if (type.is_text()) return string_literal(*value);
-  if (type.digits() || type.name() == "BOOLEAN")
-    return value->starts_with('-') ? "(" + *value + ")" : *value;
-  // TIMESTAMP alone has a zone in Singdata's dialect.
-  return "CAST(" + string_literal(*value) + " AS " +
-         (type.name() == "TIMESTAMP" ? "TIMESTAMP WITHOUT TIME ZONE" : type.name()) + ")";
-}
 
 constexpr std::chrono::seconds kLongestTimeout = std::chrono::days(7);
 
@@ -53,34 +42,66 @@ Duration timeout_in_seconds(const std::string& value, Offset offset) {
   return std::chrono::seconds(*seconds);
 }
 
-void run(Context& context, const sql::SetSetting& set) {
+bool set_week_rule(sql::WeekRules& week, const std::string& name, const std::string& value,
+                   Offset offset) {
+  if (!is_one_of(name, "week_start week_of_year_policy")) return false;
+  const bool is_start = same_name(name, "week_start");
+  const auto number = same_name(value, "default") ? 0 : parse_integer(value);
+  if (!number || *number < 0 || *number > (is_start ? 7 : 1))
+    throw invalid(fmt::format("'{}' is not a value for {}", value, upper(name)),
+                  is_start ? "Write 1 for Monday up to 7 for Sunday, or 0." : "Write 0 or 1.",
+                  offset);
+  (is_start ? week.start : week.policy) = *number;
+  return true;
+}
+
+void require_automatic_format(const std::string& name, const std::string& value, Offset offset) {
+  if (!is_one_of(value, "default auto") && !upper(value).starts_with("YYYY-MM-DD"))
+    throw unsupported(fmt::format("the setting {} = {} is not supported", upper(name), value),
+                      "Give the format to TO_DATE or TO_TIMESTAMP.", offset);
+}
+
+static void apply(Context& context, const sql::Setting& set) {
   const std::string name = lower(set.name.text());
+  const bool is_unset = same_name(set.value, "default");
+  if (set_week_rule(context.state.week, name, set.value, set.name.offset)) return;
   if (name == "dialect") {
     context.state.chosen_dialect = sql::dialect_named(set.value);
   } else if (is_one_of(name, "timezone time_zone cz.sql.timezone")) {
-    context.connection.use_time_zone(set.value);
-    context.state.time_zone = set.value;
+    context.connection.use_time_zone(is_unset ? "UTC" : set.value);
+    context.state.time_zone = is_unset ? "UTC" : set.value;
+  } else if (name.starts_with("dt.args.")) {
+    context.state.configs[name] = set.value;
+  } else if (is_one_of(name, "date_input_format timestamp_input_format")) {
+    require_automatic_format(name, set.value, set.name.offset);
   } else if (name == "executor") {
     context.connection.use_executor(storage::executor_named(set.value));
-    context.state.variables[name] = constant_of(set.value, Type("VARCHAR"));
+    context.state.variables[name] = sql::typed_literal(set.value, Type("VARCHAR"));
   } else if (is_one_of(name, "threads memory_limit")) {
     context.connection.run(sql::command::Set{name, set.value});
   } else if (name == "statement_timeout_in_seconds") {
     context.state.statement_timeout = timeout_in_seconds(set.value, set.name.offset);
   } else if (name == "statement_timeout") {
     context.state.statement_timeout = postgres_timeout(set.value, set.name.offset);
-  } else if (is_one_of(name, "query_tag use_cached_result")) {
-    context.notice(upper(name) + " has no effect", set.name.offset);
-  } else {
+  } else if (is_one_of(name,
+                       "query_tag use_cached_result lock_timeout log_level trace_level "
+                       "statement_queued_timeout_in_seconds "
+                       "client_session_keep_alive abort_detached_query cz.sql.job.fast.mode")) {
+    if (!is_unset) context.notice(upper(name) + " has no effect", set.name.offset);
+  } else if (!is_unset || !name.ends_with("_format")) {
     for (const auto& [fixed, values] : kFixedSettings) {
-      if (name == fixed && is_one_of(set.value, values)) return;
+      if (name == fixed && (is_unset || is_one_of(set.value, values))) return;
     }
     throw unsupported(
         fmt::format("the setting {} = {} is not supported", set.name.text(), set.value),
-        "The settings are dialect, timezone, executor, statement_timeout_in_seconds, threads and "
-        "memory_limit.",
+        "The settings are dialect, timezone, week_start, week_of_year_policy, executor, "
+        "statement_timeout_in_seconds, threads and memory_limit.",
         set.name.offset);
   }
+}
+
+void run(Context& context, const sql::SetSettings& set) {
+  for (const auto& setting : set.settings) apply(context, setting);
 }
 
 void run(Context& context, const sql::SetVariables& set) {
@@ -96,7 +117,8 @@ void run(Context& context, const sql::SetVariables& set) {
     context.notice("this sets only the variable $executor; the setting takes auto, native or sql",
                    set.values.offset);
   for (size_t i = 0; i < set.names.size(); ++i)
-    context.state.variables[lower(set.names[i])] = constant_of(values[0][i], rows.fields[i].type);
+    context.state.variables[lower(set.names[i])] =
+        sql::typed_literal(values[0][i], rows.fields[i].type);
 }
 
 void run(Context& context, const sql::Use& use) {

@@ -1,13 +1,12 @@
 #include "base/ranges.h"
 #include "query/system_views.h"
-#include "session/statements.h"
+#include "session/admin/listings.h"
 #include "sql/build.h"
 #include "sql/parse.h"
 
 namespace ingot::session {
 namespace {
 
-using query::text_or_null;
 using sql::name;
 using sql::string;
 
@@ -17,17 +16,17 @@ const std::map<std::string, std::string>& listings() {
   static const std::string tables =
       "SELECT name, schema_name, database_name, kind, rows, comment FROM sys.objects WHERE "
       "dropped_on IS NULL AND kind IN ('TABLE', 'DYNAMIC TABLE', 'VIEW') ORDER BY 3, 2, 1";
-  static const std::string functions =
-      "SELECT name, schema_name, database_name, comment, text FROM sys.objects WHERE dropped_on IS "
-      "NULL AND kind = 'FUNCTION' ORDER BY 3, 2, 1";
   static const std::string volumes =
       "SELECT name, schema_name, database_name, text AS options, comment FROM sys.objects WHERE "
       "dropped_on IS NULL AND kind = 'VOLUME' ORDER BY 3, 2, 1";
   static const std::map<std::string, std::string> all{
+      {"objects", tables},
+      {"tasks", "FROM sys.tasks ORDER BY database_name, schema_name, name"},
+      {"ignored objects", "SELECT '' AS name, '' AS type, '' AS comment WHERE false"},
+      {"ignored properties",
+       "SELECT '' AS property, '' AS property_type, '' AS property_value WHERE false"},
       {"tables", tables},
       {"all tables", tables},
-      {"functions", functions},
-      {"user functions", functions},
       {"volumes", volumes},
       {"stages", volumes},
       {"file formats",
@@ -48,9 +47,6 @@ const std::map<std::string, std::string>& listings() {
       {"sequences",
        "SELECT name, schema_name, database_name, text AS options, comment FROM sys.objects WHERE "
        "dropped_on IS NULL AND kind = 'SEQUENCE' ORDER BY 3, 2, 1"},
-      {"streams",
-       "SELECT name, schema_name, database_name, source_name AS table_name, comment FROM "
-       "sys.objects WHERE dropped_on IS NULL AND kind = 'STREAM' ORDER BY 3, 2, 1"},
       {"schemas",
        "SELECT name, database_name, comment FROM sys.objects WHERE dropped_on IS NULL AND kind = "
        "'SCHEMA' ORDER BY 2, 1"},
@@ -78,18 +74,14 @@ const std::map<std::string, std::string>& listings() {
   return all;
 }
 
-sql::QueryPtr listing(Context& context, const std::string& what) {
-  if (what != "variables") {
-    query::Environment environment = context.environment();
-    environment.dialect = sql::Dialect::DuckDB;
-    return query::prepare(context.transaction,
-                          sql::parse_query({listings().at(what)}, environment.dialect), environment)
-        .query;
-  }
-  query::RowsBuilder rows("name value");
-  for (const auto& [variable, value] : context.state.variables)
-    rows.add({string(variable), string(value)});
-  return rows.query();
+sql::QueryPtr listing(Context& context, const sql::Show& show) {
+  if (sql::QueryPtr rows = listing_of_catalog(context, show)) return rows;
+  query::Environment environment = context.environment();
+  environment.dialect = sql::Dialect::DuckDB;
+  return query::prepare(context.transaction,
+                        sql::parse_query({listings().at(show.what)}, environment.dialect),
+                        environment)
+      .query;
 }
 
 sql::Exprs within_container(Context& context, const sql::Show& show, Kind kind) {
@@ -105,90 +97,27 @@ sql::Exprs within_container(Context& context, const sql::Show& show, Kind kind) 
           sql::equal(name("database_name"), string(catalog.schema_of(id).name))};
 }
 
-sql::QueryPtr properties_of(const Object& object) {
-  query::RowsBuilder rows("property value");
-  rows.add({string("name"), string(object.name)});
-  for (const auto& [key, values] : object.settings)
-    rows.add({string(lower(key)), string(join(values, ", "))});
-  if (object.kind != Kind::Pipe) return rows.query();
-  rows.add({string("definition"), string(object.definition.text)});
-  rows.add({string("state"), string(object.pipe().is_paused ? "PAUSED" : "RUNNING")});
-  rows.add({string("comment"), text_or_null(object.comment)});
-  return rows.query();
-}
-
-sql::QueryPtr history_of(Context& context, const Object& table) {
-  query::RowsBuilder rows(
-      "version:BIGINT time:TIMESTAMP total_rows:BIGINT operation rows_inserted:BIGINT "
-      "rows_deleted:BIGINT");
-  const std::vector<catalog::TableState> versions =
-      context.transaction.journal().versions(table.id);
-  for (size_t i = versions.size(); i-- > 0;) {
-    const catalog::TableState& state = versions[i];
-    const bool follows = i > 0 || state.version <= 1;
-    const catalog::TableState before = i > 0 ? versions[i - 1] : catalog::TableState();
-    rows.add({sql::integer(state.version), sql::timestamp(state.time), sql::integer(state.rows()),
-              string(state.operation),
-              follows ? sql::integer(state.inserted - before.inserted) : sql::null(),
-              follows ? sql::integer(state.deleted - before.deleted) : sql::null()});
-  }
-  return rows.query();
-}
-
 }  // namespace
 
 Rows run(Context& context, const sql::Show& show) {
+  const bool is_in_container = show.what != "create" && (show.container_kind == Kind::Schema ||
+                                                         show.container_kind == Kind::Database);
   sql::Exprs conditions =
-      show.container_kind ? within_container(context, show, *show.container_kind) : sql::Exprs();
-  if (show.like) conditions.push_back(sql::infix(name("name"), "ILIKE", string(*show.like)));
+      is_in_container ? within_container(context, show, show.container_kind.value_or(Kind::Schema))
+                      : sql::Exprs();
+  const char* title = show.what == "columns"      ? "column_name"
+                      : show.what == "parameters" ? "key"
+                                                  : "name";
+  if (show.like) conditions.push_back(sql::infix(name(title), "ILIKE", string(*show.like)));
   if (show.starts_with)
     conditions.push_back(sql::call("starts_with", {name("name"), string(*show.starts_with)}));
   if (show.after) conditions.push_back(sql::infix(name("name"), ">", string(*show.after)));
   if (!show.where.empty()) conditions.push_back(sql::parse_expr(show.where, context.dialect));
-  sql::TableRef rows = *sql::subquery(listing(context, show.what));
+  sql::TableRef rows = *sql::subquery(listing(context, show));
   rows.translated = true;
   sql::Query query = *sql::select({sql::star()}, sql::share(rows), sql::all_of(conditions));
   if (show.limit) query.limit = sql::integer(*show.limit);
   return context.rows_of(context.prepare(sql::share(query)).query);
-}
-
-Rows run(Context& context, const sql::Describe& describe) {
-  if (describe.kind == Kind::Pipe || describe.kind == Kind::Volume ||
-      describe.kind == Kind::FileFormat)
-    return context.rows_of(
-        properties_of(*context.catalog().get(describe.name, describe.kind, context.state.path())));
-  const ObjectPtr object = context.catalog().find(describe.name, Kind::Table, context.state.path());
-  if (describe.history) {
-    if (object && !object->has_rows())
-      throw invalid(fmt::format("{} is a {}, and has no history", describe.name.text(),
-                                to_string(object->kind)),
-                    {}, describe.name.offset);
-    return context.rows_of(history_of(
-        context, *context.catalog().get(describe.name, Kind::Table, context.state.path())));
-  }
-  const bool is_table = object && object->has_rows();
-  const sql::TablePtr source =
-      sql::share(sql::TableRef{.name = describe.name.parts, .offset = describe.name.offset});
-  const Fields fields =
-      is_table
-          ? Fields()
-          : context.connection.describe(context.prepare(sql::select({sql::star()}, source)).query);
-  query::RowsBuilder rows("name type kind null? default primary_key comment");
-  for (const auto& column :
-       is_table ? object->visible_columns() : mapped(fields, [](const Field& field) {
-         return catalog::Column{0, field.name, field.type};
-       })) {
-    const std::string type = column.is_variant ? "VARIANT"
-                             : column.max_length > 0
-                                 ? "VARCHAR(" + std::to_string(column.max_length) + ")"
-                                 : column.type.name();
-    rows.add({string(column.name), string(type), string("COLUMN"),
-              string(column.not_null ? "N" : "Y"),
-              text_or_null(column.sequence.empty() ? column.default_value.text : "AUTOINCREMENT"),
-              string(is_table && contains(object->table().primary_key, column.id) ? "Y" : "N"),
-              text_or_null(column.comment)});
-  }
-  return context.rows_of(rows);
 }
 
 }  // namespace ingot::session

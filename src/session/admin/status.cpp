@@ -4,6 +4,7 @@
 #include "exchange/publishing.h"
 #include "ingest/job.h"
 #include "query/system_views.h"
+#include "refresh/schedule/task_schedule.h"
 #include "sql/build.h"
 #include "sql/parse.h"
 
@@ -30,6 +31,20 @@ std::map<ObjectId, LastRefresh> last_refreshes(storage::Transaction& transaction
     last[duck::as_integer(row[0])] = {catalog::refresh_state_named(row[1].value_or("")),
                                       row[2].value_or(""), row[3].value_or("")};
   }
+  return last;
+}
+
+// A run that was skipped says nothing of the task's health.
+std::map<ObjectId, LastRefresh> last_task_runs(storage::Transaction& transaction) {
+  std::map<ObjectId, LastRefresh> last;
+  if (transaction.catalog().live(Kind::Task).empty()) return last;
+  const sql::Fragment query{R"(
+      SELECT task_id, state, state || ', ' || date_diff('ms', start_time, end_time) || ' ms', error
+      FROM _ingot.task_history WHERE state <> 'SKIPPED'
+      QUALIFY row_number() OVER (PARTITION BY task_id ORDER BY run_id DESC, attempt_number DESC) = 1)"};
+  for (const auto& row : transaction.run(sql::parse_query(query, sql::Dialect::DuckDB)).all_rows())
+    last[duck::as_integer(row[0])] = {catalog::refresh_state_named(row[1].value_or("")),
+                                      row[2].value_or(""), row[3].value_or("")};
   return last;
 }
 
@@ -63,6 +78,15 @@ std::optional<BadHealth> bad_health_of(const catalog::Catalog& catalog, const Ob
                              : Duration();
   if (period == Duration::zero() || now - *refreshed <= period + grace) return std::nullopt;
   return BadHealth{"stale", "older than " + format_duration(period)};
+}
+
+// Suspending a task by hand acknowledges its failure.
+std::optional<BadHealth> bad_health_of_task(const Object& task, const LastRefresh& last) {
+  if (task.task().suspension == catalog::Suspension::AfterErrors)
+    return BadHealth{kSuspended, "after repeated failures"};
+  if (!task.task().is_started() || !last.state || last.state == catalog::RefreshState::Succeeded)
+    return std::nullopt;
+  return BadHealth{lower(to_string(*last.state)), last.error};
 }
 
 // The load history has a pipe's bare name, which a pipe in another schema may share.
@@ -180,6 +204,31 @@ std::string freshness_of(const catalog::Catalog& catalog, ObjectId table, Time n
          (std::ranges::any_of(progress.frontier, has_moved) ? ", changes pending" : "");
 }
 
+// Each graph's tasks stand together.
+void add_tasks(storage::Transaction& transaction, query::RowsBuilder& rows, Strings& problems) {
+  const catalog::Catalog& catalog = transaction.catalog();
+  std::map<ObjectId, LastRefresh> last = last_task_runs(transaction);
+  std::vector<ObjectPtr> tasks = catalog.live(Kind::Task);
+  std::ranges::stable_sort(
+      tasks, {}, [&](const ObjectPtr& task) { return catalog::root_of(catalog, *task)->id; });
+  for (const auto& task : tasks) {
+    const auto problem = bad_health_of_task(*task, last[task->id]);
+    if (problem) problems.push_back(catalog.display_name(task->id) + ": " + problem->message());
+    std::vector<ObjectId> inputs = catalog::predecessors_of(catalog, *task);
+    append(inputs, mapped(refresh::streams_of(catalog, *task),
+                          [](const ObjectPtr& stream) { return stream->id; }));
+    rows.add({sql::string(catalog.display_name(task->id)), sql::null(),
+              text_or_null(task->task().schedule), sql::string("task"),
+              text_or_null(last[task->id].summary),
+              sql::string(problem                     ? problem->health
+                          : task->task().is_started() ? "ok"
+                                                      : "not started"),
+              text_or_null(join(
+                  mapped(inputs, [&](ObjectId id) { return catalog.display_name(id); }), ", ")),
+              sql::null()});
+  }
+}
+
 }  // namespace
 
 Status status_of(Instance& instance, Session& session) {
@@ -223,6 +272,7 @@ Status status_of(Instance& instance, Session& session) {
               sql::string(join(mapped(graph->sources(id), name_of), ", ")),
               quarantined ? sql::integer(*quarantined) : sql::null()});
   }
+  add_tasks(transaction, rows, problems);
   const sql::QueryPtr query = rows.query();
   return {{transaction.connection().describe(query), transaction.run(query)}, findings, problems};
 }
@@ -241,6 +291,11 @@ std::vector<Problem> problems_of(storage::Transaction& transaction) {
     if (problem->health != kSuspended &&
         catalog.progress(table->id).suspension != catalog::Suspension::None)
       problems.push_back({table->id, kSuspended, kSuspended});
+  }
+  last = last_task_runs(transaction);
+  for (const auto& task : catalog.live(Kind::Task)) {
+    if (const auto problem = bad_health_of_task(*task, last[task->id]))
+      problems.push_back({task->id, problem->health, problem->message()});
   }
   return problems;
 }

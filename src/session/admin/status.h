@@ -7,7 +7,7 @@ namespace ingot::session {
 
 /// What `ingot status` shows.
 struct Status {
-  /// One row for each table, sources before their consumers.
+  /// One row for each table, sources before their consumers, and then for each task.
   Rows tables;
   checks::Findings findings;
   /// Each as "<table>: <what is wrong>".
@@ -16,7 +16,7 @@ struct Status {
 
 Status status_of(Instance& instance, Session& session);
 
-/// Something that is wrong with a table or a pipe.
+/// Something that is wrong with a table, a pipe or a task.
 struct Problem {
   catalog::ObjectId object = 0;
   /// failed, upstream_failed, cancelled, suspended, never_refreshed, stale, rejected_file,

@@ -1,7 +1,9 @@
 #include "base/ranges.h"
+#include "catalog/routines.h"
 #include "checks/checks.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/options.h"
+#include "session/tasks/task_statements.h"
 #include "sql/build.h"
 #include "storage/tables.h"
 #include "storage/versions.h"
@@ -54,8 +56,11 @@ struct Alterer {
       throw invalid(object.name + " cannot be renamed", {}, offset);
     if (rename.to.parts.size() > 1)
       object.parent = context.catalog().parent_for(rename.to, object.kind, context.state.schema);
-    const ObjectPtr taken =
+    ObjectPtr taken =
         context.catalog().child(object.parent, rename.to.parts.back(), object.kind, object.session);
+    if (taken && sql::is_routine(object.kind))
+      taken = context.catalog().find({{taken->name}, kNoOffset, catalog::signature_of(object)},
+                                     object.kind, {object.parent, {}, object.session});
     if ((taken && taken->id != object.id && taken->session == object.session) ||
         (object.kind == Kind::Schema && catalog::is_reserved_schema(rename.to.parts.back()))) {
       throw invalid(rename.to.text() + " already exists", "Choose another name.", rename.to.offset)
@@ -77,6 +82,7 @@ struct Alterer {
   }
 
   void set_suspension(catalog::Suspension suspension) const {
+    if (object.kind == Kind::Task) return set_task_suspension(context, object, suspension);
     require_kind(Kind::DynamicTable, "be suspended or resumed");
     catalog::Progress progress = context.catalog().progress(object.id);
     progress.suspension = suspension;
@@ -94,6 +100,25 @@ struct Alterer {
   void operator()(const alter::Restart& restart) const {
     restart_sequence(context, object, restart.value);
   }
+  void operator()(const alter::ChangePredecessors& change) const {
+    change_predecessors(context, object, change);
+  }
+  void operator()(const alter::SetBody& set) const { set_task_body(context, object, set.body); }
+  void operator()(const alter::SetCondition& set) const {
+    set_task_condition(context, object, set.condition);
+  }
+
+  std::vector<catalog::VirtualColumn>& virtual_columns() const {
+    return object.edit<catalog::TableDetails>().virtual_columns;
+  }
+
+  bool has_virtual(const std::string& name) const {
+    return find_name(
+               mapped(object.table().virtual_columns, std::mem_fn(&catalog::VirtualColumn::name)),
+               name)
+        .has_value();
+  }
+
   void operator()(const sql::PrimaryKey& key) const {
     if (object.has_rows()) return set_primary_key(object, key, offset);
     context.notice(fmt::format("a primary key has no effect on a {}", to_string(object.kind)),
@@ -102,17 +127,28 @@ struct Alterer {
 
   void operator()(const alter::AddColumn& add) const {
     require_kind(Kind::Table, "gain a column");
-    if (add.if_not_exists && object.find_column(add.column.name)) return;
+    if (add.if_not_exists && (object.find_column(add.column.name) || has_virtual(add.column.name)))
+      return;
+    if (!add.column.expression.empty())
+      return add_virtual_column(context, object, add.column, object.visible_columns().back().id);
     add_user_column(context, object, column_from(context, object.id, add.column),
                     add.column.offset);
   }
 
   void operator()(const alter::DropColumn& drop) const {
     require_kind(Kind::Table, "lose a column");
+    const auto is_named = [&](const auto& column) {
+      return same_name(column.name, drop.column.parts.back());
+    };
+    if (std::erase_if(virtual_columns(), is_named) > 0) return;
     if (drop.if_exists && !object.find_column(drop.column.parts.back())) return;
     const int id = object.column(drop.column).id;
     if (object.visible_columns().size() == 1)
       throw invalid("a table needs at least one column", "Drop the table.", drop.column.offset);
+    const std::vector<int> ids = concatenated({0}, storage::ids_of(object.visible_columns()));
+    for (auto& column : virtual_columns()) {
+      if (column.follows == id) column.follows = *std::prev(std::ranges::find(ids, id));
+    }
     std::erase_if(object.columns, [&](const Column& column) { return column.id == id; });
     if (contains(object.table().primary_key, id)) set_primary_key(object, {}, offset);
   }
@@ -173,7 +209,9 @@ void run(Context& context, const sql::Alter& alter) {
   Object object = *context.lock(alter.name, alter.kind);
   for (const auto& action : alter.actions)
     std::visit(Alterer{context, object, alter.name.offset}, action);
-  if (only_schedules) return;
+  // A dynamic table's suspension is in its progress, and a task's in the object.
+  if (only_schedules && object.kind != Kind::Task) return;
+  require_virtual_columns(context, object, alter.name.offset);
   context.transaction.edit({object.id, object});
   require_no_cycle(context, alter.name.offset);
 }

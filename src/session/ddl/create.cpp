@@ -5,6 +5,7 @@
 #include "session/ddl/creation.h"
 #include "session/ddl/options.h"
 #include "session/ddl/temporary.h"
+#include "session/tasks/task_statements.h"
 #include "sql/build.h"
 #include "sql/parse.h"
 #include "storage/plain_views.h"
@@ -69,47 +70,6 @@ void create_view(Context& context, Creation& creation) {
     query::prepare(
         context.transaction, sql::select({sql::star()}, sql::table(statement.name.parts)),
         {.dialect = context.dialect, .schema = context.state.schema, .session_key = view.session});
-}
-
-void create_stream(Context& context, Creation& creation) {
-  const sql::Create& statement = creation.statement;
-  Object& stream = creation.object;
-  apply_options(context, stream, statement.options, Occasion::Create);
-  const query::TablePoint start =
-      query::table_point(context.transaction, statement.source, context.environment());
-  if (start.table->session != 0) throw reads_temporary(statement, *start.table);
-  stream.edit<catalog::StreamDetails>().source = start.table->id;
-  catalog::Progress progress{
-      .frontier = {{stream.stream().source,
-                    start.state.value_or(
-                        context.transaction.snapshot().state(stream.stream().source))}},
-      .last_attempt = stream.created};
-  if (flag_option(statement.options, "SHOW_INITIAL_ROWS") == true)
-    progress = {.frontier = {{stream.stream().source, {}}}};
-  creation.commit_name(context);
-  context.transaction.edit({stream.id, progress});
-}
-
-void create_function(Context& context, Creation& creation) {
-  const sql::Create& statement = creation.statement;
-  Object& function = creation.object;
-  apply_options(context, function, statement.options, Occasion::Create);
-  function.definition = context.definition(statement.body.text, function.parent);
-  function.columns = mapped(statement.columns, [&](const auto& parameter) {
-    return column_from(context, function.id, parameter);
-  });
-  if (creation.existing && creation.existing->columns.size() != function.columns.size()) {
-    throw unsupported("a function cannot be overloaded",
-                      "Give this one another name, or drop the other.", statement.name.offset);
-  }
-  catalog::Column result;
-  set_type(context, result, statement.returns.value_or(sql::WrittenType()), statement.name.offset);
-  function.edit<catalog::FunctionDetails>().returns =
-      result.is_variant ? Type("_variant") : result.type;
-  creation.commit_name(context);
-  sql::Expr trial = *sql::call(function.name, sql::Exprs(function.columns.size(), sql::null()));
-  trial.path = {statement.name.parts.begin(), statement.name.parts.end() - 1};
-  context.connection.describe(context.prepare(sql::select({sql::share(trial)})).query);
 }
 
 // A temporary object and a lasting one may have the same name.
@@ -195,6 +155,7 @@ void Creation::commit_name(Context& context) const {
 void require_no_cycle(Context& context, Offset offset) {
   try {
     context.instance.refresher.graph(context.catalog());
+    catalog::require_valid_task_graphs(context.catalog());
   } catch (const Error& error) {
     throw error.at(offset);
   }
@@ -207,6 +168,13 @@ void run(Context& context, const sql::Create& create) {
   }
   require_fitting_lifetime(context, create);
   require_schema(context, create);
+  for (const auto& column : create.kind == Kind::Table && create.body.empty()
+                                ? std::vector<sql::ColumnDefinition>()
+                                : create.columns) {
+    if (!column.expression.empty())
+      throw invalid("only a table without a query can have a virtual column",
+                    "Compute the column in the query.", column.offset);
+  }
   if (create.kind == Kind::DynamicTable) refresh_sources_of(context, create);
   lock_for(context, create);
   const ObjectPtr existing = replaceable(context, create);
@@ -240,7 +208,9 @@ void run(Context& context, const sql::Create& create) {
     case Kind::Volume:
     case Kind::FileFormat: create_file_object(context, creation); break;
     case Kind::Pipe: create_pipe(context, creation); break;
-    case Kind::Function: create_function(context, creation); break;
+    case Kind::Function:
+    case Kind::Procedure: create_routine(context, creation); break;
+    case Kind::Task: create_task(context, creation); break;
     case Kind::Sequence: create_sequence(context, creation); break;
   }
   if (create.lifetime == sql::Lifetime::Transaction) {

@@ -133,6 +133,11 @@ class DynamicTableCreator {
                     find_option(statement_.options, "REFRESH_MODE")->offset);
     }
     context_.warn(compiled.warnings);
+    table_.edit_dynamic().parameters = compiled.parameters;
+    if (!compiled.parameters.empty() &&
+        (statement_.is_materialized_view || !table_.dynamic().frozen_where.empty()))
+      throw invalid("SESSION_CONFIGS excludes FROZEN WHERE and MATERIALIZED VIEW", {},
+                    statement_.name.offset);
     catalog::Progress progress = context_.catalog().progress(table_.id);
     progress.full_reason = compiled.full_reason;
     transaction_.edit({table_.id, progress});

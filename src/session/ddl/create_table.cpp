@@ -16,8 +16,43 @@ namespace {
 
 using catalog::Column;
 
+// The stored columns must have their ids by now.
+void add_virtual_columns(Context& context, Object& table, const sql::Create& statement) {
+  int follows = 0;
+  for (const auto& column : statement.columns) {
+    if (column.expression.empty()) {
+      follows = table.find_column(column.name)->id;
+    } else {
+      add_virtual_column(context, table, column, follows);
+    }
+  }
+}
+
+// The template is an array of objects, as ARRAY_AGG(OBJECT_CONSTRUCT(*)) makes of INFER_SCHEMA.
+std::vector<sql::ColumnDefinition> templated_columns(Context& context, const sql::Fragment& text) {
+  sql::Query members = *sql::parse_query({R"(
+    SELECT c->>'COLUMN_NAME', c->>'TYPE', c->>'NULLABLE'
+    FROM (SELECT unnest(all_columns) AS c, generate_subscripts(all_columns, 1) AS place
+          FROM (SELECT to_json(#1)::JSON[] AS all_columns FROM _template))
+    ORDER BY (c->>'ORDER_ID')::BIGINT, place)"},
+                                         sql::Dialect::DuckDB);
+  members.ctes.push_back({.name = "_template",
+                          .query = context.prepare(sql::parse_query(text, context.dialect)).query});
+  const auto rows = context.transaction.run(sql::share(members)).all_rows();
+  if (rows.empty() ||
+      std::ranges::any_of(rows, [](const duck::Row& row) { return !row[0] || !row[1]; }))
+    throw invalid("this template gives no COLUMN_NAME and TYPE",
+                  "Select ARRAY_AGG(OBJECT_CONSTRUCT(*)) from INFER_SCHEMA.", text.offset);
+  return mapped(rows, [&](const duck::Row& row) {
+    sql::Cursor type({row[1].value_or("")}, context.dialect);
+    return sql::ColumnDefinition{row[0].value_or(""), text.offset, sql::read_type(type),
+                                 row[2] == "false"};
+  });
+}
+
 void make_storage(Context& context, Creation& creation) {
   storage::create_storage(context.transaction, creation.object);
+  add_virtual_columns(context, creation.object, creation.statement);
   apply_partitioning(context, creation.object, creation.statement.options);
   if (const auto enabled = flag_option(creation.statement.options, "ROW_TIMESTAMP"))
     storage::set_row_timestamp(context.transaction, creation.object, *enabled);
@@ -80,6 +115,8 @@ void alter_to_match(Context& context, Creation& creation) {
     column.sequence = column.sequence.empty() ? "" : present->sequence;
     table.columns[present - table.columns.data()] = std::move(column);
   }
+  table.edit<catalog::TableDetails>().virtual_columns.clear();
+  add_virtual_columns(context, table, creation.statement);
   table.comment = wanted.comment;
   table.edit<catalog::TableDetails>().cluster_by = wanted.table().cluster_by;
   query::forget_partition_keys(table);
@@ -105,9 +142,14 @@ void create_table(Context& context, Creation& creation) {
     return static_cast<void>(copy_table(context, creation));
   apply_options(context, creation.object, statement.options, Occasion::Create);
   if (!statement.body.empty()) return create_as_select(context, creation);
-  creation.object.columns = mapped(statement.columns, [&](const auto& column) {
-    return column_from(context, creation.object.id, column);
-  });
+  for (const auto& column : statement.column_template.empty()
+                                ? statement.columns
+                                : templated_columns(context, statement.column_template)) {
+    if (column.expression.empty())
+      creation.object.columns.push_back(column_from(context, creation.object.id, column));
+  }
+  if (creation.object.columns.empty())
+    throw invalid("a table needs a column that is not virtual", {}, statement.name.offset);
   alters ? alter_to_match(context, creation) : make_storage(context, creation);
 }
 

@@ -26,6 +26,8 @@ void create_table(Context& context, Creation& creation);
 void create_dynamic_table(Context& context, Creation& creation);
 /// Creates a volume or a file format.
 void create_file_object(Context& context, Creation& creation);
+void create_routine(Context& context, Creation& creation);
+void create_stream(Context& context, Creation& creation);
 void create_pipe(Context& context, Creation& creation);
 void create_sequence(Context& context, Creation& creation);
 void restart_sequence(Context& context, Object& sequence, std::optional<int64_t> value);
@@ -40,6 +42,11 @@ void refresh_sources_of(Context& context, const sql::Create& create);
 query::TablePoint copy_table(Context& context, Creation& creation);
 catalog::Column column_from(Context& context, ObjectId table,
                             const sql::ColumnDefinition& definition);
+/// Adds a column that is computed when it is read. It follows the stored column `follows`.
+void add_virtual_column(Context& context, Object& table, const sql::ColumnDefinition& definition,
+                        int follows);
+/// Throws if a virtual column of the table can no longer be computed.
+void require_virtual_columns(Context& context, const Object& table, Offset offset);
 /// Adds a column, in which existing rows get its default.
 void add_user_column(Context& context, Object& table, catalog::Column column, Offset offset);
 void set_default(Context& context, catalog::Column& column, const sql::Fragment& value);

@@ -1,5 +1,7 @@
 #include "session/ddl/options.h"
 
+#include <nlohmann/json.hpp>
+
 #include <filesystem>
 
 #include "base/ranges.h"
@@ -129,13 +131,58 @@ void set_publish_format(Context& /*context*/, Object& table, const Option& optio
                 option, {{"PARQUET", "parquet"}, {"DELTA", "delta"}, {"ICEBERG", "iceberg"}});
 }
 
+int64_t number_of(const Option& option, int64_t most, int64_t when_unset) {
+  const auto number = option.value ? parse_integer(text_of(option)) : when_unset;
+  if (!number || *number < 0 || *number > most)
+    throw bad_value(option, fmt::format("a whole number from 0 to {}", most));
+  return *number;
+}
+
+catalog::TaskDetails& details_of(Object& task) { return task.edit<catalog::TaskDetails>(); }
+
+void set_task_schedule(Context& context, Object& task, const Option& option) try {
+  if (option.value) catalog::require_valid_schedule(text_of(option));
+  details_of(task).schedule = text_of(option);
+  details_of(task).resumed = context.transaction.time();
+} catch (const Error& error) {
+  throw error.at(option.offset);
+}
+
+void set_finalized_root(Context& context, Object& task, const Option& option) {
+  details_of(task).finalizes = 0;
+  if (!option.value) return;
+  const sql::Name root{sql::Cursor(*option.value, sql::Dialect::Snowflake).name().parts,
+                       option.offset};
+  details_of(task).finalizes = context.catalog().get(root, Kind::Task, task.definition.path())->id;
+}
+
+void set_task_config(Context& /*context*/, Object& task, const Option& option) {
+  if (option.value && !nlohmann::json::parse(text_of(option), nullptr, false).is_object())
+    throw bad_value(option, "a JSON object");
+  details_of(task).config = text_of(option);
+}
+
+void set_task_timeout(Context& /*context*/, Object& task, const Option& option) {
+  constexpr int64_t kWeek = 604'800'000;
+  details_of(task).timeout = !option.value ? catalog::TaskDetails().timeout
+                             : option.key == "USER_TASK_TIMEOUT_MS"
+                                 ? std::chrono::milliseconds(number_of(option, kWeek, 0))
+                                 : timeout_in_seconds(text_of(option), option.offset);
+}
+
+void set_task_zone(Context& context, Object& task, const Option& option) {
+  task.definition.time_zone = option.value ? text_of(option) : "UTC";
+  context.connection.use_time_zone(task.definition.time_zone);
+  context.connection.use_time_zone(context.state.time_zone);
+}
+
 void has_no_effect(Context& context, Object& /*object*/, const Option& option) {
   context.notice(option.key + " has no effect", option.offset);
 }
 void check_flag(Context& /*context*/, Object& /*object*/, const Option& option) { flag_of(option); }
 void left_to_create(Context& /*context*/, Object& /*object*/, const Option& /*option*/) {}
 
-enum class OptionScope { Any, TablesAndContainers, Tables, DynamicTables, Streams, Pipes };
+enum class OptionScope { Any, TablesAndContainers, Tables, DynamicTables, Streams, Pipes, Tasks };
 enum class Mutability { Changeable, Fixed };
 
 /// How an option is applied, and which objects take it.
@@ -214,6 +261,45 @@ constexpr Rule kRules[] = {
     {"VIRTUAL_CLUSTER INGEST_MODE COPY_JOB_HINT AWS_SNS_TOPIC INTEGRATION ERROR_INTEGRATION",
      OptionScope::Pipes, has_no_effect},
     {"SHOW_INITIAL_ROWS", OptionScope::Streams, check_flag, Mutability::Fixed},
+    {"SCHEDULE", OptionScope::Tasks, set_task_schedule},
+    {"FINALIZE", OptionScope::Tasks, set_finalized_root},
+    {"CONFIG", OptionScope::Tasks, set_task_config},
+    {"USER_TASK_TIMEOUT_MS STATEMENT_TIMEOUT_IN_SECONDS", OptionScope::Tasks, set_task_timeout},
+    {"TIMEZONE", OptionScope::Tasks, set_task_zone},
+    {"WAREHOUSE", OptionScope::Tasks,
+     [](Context&, Object& task, const Option& option) {
+       details_of(task).warehouse = text_of(option);
+     }},
+    {"TASK_AUTO_RETRY_ATTEMPTS", OptionScope::Tasks,
+     [](Context&, Object& task, const Option& option) {
+       details_of(task).retries = number_of(option, 30, 0);
+     }},
+    {"SUSPEND_TASK_AFTER_NUM_FAILURES", OptionScope::Tasks,
+     [](Context&, Object& task, const Option& option) {
+       details_of(task).failures_before_suspension =
+           number_of(option, INT32_MAX, catalog::TaskDetails().failures_before_suspension);
+     }},
+    {"USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS", OptionScope::Tasks,
+     [](Context&, Object& task, const Option& option) {
+       details_of(task).trigger_interval = std::chrono::seconds(number_of(option, 604'800, 1));
+     }},
+    {"WEEK_START WEEK_OF_YEAR_POLICY", OptionScope::Tasks,
+     [](Context&, Object& task, const Option& option) {
+       set_week_rule(task.definition.week, option.key, option.value ? text_of(option) : "default",
+                     option.offset);
+     }},
+    {"DATE_INPUT_FORMAT TIMESTAMP_INPUT_FORMAT", OptionScope::Tasks,
+     [](Context&, Object&, const Option& option) {
+       if (option.value) require_automatic_format(option.key, text_of(option), option.offset);
+     }},
+    {"ALLOW_OVERLAPPING_EXECUTION", OptionScope::Tasks,
+     [](Context& context, Object&, const Option& option) {
+       if (flag_of(option)) context.notice("the runs of a graph never overlap", option.offset);
+     }},
+    {"USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE SERVERLESS_TASK_MIN_STATEMENT_SIZE "
+     "SERVERLESS_TASK_MAX_STATEMENT_SIZE "
+     "TARGET_COMPLETION_INTERVAL ERROR_INTEGRATION SUCCESS_INTEGRATION OVERLAP_POLICY QUERY_TAG",
+     OptionScope::Tasks, has_no_effect},
 };
 
 bool takes(OptionScope scope, const Object& object) {
@@ -224,6 +310,7 @@ bool takes(OptionScope scope, const Object& object) {
     case OptionScope::DynamicTables: return object.kind == Kind::DynamicTable;
     case OptionScope::Streams: return object.kind == Kind::Stream;
     case OptionScope::Pipes: return object.kind == Kind::Pipe;
+    case OptionScope::Tasks: return object.kind == Kind::Task;
     case OptionScope::Any: break;
   }
   return true;

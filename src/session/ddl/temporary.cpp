@@ -10,8 +10,10 @@ namespace {
 
 // What a definition reads each time that it is used; null for any other object.
 sql::QueryPtr lasting_query(const sql::Create& create, sql::Dialect dialect) {
-  if (create.body.empty()) return nullptr;
-  if (create.kind == Kind::Function) return sql::select({sql::parse_expr(create.body, dialect)});
+  if (create.body.empty() || create.routine.language != sql::Routine::Language::Sql) return nullptr;
+  if (create.kind == Kind::Function)
+    return create.routine.returns_table ? sql::parse_query(create.body, dialect)
+                                        : sql::select({sql::parse_expr(create.body, dialect)});
   if (create.kind != Kind::View && create.kind != Kind::DynamicTable) return nullptr;
   return create.body_is_dml
              ? query::everything_read_by(query::parse_write(create.body, dialect), dialect)
@@ -38,9 +40,12 @@ void require_fitting_lifetime(Context& context, const sql::Create& create) {
     if (context.options.only_defines)
       throw unsupported("a project cannot declare temporary objects",
                         "Leave out TEMPORARY, or run the file with ingot sql.", create.name.offset);
-    if (create.kind != Kind::Table && create.kind != Kind::View && create.kind != Kind::Sequence)
+    constexpr std::array kMayBeTemporary{Kind::Table,     Kind::View,      Kind::Sequence,
+                                         Kind::Function,  Kind::Procedure, Kind::Volume,
+                                         Kind::FileFormat};
+    if (!contains(kMayBeTemporary, create.kind))
       throw unsupported(fmt::format("a {} cannot be temporary", to_string(create.kind)),
-                        "Only tables, views and sequences can.", create.name.offset);
+                        "Leave out TEMPORARY.", create.name.offset);
     return;
   }
   const sql::QueryPtr query = context.state.key ? lasting_query(create, context.dialect) : nullptr;

@@ -15,19 +15,26 @@
 namespace ingot::session {
 namespace {
 
-void require_writable(const Object& table, const sql::Write& write) {
-  const sql::Name& name = write.target.table;
-  if (!table.has_rows())
-    throw invalid(
-        fmt::format("{} is a {}, and cannot be written", name.text(), to_string(table.kind)),
-        "Write to its source tables.", name.offset);
-  if (table.dynamic().is_materialized_view)
-    throw invalid(name.text() + " is a materialized view, and cannot be written",
-                  "Write to its source tables.", name.offset);
-  if (table.kind == Kind::DynamicTable && table.dynamic().frozen_where.empty()) {
-    throw invalid(name.text() + " is a dynamic table, and only a refresh can write it",
-                  "Change its sources, and then REFRESH it.", name.offset);
-  }
+// Sets the session's count, and the result that RESULT_SCAN gives for the statement.
+void note_counts(State& state, const sql::Write& write, storage::RowCounts counts,
+                 int64_t updated) {
+  using Then = sql::MergeClause::Then;
+  const auto* merge = std::get_if<sql::Merge>(&write.action);
+  Table& result = state.counts.emplace(Table{{}, {{}}});
+  state.rows_affected = 0;
+  const auto add = [&](bool is_statement, Then action, const char* verb, int64_t rows) {
+    if (!is_statement &&
+        (!merge || std::ranges::count(merge->clauses, action, &sql::MergeClause::then) == 0))
+      return;
+    result.fields.push_back({std::string("number of rows ") + verb, Type("BIGINT")});
+    result.rows[0].emplace_back(std::to_string(rows));
+    state.rows_affected += rows;
+  };
+  add(std::holds_alternative<sql::Insert>(write.action), Then::Insert, "inserted",
+      counts.inserted - updated);
+  add(std::holds_alternative<sql::Update>(write.action), Then::Update, "updated", updated);
+  add(std::holds_alternative<sql::Delete>(write.action), Then::Delete, "deleted",
+      counts.deleted - updated);
 }
 
 // Inserts constants in a commit that is shared with other sessions.
@@ -47,7 +54,8 @@ bool insert_by_queue(Context& context, const sql::Write& write) {
   };
   context.committed = context.instance.warehouse.shared<storage::InsertQueue>().insert(
       context.connection, table, source);
-  context.state.rows_affected = static_cast<int64_t>(constants->values.rows());
+  note_counts(context.state, write, {.inserted = static_cast<int64_t>(constants->values.rows())},
+              0);
   return context.committed.has_value();
 }
 
@@ -64,7 +72,7 @@ std::optional<Rows> returned_by(Context& context, const sql::Write& write,
 std::optional<Rows> describe(Context& context, const sql::Write& write) {
   const ObjectPtr table =
       context.catalog().get(write.target.table, Kind::Table, context.state.path());
-  require_writable(*table, write);
+  require_writable(*table, write.target.table);
   return returned_by(
       context, write,
       query::BoundWrite(context.transaction, table->id, write, context.environment()));
@@ -75,6 +83,20 @@ sql::ExprPtr option_value(const std::string& text) {
 }
 
 }  // namespace
+
+void require_writable(const Object& table, const sql::Name& name) {
+  if (!table.has_rows())
+    throw invalid(
+        fmt::format("{} is a {}, and cannot be written", name.text(), to_string(table.kind)),
+        "Write to its source tables.", name.offset);
+  if (table.dynamic().is_materialized_view)
+    throw invalid(name.text() + " is a materialized view, and cannot be written",
+                  "Write to its source tables.", name.offset);
+  if (table.kind == Kind::DynamicTable && table.dynamic().frozen_where.empty()) {
+    throw invalid(name.text() + " is a dynamic table, and only a refresh can write it",
+                  "Change its sources, and then REFRESH it.", name.offset);
+  }
+}
 
 Rows run(Context& context, const sql::Explain& explain) {
   const sql::QueryPtr query =
@@ -91,15 +113,16 @@ Rows run(Context& context, const sql::Explain& explain) {
 std::optional<Rows> run(Context& context, const sql::Write& write) {
   if (write.wants_columns_only) return describe(context, write);
   if (write.returning.empty() && insert_by_queue(context, write)) return std::nullopt;
+  context.state.rows_affected = 0;
   if (write.if_exists && !context.lock_if_exists(write.target.table, Kind::Table))
     return std::nullopt;
   const ObjectPtr table = context.lock(write.target.table, Kind::Table);
-  require_writable(*table, write);
+  require_writable(*table, write.target.table);
   if (const auto counts =
           write.returning.empty()
               ? query::write_directly(context.transaction, *table, write, context.environment())
               : std::nullopt) {
-    context.state.rows_affected = std::max(counts->inserted, counts->deleted);
+    note_counts(context.state, write, *counts, std::min(counts->inserted, counts->deleted));
     return std::nullopt;
   }
   query::BoundWrite bound(context.transaction, table->id, write, context.environment());
@@ -109,7 +132,8 @@ std::optional<Rows> run(Context& context, const sql::Write& write) {
       context.catalog().progress(table->id).data_timestamp.value_or(context.transaction.time());
   const storage::RowCounts counts =
       bound.run(refresh::frozen_condition(context.transaction, *table, frozen_at));
-  context.state.rows_affected = std::max(counts.inserted, counts.deleted);
+  note_counts(context.state, write, {bound.overwritten().value_or(counts.inserted), counts.deleted},
+              bound.updated_among(counts));
   const auto* remove = std::get_if<sql::Delete>(&write.action);
   if (remove && remove->truncates && table->find_column(catalog::kFileName)) {
     ingest::LoadHistory load_history(context.transaction, table->id);
@@ -132,9 +156,8 @@ void run(Context& context, const sql::Restore& restore) {
                  restore.table.offset});
   }
   const std::vector<catalog::Column> columns = table->written_columns();
-  sql::Exprs items{sql::star()};
-  for (const auto& column : filtered(columns, std::mem_fn(&catalog::Column::is_file_metadata)))
-    items.push_back(sql::name(column.name));
+  const sql::Exprs items =
+      mapped(columns, [](const catalog::Column& column) { return sql::name(column.name); });
   const sql::QueryPtr earlier =
       context.prepare(sql::select(items, sql::parse_table(restore.source, context.dialect))).query;
   storage::Writer(context.transaction, table->id, "RESTORE")

@@ -39,6 +39,7 @@ ingest::Loads run_copy(Context& context, const ingest::Job& job) {
 }  // namespace
 
 Rows run(Context& context, const sql::CopyInto& copy) {
+  if (auto rows = validate(context, copy)) return std::move(*rows);
   const ingest::Job job = with_listener(
       {context.connection, *context.transaction.peek(), copy, context.environment(), nullptr},
       context.options.listener);
@@ -56,7 +57,8 @@ Rows run(Context& context, const sql::CopyInto& copy) {
   return context.rows_of(rows);
 }
 
-Rows run(Context& context, const sql::FileQuery& query) {
+void select_from_files(Context& context, const sql::FileQuery& query,
+                       const std::function<void(const sql::QueryPtr&, const Strings&)>& use) {
   const ingest::Location location = location_of(context, query);
   files::Format format = location.options().format;
   format.splits_array = location.options().strips_array.value_or(!ingest::selects_documents(query));
@@ -87,7 +89,30 @@ Rows run(Context& context, const sql::FileQuery& query) {
   if (ingest::infers_types(query))
     append(notices, ingest::inference_notices(location.name(), files, location.options()));
   for (const auto& notice : notices) context.notice(notice);
-  return context.rows_of(selection.query());
+  use(selection.query(),
+      mapped(opened, [](const ingest::OpenFile& file) { return file.load.file; }));
+}
+
+Rows run(Context& context, const sql::FileQuery& query) {
+  Rows rows{{}, duck::Result(std::vector<duck::Row>())};
+  select_from_files(context, query, [&](const sql::QueryPtr& selected, const Strings& /*files*/) {
+    rows = context.rows_of(selected);
+  });
+  return rows;
+}
+
+Rows run(Context& context, const sql::RemoveFiles& remove) {
+  if (remove.files.source.form == ingest::Form::Path)
+    throw invalid("REMOVE takes a stage or a volume", {}, remove.files.source.offset);
+  const ingest::Location location = location_of(context, remove.files);
+  query::RowsBuilder rows("name result");
+  for (const auto& file : location.list_stored()) {
+    const bool is_gone =
+        (context.options.is_rehearsal && !location.is_internal()) || location.store().remove(file);
+    rows.add({sql::string(location.name_of(file)),
+              sql::string(is_gone ? "removed" : "kept, as it has just changed")});
+  }
+  return context.rows_of(rows);
 }
 
 Rows run(Context& context, const sql::ListFiles& list) {

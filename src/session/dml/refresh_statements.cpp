@@ -3,8 +3,10 @@
 #include "refresh/inspect/explain.h"
 #include "refresh/inspect/verify.h"
 #include "session/ddl/findings.h"
+#include "session/dml/parameterized_refresh.h"
 #include "session/dml/pipes.h"
 #include "session/statements.h"
+#include "session/tasks/task_statements.h"
 #include "sql/build.h"
 
 namespace ingot::session {
@@ -83,9 +85,14 @@ refresh::Verdict verdict_on(Context& context, const Object& table) {
 
 Rows run(Context& context, const sql::Refresh& refresh) {
   context.refuse_in_transaction("REFRESH");
-  if (refresh.which == sql::Refresh::Which::Due) load_running_pipes(context);
+  if (refresh.which == sql::Refresh::Which::Due) {
+    load_running_pipes(context);
+    run_due_tasks(context);
+  }
   const auto before = context.transaction.peek();
-  const std::vector<refresh::Refreshed> results = refresh_tables(context, refresh);
+  const std::vector<refresh::Refreshed> results = gives_parameters(context, refresh)
+                                                      ? refresh_with_parameters(context, refresh)
+                                                      : refresh_tables(context, refresh);
   context.connection.use_time_zone(context.state.time_zone);
   refresh::require_success(context.catalog(), results);
   for (const auto& [record, error] : results) {

@@ -43,7 +43,8 @@ class BoundQueries {
 std::string key_of(Context& context, const sql::Select& select) {
   const auto numbers = mapped(
       std::vector<int64_t>{context.catalog().epoch(), select.query.offset, context.is_postgres,
-                           context.options.is_confined, context.parameter_types != nullptr},
+                           context.options.is_confined, context.parameter_types != nullptr,
+                           context.state.week.start, context.state.week.policy},
       [](int64_t number) { return std::to_string(number); });
   return join(concatenated(
                   numbers,
@@ -105,8 +106,8 @@ Rows run(Context& context, const sql::Select& select) {
   if (select.wants_columns_only) return {fields, duck::Result(std::vector<duck::Row>())};
   if (!context.options.streams || context.transaction.has_side_effect())
     return context.rows_of(query, fields);
-  return {fields, context.connection.stream(
-                      context.as_texts(context.connection.engine().collected(query), fields))};
+  return {fields, context.connection.stream(as_texts(context.connection.engine().collected(query),
+                                                     fields, context.options))};
 }
 
 }  // namespace ingot::session

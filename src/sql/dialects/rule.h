@@ -127,6 +127,7 @@ class RuleBook {
   /// Applies the first matching rule for `name`. Null if there is none.
   ExprPtr translate(Site& site, std::string_view name) const;
   bool is_reserved(const Expr& call) const;
+  const std::set<std::string>& reserved_names() const { return reserved_; }
   /// The error for a reserved call that no rule has translated. Unset if an argument may be at
   /// fault.
   std::optional<Error> refusal(Site& site) const;

@@ -3,19 +3,12 @@
 namespace ingot::sql {
 
 StatementParser::Action StatementParser::alter() {
-  if (in_.accept("SESSION")) {
-    if (in_.sees("UNSET STATEMENT_TIMEOUT_IN_SECONDS") && in_.accept("UNSET"))
-      return SetSetting{in_.name(), "default"};
-    in_.expect("SET");
-    SetSetting setting{in_.name()};
-    in_.expect("=");
-    setting.value = in_.value();
-    return setting;
-  }
+  if (in_.accept("SESSION")) return session_settings();
   Alter result{required_object_kind()};
   result.if_exists = in_.accept("IF EXISTS");
   if (in_.peek(1).is_name() && !in_.peek(1).is("ADD DROP ALTER RENAME SET")) in_.accept("ONLY");
-  result.name = in_.name();
+  result.name = object_name(result.kind);
+  if (result.kind == ObjectKind::Task && task_action(result)) return result;
   if (in_.accept("OWNER TO")) {
     in_.identifier();
     diagnostic(Diagnostic::Level::Notice, kOneOwner);
@@ -135,7 +128,8 @@ alter::ChangeColumn StatementParser::change_column() {
 
 StatementParser::Action StatementParser::comment_on() {
   const bool on_column = in_.accept("COLUMN");
-  Alter result{on_column ? ObjectKind::Table : required_object_kind(), in_.name()};
+  Alter result{on_column ? ObjectKind::Table : required_object_kind()};
+  result.name = object_name(result.kind);
   if (on_column && result.name.parts.size() < 2) throw in_.expected("table.column");
   in_.expect("IS");
   const std::string comment = in_.accept("NULL") ? "" : in_.string();
@@ -152,8 +146,7 @@ StatementParser::Action StatementParser::comment_on() {
 Drop StatementParser::drop() {
   Drop result{required_object_kind()};
   result.if_exists = in_.accept("IF EXISTS");
-  result.name = in_.name();
-  if (result.kind == ObjectKind::Function && in_.sees("(")) in_.parenthesized();
+  result.name = object_name(result.kind);
   if (in_.accept(",")) result.others = in_.names();
   if (in_.accept("CASCADE|RESTRICT")) result.cascade = in_.previous().is("CASCADE");
   return result;

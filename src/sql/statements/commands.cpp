@@ -14,6 +14,15 @@ constexpr std::string_view kShowable[] = {"dynamic table refresh history",
                                           "materialized views",
                                           "sequences",
                                           "streams",
+                                          "table streams",
+                                          "tasks",
+                                          "procedures",
+                                          "user procedures",
+                                          "objects",
+                                          "columns",
+                                          "partitions",
+                                          "primary keys",
+                                          "parameters",
                                           "functions",
                                           "user functions",
                                           "schemas",
@@ -49,9 +58,7 @@ StatementParser::Action StatementParser::refresh() {
   if (verifies) return Verify{in_.name()};
   Refresh result;
   result.tables = in_.names();
-  if (in_.sees("PARTITION"))
-    throw unsupported("a table is refreshed whole",
-                      "Leave out PARTITION: only what changed is computed.", in_.offset());
+  result.partition = partition_spec();
   return result;
 }
 
@@ -73,10 +80,16 @@ StatementParser::Action StatementParser::describe() {
   const bool history = is_keyword() && in_.accept("HISTORY");
   const ObjectKind kind = (is_keyword() ? object_kind() : std::nullopt).value_or(ObjectKind::Table);
   if (is_keyword()) in_.accept("EXTENDED");
-  return Describe{in_.name(), history, kind};
+  Describe result{object_name(kind), history, kind};
+  in_.accept("TYPE = COLUMNS");
+  return result;
 }
 
-Show StatementParser::show() {
+StatementParser::Action StatementParser::show() {
+  if (in_.accept("CREATE")) {
+    const ObjectKind kind = required_object_kind();
+    return Show{.what = "create", .container_kind = kind, .container = object_name(kind)};
+  }
   Show result;
   in_.accept("TERSE");
   for (const auto what : kShowable) {
@@ -84,9 +97,15 @@ Show StatementParser::show() {
   }
   if (result.what.empty())
     throw in_.expected(
-        "TABLES, DYNAMIC TABLES, DYNAMIC TABLE REFRESH HISTORY, VIEWS, STREAMS, FUNCTIONS, PIPES, "
-        "VOLUMES, FILE FORMATS, SCHEMAS "
-        "or DATABASES");
+        "TABLES, DYNAMIC TABLES, DYNAMIC TABLE REFRESH HISTORY, VIEWS, COLUMNS, STREAMS, TASKS, "
+        "FUNCTIONS, PROCEDURES, PIPES, VOLUMES, FILE FORMATS, SCHEMAS or DATABASES");
+  if (result.what == "partitions")
+    std::tie(result.container_kind, result.container) = std::pair(ObjectKind::Table, in_.name());
+  show_clauses(result);
+  return result;
+}
+
+void StatementParser::show_clauses(Show& result) {
   while (in_.accept("LIKE|IN|FROM|WHERE|LIMIT") || in_.accept("STARTS WITH")) {
     const Token& keyword = in_.previous();
     if (keyword.is("LIKE")) {
@@ -98,19 +117,34 @@ Show StatementParser::show() {
     } else if (keyword.is("LIMIT")) {
       result.limit = in_.integer();
       if (in_.accept("FROM")) result.after = in_.string();
-    } else if (!in_.accept("ACCOUNT")) {
-      const bool says_kind = in_.sees("DATABASE|SCHEMA");
-      result.container_kind = says_kind ? object_kind() : ObjectKind::Schema;
+    } else if (!in_.accept("ACCOUNT|SESSION")) {
+      const bool says_kind = in_.sees("DATABASE|SCHEMA|TABLE|VIEW|TASK");
+      const bool is_of_table = result.what == "columns" || result.what == "primary keys";
+      result.container_kind = says_kind     ? object_kind()
+                              : is_of_table ? ObjectKind::Table
+                                            : ObjectKind::Schema;
       if (!says_kind || (in_.peek().is_name() && !in_.sees("LIKE|STARTS|LIMIT|WHERE")))
         result.container = in_.name();
     }
   }
+}
+
+SetSettings StatementParser::session_settings() {
+  in_.expect("SET|UNSET");
+  const bool unsets = in_.previous().is("UNSET");
+  SetSettings result;
+  do {
+    Setting& setting = result.settings.emplace_back(Setting{in_.name(), "default"});
+    if (unsets) continue;
+    in_.expect("=");
+    setting.value = in_.value();
+  } while (in_.accept(",") || in_.peek().is_name());
   return result;
 }
 
 StatementParser::Action StatementParser::set() {
   const bool unsets = in_.next().is("UNSET");
-  if (in_.accept("TIME ZONE")) return SetSetting{{{"timezone"}}, in_.value()};
+  if (in_.accept("TIME ZONE")) return SetSettings{{{{{"timezone"}}, in_.value()}}};
   const bool is_variable = in_.peek(1).is_name() && in_.accept("VARIABLE");
   const Name name = in_.sees("(") ? Name() : in_.name();
   const Strings names = name.parts.empty() ? in_.identifier_list() : Strings{name.text()};
@@ -125,7 +159,12 @@ StatementParser::Action StatementParser::set() {
       same_name(name.text(), "executor") &&
       (in_.peek(1).kind == TokenKind::End || in_.peek(1).is(";")) &&
       (in_.peek().is_name() || is_one_of(in_.peek().text, "auto native sql"));
-  if ((is_setting || names_executor) && !is_variable) return SetSetting{name, in_.value()};
+  if ((is_setting || names_executor) && !is_variable) {
+    // Singdata's values need no quotes, as in SET dt.args.day = 2031-07-01.
+    const bool is_one_token = in_.peek(1).is(";") || in_.peek(1).kind == TokenKind::End;
+    return SetSettings{
+        {{name, is_one_token || name.parts.size() == 1 ? in_.value() : rest().text}}};
+  }
   if (in_.at_end()) throw in_.expected("a value");
   if (names.size() == 1) return SetVariables{names, prefixed("SELECT ", rest())};
   const bool is_query = in_.sees("( SELECT|WITH");

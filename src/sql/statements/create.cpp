@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kColumnTraits =
     "NOT|NULL|DEFAULT|PRIMARY|UNIQUE|REFERENCES|FOREIGN|CONSTRAINT|COMMENT|AUTOINCREMENT|IDENTITY|"
-    "COLLATE|CHECK|WITH|MASKING|PROJECTION|TAG|GENERATED";
+    "COLLATE|CHECK|WITH|MASKING|PROJECTION|TAG|GENERATED|AS";
 
 }  // namespace
 
@@ -30,15 +30,18 @@ Create StatementParser::create() {
   if (in_.accept("TRANSIENT|UNLOGGED"))
     result.options.push_back({"TRANSIENT", Fragment{"TRUE"}, in_.offset()});
   result.is_materialized_view = in_.sees("MATERIALIZED");
-  result.kind = in_.accept("TABLE STREAM") ? ObjectKind::Stream : required_object_kind();
+  result.is_table_stream = in_.accept("TABLE STREAM");
+  result.kind = result.is_table_stream ? ObjectKind::Stream : required_object_kind();
   if_not_exists();
   if (in_.accept("pg_temp .")) result.lifetime = Lifetime::Session;
   result.name = in_.name();
   if (result.kind == ObjectKind::Sequence) {
     result.sequence = sequence_options();
     result.options = options();
-  } else if (result.kind == ObjectKind::Function) {
-    function_body(result);
+  } else if (is_routine(result.kind)) {
+    routine_body(result);
+  } else if (result.kind == ObjectKind::Task) {
+    task_body(result);
   } else if (result.kind == ObjectKind::Stream) {
     stream_body(result);
   } else if (result.kind == ObjectKind::Pipe) {
@@ -111,6 +114,10 @@ void StatementParser::table_body(Create& create) {
   take_options();
   on_commit(create);
   if (!has_columns) return;
+  if (create.kind == ObjectKind::Table && in_.accept("USING TEMPLATE")) {
+    create.column_template = in_.parenthesized();
+    return take_options();
+  }
   if (create.kind == ObjectKind::DynamicTable && in_.accept("REFRESH USING")) {
     create.body = in_.parenthesized();
     create.body_is_dml = true;
@@ -139,35 +146,13 @@ void StatementParser::partition_columns(Create& create) {
 void StatementParser::stream_body(Create& create) {
   in_.accept("COPY GRANTS");
   in_.expect("ON");
-  if (in_.sees("VIEW"))
-    throw unsupported("a stream on a view is not supported", "Make the view a dynamic table.",
-                      in_.offset());
-  in_.accept("DYNAMIC");
-  in_.expect("TABLE");
+  if (in_.sees("STAGE|EXTERNAL"))
+    throw unsupported("a stream on files is not supported",
+                      "Load them with a pipe, and put the stream on its table.", in_.offset());
+  in_.accept("DYNAMIC|MATERIALIZED");
+  in_.expect("TABLE|VIEW");
   create.source = in_.required("a table", {"APPEND_ONLY|SHOW_INITIAL_ROWS|COMMENT|WITH", ";"});
   create.options = options();
-}
-
-void StatementParser::function_body(Create& create) {
-  if (!in_.accept("( )")) column_list(create);
-  if (in_.accept("RETURNS TABLE")) {
-    throw unsupported("table functions are not supported", "Use a view, or a lateral subquery.",
-                      in_.offset_of(in_.previous()));
-  }
-  in_.expect("RETURNS");
-  create.returns = read_type(in_);
-  while (!in_.accept("AS|RETURN")) {
-    if (in_.accept("LANGUAGE") && !in_.accept("SQL")) {
-      throw unsupported(upper(in_.peek().text) + " functions are not supported",
-                        "Write the function in SQL.", in_.offset());
-    }
-    const bool is_trait = in_.previous().is("SQL") && in_.sees("AS|RETURN");
-    if (!is_trait && !in_.accept("NOT|NULL|IMMUTABLE|VOLATILE|MEMOIZABLE") &&
-        !in_.accept("CALLED ON NULL INPUT") && !option(create.options)) {
-      throw in_.expected("AS");
-    }
-  }
-  create.body = in_.previous().is("AS") ? Fragment{in_.string()} : rest();
 }
 
 void StatementParser::column_list(Create& create) {
@@ -217,8 +202,10 @@ bool StatementParser::table_constraint(PrimaryKey& key) {
 ColumnDefinition StatementParser::column_definition(PrimaryKey& key) {
   ColumnDefinition column{.offset = in_.offset()};
   column.name = in_.identifier();
+  const size_t start = in_.position();
   if (!serial_type(column) && in_.peek().is_name() && !in_.sees(kColumnTraits))
     column.type = read_type(in_);
+  column.type_text = in_.since(start).text;
   while (column_trait(column, key)) {
   }
   return column;
@@ -240,6 +227,11 @@ bool StatementParser::column_trait(ColumnDefinition& column, PrimaryKey& key) {
     column.comment = in_.string();
   } else if (in_.accept("AUTOINCREMENT|IDENTITY")) {
     column.identity = identity();
+  } else if (in_.accept("AS") ||
+             (in_.sees("GENERATED ALWAYS AS (") && in_.accept("GENERATED ALWAYS AS"))) {
+    column.expression =
+        in_.required("an expression", {",", "COMMENT|VIRTUAL|STORED", "NOT NULL", ";"});
+    in_.accept("VIRTUAL|STORED");
   } else if (in_.sees("GENERATED")) {
     column.identity = generated_identity();
     column.not_null = true;

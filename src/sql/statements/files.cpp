@@ -147,12 +147,34 @@ FileQuery StatementParser::select_over_files() {
   return query;
 }
 
-CopyInto StatementParser::copy_into() {
+Unload StatementParser::unload() {
+  Unload result{{file_source(), {}, file_options()}};
+  in_.expect("FROM");
+  if (in_.sees("(")) {
+    result.query = in_.parenthesized();
+  } else {
+    if (in_.peek(1).is_name() && !in_.peek(2).is("= BY")) in_.accept("TABLE");
+    const size_t start = in_.position();
+    in_.name();
+    result.query = prefixed("SELECT * FROM ", in_.since(start));
+  }
+  append(result.target.options, file_options());
+  if (in_.accept("PARTITION BY")) {
+    result.partition_by = in_.required(
+        "a value",
+        {"FILE_FORMAT|HEADER|OVERWRITE|SINGLE|MAX_FILE_SIZE|INCLUDE_QUERY_ID|DETAILED_OUTPUT",
+         ";"});
+    append(result.target.options, file_options());
+  }
+  if (in_.accept("HEADER")) result.target.options.push_back({"HEADER", {"TRUE"}});
+  return result;
+}
+
+StatementParser::Action StatementParser::copy_into() {
   CopyInto copy{.overwrite = in_.next().is("OVERWRITE")};
   if (in_.sees("@") || in_.peek().kind == TokenKind::String || in_.sees("USER|TABLE VOLUME") ||
       (in_.sees("VOLUME") && !in_.peek(1).is("FROM ( .")))
-    throw unsupported("COPY INTO loads tables only", "Write files with COPY (query) TO 'file'.",
-                      in_.offset());
+    return unload();
   copy.table = in_.name();
   for (const auto& column : in_.sees("(") ? in_.identifier_list() : Strings())
     copy.columns.push_back({{column}, copy.table.offset});
@@ -199,7 +221,7 @@ void StatementParser::pipe_body(Create& create) {
   create.body = in_.sees("(") ? in_.parenthesized() : rest();
   const Statement body = parse_statement(create.body, in_.dialect());
   if (!std::holds_alternative<CopyInto>(body.action))
-    throw syntax_error("a pipe runs a COPY INTO", create.body.offset);
+    throw syntax_error("a pipe runs a COPY INTO a table", create.body.offset);
   append(diagnostics_, body.diagnostics);
 }
 

@@ -1,3 +1,5 @@
+#include "base/ranges.h"
+#include "sql/print.h"
 #include "sql/statements/parser.h"
 
 namespace ingot::sql {
@@ -41,7 +43,10 @@ bool StatementParser::option(Options& options) {
   } else if (in_.peek().kind == TokenKind::Word && in_.peek(1).is("=")) {
     const std::string key = upper(in_.next().text);
     in_.next();
-    add(key == "LAG" ? "TARGET_LAG" : key, {in_.value()});
+    add(key == "LAG" ? "TARGET_LAG" : key,
+        in_.peek(1).is(".") || key == "FINALIZE"
+            ? Fragment{join(mapped(in_.name().parts, quote_name), ".")}
+            : Fragment{in_.value()});
   } else {
     return false;
   }

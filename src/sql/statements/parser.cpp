@@ -7,28 +7,11 @@
 namespace ingot::sql {
 namespace {
 
-struct Refusal {
-  std::string_view pattern;
-  std::string_view what;
-  std::string_view instead;
-};
-
-constexpr Refusal kRefusals[] = {
-    {"TASK", "tasks", "Use a dynamic table; REFRESH USING runs a MERGE or INSERT on a schedule."},
-    {"PROCEDURE", "procedures",
-     "Put the statements in a script for `ingot sql`, or in a dynamic table."},
-    {"TYPE|DOMAIN", "user-defined types", "Use a built-in type, such as TEXT for an enumeration."},
-    {"TRIGGER", "triggers", "Use a dynamic table or a stream."},
-    {"EXTENSION", "extensions", "Leave it out."},
-    {"MACRO", "macros", "Use CREATE FUNCTION with a SQL body."},
-    {"EXTERNAL TABLE", "external tables", "Load the files with a pipe."},
-};
-
 const Strings& statement_keywords() {
   static const Strings keywords = split(
       "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP UNDROP REFRESH EXPLAIN "
       "VERIFY SHOW DESCRIBE SET USE COPY BEGIN COMMIT ROLLBACK RESTORE COMMENT LIST PUT GET ERASE "
-      "BACKUP",
+      "BACKUP CALL EXECUTE DECLARE REMOVE",
       ' ');
   return keywords;
 }
@@ -47,6 +30,8 @@ std::string to_string(ObjectKind kind) {
     case ObjectKind::FileFormat: return "file format";
     case ObjectKind::Pipe: return "pipe";
     case ObjectKind::Sequence: return "sequence";
+    case ObjectKind::Procedure: return "procedure";
+    case ObjectKind::Task: return "task";
     case ObjectKind::Table: break;
   }
   return "table";
@@ -55,6 +40,17 @@ std::string to_string(ObjectKind kind) {
 bool sees_savepoint(const Cursor& in) {
   return in.sees("SAVEPOINT|RELEASE") || in.sees("ROLLBACK TO") ||
          in.sees("ROLLBACK WORK|TRANSACTION TO");
+}
+
+bool sees_scripted(const Cursor& in) {
+  return in.sees("CALL|DECLARE|IF|CASE|FOR|WHILE|LOOP|REPEAT") || in.sees("EXECUTE IMMEDIATE") ||
+         (in.sees("BEGIN") && (!begins_transaction(in.peek(1)) || in.peek(2).is(":=")));
+}
+
+const Setting* SetSettings::find(std::string_view names) const {
+  const auto found = std::ranges::find_if(
+      settings, [&](const Setting& setting) { return is_one_of(setting.name.text(), names); });
+  return found == settings.end() ? nullptr : &*found;
 }
 
 Statement parse_statement(const Fragment& text, Dialect dialect) {
@@ -80,8 +76,16 @@ Fragment StatementParser::rest() {
   return in_.since(start);
 }
 
+Fragment StatementParser::whole_rest() {
+  const size_t start = in_.position();
+  while (!in_.at_end() && !(in_.sees(";") && in_.peek(1).kind == TokenKind::End)) in_.next();
+  return in_.since(start);
+}
+
 StatementParser::Action StatementParser::action() {
   if (in_.at_end() || in_.sees(";")) return NoEffect{};
+  if (sees_scripted(in_)) return Scripted{whole_rest()};
+  if (in_.accept("EXECUTE TASK")) return execute_task();
   if (auto index = index_statement()) return *index;
   if (auto foreign = foreign_statement()) return *foreign;
   if (sees_savepoint(in_)) return savepoint();
@@ -92,11 +96,17 @@ StatementParser::Action StatementParser::action() {
     if (in_.sees("INSERT|UPDATE|DELETE|MERGE")) return write(std::move(ctes));
     in_.rewind(start);
   }
+  // These functions act, so they run as the procedures that they are.
+  if (in_.sees("SELECT SYSTEM$TASK_DEPENDENTS_ENABLE|SYSTEM$WAIT") && in_.accept("SELECT"))
+    return Scripted{prefixed("CALL ", rest())};
+  if (in_.sees("INSERT ALL|FIRST") || in_.sees("INSERT OVERWRITE ALL|FIRST INTO|WHEN"))
+    return multi_insert();
   if (in_.sees("SELECT|WITH|FROM|VALUES|(|PIVOT|UNPIVOT|SUMMARIZE|TABLE")) return select();
   if (in_.sees("INSERT|UPDATE|DELETE|MERGE|TRUNCATE")) return write({});
   if (in_.accept("BEGIN|COMMIT|END|ROLLBACK|ABORT") || in_.accept("START TRANSACTION")) {
     const Token& word = in_.previous();
     in_.accept("TRANSACTION|WORK");
+    if (word.is("BEGIN TRANSACTION") && in_.accept("NAME")) in_.identifier();
     return word.is("COMMIT END")       ? TransactionControl::Commit
            : word.is("ROLLBACK ABORT") ? TransactionControl::Rollback
                                        : TransactionControl::Begin;
@@ -111,15 +121,16 @@ StatementParser::Action StatementParser::action() {
   if (in_.accept("DESCRIBE|DESC")) return describe();
   if (in_.accept("SHOW")) {
     const bool lists_files = in_.sees("VOLUME") || in_.sees("USER|TABLE VOLUME");
-    return lists_files ? Action(ListFiles{{file_source(), {}, file_options()}}) : show();
+    return lists_files ? ListFiles{{file_source(), {}, file_options()}} : show();
   }
   if (in_.sees("SET|UNSET")) return set();
   if (in_.accept("USE")) return use();
   if (in_.accept("RESTORE")) return restore();
-  if (in_.accept("COPY")) return in_.sees("INTO|OVERWRITE") ? Action(copy_into()) : copy();
+  if (in_.accept("COPY")) return in_.sees("INTO|OVERWRITE") ? copy_into() : copy();
   if (in_.accept("PUT")) return put();
   if (in_.accept("GET")) return get();
   if (in_.accept("LIST|LS")) return ListFiles{{file_source(), {}, file_options()}};
+  if (in_.accept("REMOVE|RM")) return RemoveFiles{{file_source(), {}, file_options()}};
   if (in_.accept("CHECKPOINT")) return Checkpoint{};
   if (in_.accept("BACKUP TO")) return Backup{in_.string()};
   if (in_.accept("ERASE")) return erase();
@@ -138,86 +149,18 @@ Savepoint StatementParser::savepoint() {
   return {verb, lower(in_.peek().kind == TokenKind::String ? in_.value() : in_.identifier())};
 }
 
-std::optional<StatementParser::Action> StatementParser::index_statement() {
-  if (in_.accept("CREATE UNIQUE INDEX")) {
-    diagnostic(Diagnostic::Level::Warning, "no index is made, and uniqueness is not enforced");
-  } else if (in_.accept("CREATE|ALTER|DROP INDEX") || in_.accept("COMMENT ON INDEX") ||
-             in_.accept("REINDEX")) {
-    diagnostic(Diagnostic::Level::Notice,
-               "statements about indexes have no effect: Ingot builds those that it needs");
-  } else if (in_.accept("ANALYZE|VACUUM")) {
-    diagnostic(Diagnostic::Level::Notice,
-               upper(in_.previous().text) + " has no effect: Ingot does that by itself");
-  } else {
-    return std::nullopt;
-  }
-  rest();
-  return NoEffect{};
-}
-
-// Ignores or refuses statements about features that Ingot lacks, such as roles and procedures.
-std::optional<StatementParser::Action> StatementParser::foreign_statement() {
-  const size_t start = in_.position();
-  const auto ignored = [&](Diagnostic::Level level, const std::string& message) {
-    diagnostic(level, message);
-    rest();
-    return NoEffect{};
-  };
-  if (in_.accept("GRANT|REVOKE"))
-    return ignored(Diagnostic::Level::Warning, "privileges are not enforced");
-  if (in_.sees("CALL") || in_.sees("EXECUTE IMMEDIATE"))
-    throw unsupported("procedures are not supported", std::string(kRefusals[1].instead),
-                      in_.offset());
-  if (in_.sees("PREPARE"))
-    throw unsupported("PREPARE is not supported", "Prepare the statement through the driver.",
-                      in_.offset());
-  if (in_.sees("LOCK"))
-    throw unsupported("LOCK is not supported", "SELECT ... FOR UPDATE locks a table.",
-                      in_.offset());
-  if (in_.sees("DECLARE|DO|IF|CASE|FOR|WHILE|LOOP|REPEAT") ||
-      (in_.sees("BEGIN") && !begins_transaction(in_.peek(1))))
-    throw unsupported("procedural blocks and cursors are not supported",
-                      "Write the statements one by one. A transaction starts with BEGIN and a "
-                      "semicolon. Postgres clients of the server can declare cursors.",
-                      in_.offset());
-  if (!in_.accept("CREATE|ALTER|DROP|USE|EXECUTE")) return std::nullopt;
-  in_.accept("OR REPLACE|ALTER");
-  const auto names_object = [&] {
-    return !in_.peek(1).is(". ;") && in_.peek(1).kind != TokenKind::End;
-  };
-  if (names_object() && (in_.accept("WAREHOUSE|VCLUSTER") || in_.accept("VIRTUAL CLUSTER") ||
-                         in_.accept("RESOURCE MONITOR"))) {
-    return ignored(Diagnostic::Level::Notice,
-                   "statements about warehouses and virtual clusters have no effect");
-  }
-  if (names_object() &&
-      (in_.accept("ROLE|USER") || in_.accept("SECONDARY ROLES") || in_.accept("DATABASE ROLE"))) {
-    return ignored(Diagnostic::Level::Notice, "statements about roles and users have no effect");
-  }
-  if (in_.accept("MASKING|AGGREGATION|PROJECTION|NETWORK POLICY") ||
-      in_.accept("ROW ACCESS POLICY") || (names_object() && in_.accept("TAG"))) {
-    return ignored(Diagnostic::Level::Warning, "policies and tags are not enforced");
-  }
-  if (in_.accept("STORAGE CONNECTION|INTEGRATION") || in_.accept("NOTIFICATION INTEGRATION") ||
-      (names_object() && in_.accept("CONNECTION"))) {
-    return ignored(Diagnostic::Level::Notice,
-                   std::string("connections and integrations have no effect. ") + kCredentials);
-  }
-  for (const auto& refusal : kRefusals) {
-    if (!in_.previous().is("USE") && in_.sees(refusal.pattern)) {
-      throw unsupported(std::string(refusal.what) + " are not supported",
-                        std::string(refusal.instead), in_.offset());
-    }
-  }
-  in_.rewind(start);
-  return std::nullopt;
-}
-
 std::optional<ObjectKind> StatementParser::object_kind() {
   if (in_.accept("DYNAMIC TABLE") || in_.accept("MATERIALIZED VIEW"))
     return ObjectKind::DynamicTable;
   if (in_.accept("SEQUENCE")) return ObjectKind::Sequence;
+  // A table may be called STREAM.
+  if (in_.peek(2).is_name() &&
+      !in_.peek(2).is("ADD ALTER AS CASCADE CLONE DROP LIKE RENAME RESTRICT SET SWAP UNSET") &&
+      in_.accept("TABLE STREAM"))
+    return ObjectKind::Stream;
   if (in_.accept("TABLE")) return ObjectKind::Table;
+  if (in_.accept("TASK")) return ObjectKind::Task;
+  if (in_.accept("PROCEDURE")) return ObjectKind::Procedure;
   if (in_.accept("VIEW")) return ObjectKind::View;
   if (in_.accept("SCHEMA")) return ObjectKind::Schema;
   if (in_.accept("DATABASE")) return ObjectKind::Database;
@@ -233,7 +176,7 @@ ObjectKind StatementParser::required_object_kind() {
   if (const auto kind = object_kind()) return *kind;
   throw in_.expected(
       "TABLE, DYNAMIC TABLE, VIEW, MATERIALIZED VIEW, SCHEMA, DATABASE, STREAM, FUNCTION, "
-      "SEQUENCE, VOLUME, FILE FORMAT or PIPE");
+      "PROCEDURE, TASK, SEQUENCE, VOLUME, FILE FORMAT or PIPE");
 }
 
 }  // namespace ingot::sql

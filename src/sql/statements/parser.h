@@ -22,18 +22,27 @@ class StatementParser {
  private:
   // parser.cpp
   Action action();
-  std::optional<Action> foreign_statement();
-  std::optional<Action> index_statement();
   Savepoint savepoint();
   std::optional<ObjectKind> object_kind();
   ObjectKind required_object_kind();
   void diagnostic(Diagnostic::Level level, std::string message);
   Fragment rest();
+  /// Like `rest`, for a body that may have semicolons of its own.
+  Fragment whole_rest();
+
+  // foreign.cpp
+  std::optional<Action> foreign_statement();
+  std::optional<Action> foreign_listing();
+  std::optional<Action> index_statement();
+  void refuse_foreign_statement() const;
 
   // writes.cpp
   Write write(Fragment ctes);
   Target target(std::string_view next_keywords);
   Insert insert_body(Insert insert);
+  std::vector<Assignment> partition_spec();
+  MultiInsert multi_insert();
+  std::vector<MultiInsert::Into> insert_targets();
   std::vector<Assignment> assignments();
   Merge merge_body();
   MergeClause merge_clause();
@@ -47,13 +56,27 @@ class StatementParser {
   void defining_query(Create& create);
   void table_body(Create& create);
   void stream_body(Create& create);
-  void function_body(Create& create);
   void column_list(Create& create);
   void partition_columns(Create& create);
   bool table_constraint(PrimaryKey& key);
   bool constraint_traits();
   ColumnDefinition column_definition(PrimaryKey& key);
   bool column_trait(ColumnDefinition& column, PrimaryKey& key);
+
+  // routines.cpp
+  void routine_body(Create& create);
+  void routine_parameters(Create& create);
+  bool routine_result(Create& create);
+  bool routine_trait(Create& create);
+  void routine_language(Create& create);
+  /// The name of an object of `kind`, with the types in parentheses that pick a routine's overload.
+  Name object_name(ObjectKind kind);
+
+  // tasks.cpp
+  void task_body(Create& create);
+  Fragment task_statement();
+  bool task_action(Alter& alter);
+  ExecuteTask execute_task();
 
   // sequences.cpp
   int64_t signed_integer();
@@ -83,8 +106,10 @@ class StatementParser {
   Action refresh();
   Action explain();
   Action describe();
-  Show show();
+  Action show();
+  void show_clauses(Show& show);
   Action set();
+  SetSettings session_settings();
   Action use();
   Restore restore();
   CopyTo copy();
@@ -98,7 +123,8 @@ class StatementParser {
   FileSource file_source();
   bool sees_volume() const;
   FileQuery select_over_files();
-  CopyInto copy_into();
+  Action copy_into();
+  Unload unload();
   Action select();
   PutFiles put();
   PutFiles get();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <variant>
 
@@ -8,6 +9,8 @@
 
 /// The user's statements. Queries and expressions inside them stay text until they are used.
 namespace ingot::sql {
+
+struct Query;
 
 enum class ObjectKind {
   Database,
@@ -20,10 +23,17 @@ enum class ObjectKind {
   Volume,
   FileFormat,
   Pipe,
-  Sequence
+  Sequence,
+  Procedure,
+  Task
 };
 /// "dynamic table"
 std::string to_string(ObjectKind kind);
+
+/// Whether objects of this kind can share a name, and differ in their parameters.
+inline bool is_routine(ObjectKind kind) {
+  return kind == ObjectKind::Function || kind == ObjectKind::Procedure;
+}
 
 /// A setting such as TARGET_LAG. `key` is in upper case; there is no value when it is being unset.
 struct Option {
@@ -54,6 +64,10 @@ struct ColumnDefinition {
   Fragment default_value;
   std::optional<Identity> identity;
   std::string comment;
+  /// The type as it was written.
+  std::string type_text;
+  /// Set for a virtual column.
+  Fragment expression;
 };
 
 struct PrimaryKey {
@@ -91,6 +105,8 @@ struct Insert {
   std::vector<Name> columns;
   /// Empty for DEFAULT VALUES.
   Fragment query;
+  /// Takes the place of `query` in an INSERT that Ingot has built.
+  std::shared_ptr<const Query> rows;
 };
 
 struct Update {
@@ -138,6 +154,25 @@ struct Write {
   bool wants_columns_only = false;
 };
 
+/// INSERT ALL or INSERT FIRST.
+struct MultiInsert {
+  struct Into {
+    Name table;
+    std::vector<Name> columns;
+    /// Empty for all the query's columns.
+    std::vector<Fragment> values;
+  };
+  struct Branch {
+    /// Empty for ELSE, and for the one branch of a statement without conditions.
+    Fragment condition;
+    std::vector<Into> targets;
+  };
+  bool overwrite = false;
+  bool stops_at_first = false;
+  std::vector<Branch> branches;
+  Fragment query;
+};
+
 /// An option about files. `key` is in upper case.
 struct FileOption {
   std::string key;
@@ -174,7 +209,18 @@ struct CopyInto {
   bool overwrite = false;
 };
 
+/// COPY INTO a stage or a volume.
+struct Unload {
+  FileQuery target;
+  Fragment query;
+  Fragment partition_by;
+};
+
 struct ListFiles {
+  FileQuery files;
+};
+
+struct RemoveFiles {
   FileQuery files;
 };
 
@@ -215,6 +261,20 @@ struct ContractParts {
   std::string task;
 };
 
+/// What a function or a procedure declares besides its parameters.
+struct Routine {
+  enum class Language { Sql, Python } language = Language::Sql;
+  /// The type after RETURNS, as it was written; empty for a table.
+  std::string returns_text;
+  bool returns_table = false;
+  std::vector<ColumnDefinition> result_columns;
+  bool is_immutable = false;
+  /// A NULL argument gives NULL.
+  bool is_strict = false;
+  bool runs_as_caller = false;
+  std::string handler;
+};
+
 struct Create {
   ObjectKind kind = ObjectKind::Table;
   IfExists if_exists = IfExists::Fail;
@@ -223,7 +283,7 @@ struct Create {
   std::vector<ColumnDefinition> columns;
   PrimaryKey primary_key;
   Options options;
-  /// The query, the REFRESH USING statement, a function's expression, or a pipe's COPY.
+  /// The query, the REFRESH USING statement, a routine's or a task's body, or a pipe's COPY.
   Fragment body;
   bool body_is_dml = false;
   /// What CLONE, LIKE or a stream's ON names, with any AT clause.
@@ -238,6 +298,14 @@ struct Create {
   bool is_materialized_view = false;
   bool says_no_data = false;
   SequenceOptions sequence;
+  Routine routine;
+  /// A task's AFTER and WHEN.
+  std::vector<Name> predecessors;
+  Fragment condition;
+  /// The stream was written as Singdata's TABLE STREAM.
+  bool is_table_stream = false;
+  /// The query of USING TEMPLATE, which describes the table's columns.
+  Fragment column_template;
 };
 
 struct Drop {
@@ -270,6 +338,20 @@ struct Resume {};
 struct Restart {
   std::optional<int64_t> value;
 };
+struct ChangePredecessors {
+  enum class Verb { Add, Remove } verb = Verb::Add;
+  std::vector<Name> tasks;
+};
+
+struct SetBody {
+  Fragment body;
+};
+
+/// Sets a task's WHEN, or removes it if `condition` is empty.
+struct SetCondition {
+  Fragment condition;
+};
+
 struct AddColumn {
   ColumnDefinition column;
   bool if_not_exists = false;
@@ -288,8 +370,9 @@ struct ChangeColumn {
   std::optional<std::string> comment;
   std::optional<Identity> identity;
 };
-using Action = std::variant<SetOptions, Rename, Swap, Suspend, Resume, AddColumn, DropColumn,
-                            ChangeColumn, PrimaryKey, Restart>;
+using Action =
+    std::variant<SetOptions, Rename, Swap, Suspend, Resume, AddColumn, DropColumn, ChangeColumn,
+                 PrimaryKey, Restart, ChangePredecessors, SetBody, SetCondition>;
 }  // namespace alter
 
 struct Alter {
@@ -303,6 +386,7 @@ struct Refresh {
   enum class Which { Named, All, Due } which = Which::Named;
   std::vector<Name> tables;
   bool if_exists = false;
+  std::vector<Assignment> partition;
 };
 
 struct RefreshView {
@@ -325,7 +409,7 @@ struct Restore {
 };
 
 struct Show {
-  /// In lower case: "tables", "dynamic table refresh history".
+  /// In lower case: "tables", "dynamic table refresh history", "columns".
   std::string what;
   std::optional<std::string> like;
   std::optional<std::string> starts_with;
@@ -342,9 +426,17 @@ struct Describe {
   ObjectKind kind = ObjectKind::Table;
 };
 
-struct SetSetting {
+struct Setting {
   Name name;
+  /// "default" for UNSET.
   std::string value;
+};
+
+struct SetSettings {
+  std::vector<Setting> settings;
+
+  /// The first setting that has one of the space-separated `names`; null if none has.
+  const Setting* find(std::string_view names) const;
 };
 
 /// Unsets the variables if there are no values.
@@ -363,6 +455,17 @@ struct CopyTo {
   Fragment query;
   std::string path;
   std::vector<std::pair<std::string, Strings>> options;
+};
+
+/// A block of Snowflake Scripting, a CALL or an EXECUTE IMMEDIATE, which `scripting` parses.
+struct Scripted {
+  Fragment text;
+};
+
+struct ExecuteTask {
+  Name task;
+  /// Runs again what failed in the graph's last run.
+  bool retries_last = false;
 };
 
 struct Checkpoint {};
@@ -393,15 +496,19 @@ struct Diagnostic {
 
 struct Statement {
   std::variant<NoEffect, Select, Explain, Write, TransactionControl, Create, Drop, Undrop, Alter,
-               Refresh, ExplainRefresh, Verify, Restore, Show, Describe, SetSetting, SetVariables,
+               Refresh, ExplainRefresh, Verify, Restore, Show, Describe, SetSettings, SetVariables,
                Use, CopyTo, Checkpoint, CopyInto, FileQuery, ListFiles, PutFiles, RunPipe, Erase,
-               Backup, Savepoint, RefreshView>
+               Backup, Savepoint, RefreshView, MultiInsert, Unload, RemoveFiles, Scripted,
+               ExecuteTask>
       action;
   std::vector<Diagnostic> diagnostics;
 };
 
 /// Whether SAVEPOINT, RELEASE or ROLLBACK TO comes next.
 bool sees_savepoint(const Cursor& in);
+
+/// Whether a statement that `Scripted` stands for comes next.
+bool sees_scripted(const Cursor& in);
 
 /// Parses one statement. Throws for a syntax error, or a feature that is not supported.
 Statement parse_statement(const Fragment& text, Dialect dialect);

@@ -61,14 +61,52 @@ Erase StatementParser::erase() {
   return result;
 }
 
-Insert StatementParser::insert_body(Insert insert) {
-  if (in_.accept("PARTITION (")) {
+std::vector<Assignment> StatementParser::partition_spec() {
+  std::vector<Assignment> spec;
+  if (!in_.accept("PARTITION (")) return spec;
+  do {
+    spec.push_back({in_.name()});
+    if (in_.accept("=")) spec.back().value = in_.required("a value", {","});
+  } while (in_.accept(","));
+  in_.expect(")");
+  return spec;
+}
+
+MultiInsert StatementParser::multi_insert() {
+  in_.expect("INSERT");
+  MultiInsert result{in_.accept("OVERWRITE"), in_.next().is("FIRST")};
+  while (in_.accept("WHEN")) {
+    const Fragment condition = in_.required("a condition", {"THEN"});
+    in_.expect("THEN");
+    result.branches.push_back({condition, insert_targets()});
+  }
+  if (result.branches.empty() && result.stops_at_first) throw in_.expected("WHEN");
+  if (result.branches.empty() || in_.accept("ELSE"))
+    result.branches.push_back({{}, insert_targets()});
+  result.query = in_.required("a query", {";"});
+  return result;
+}
+
+std::vector<MultiInsert::Into> StatementParser::insert_targets() {
+  std::vector<MultiInsert::Into> targets;
+  do {
+    in_.expect("INTO");
+    MultiInsert::Into& into = targets.emplace_back(MultiInsert::Into{in_.name()});
+    if (!in_.sees("( SELECT|WITH|(") && in_.accept("(")) {
+      into.columns = in_.names();
+      in_.expect(")");
+    }
+    if (!in_.accept("VALUES (")) continue;
     do {
-      insert.partition.push_back({in_.name()});
-      if (in_.accept("=")) insert.partition.back().value = in_.required("a value", {","});
+      into.values.push_back(in_.required("a value", {","}));
     } while (in_.accept(","));
     in_.expect(")");
-  }
+  } while (in_.sees("INTO"));
+  return targets;
+}
+
+Insert StatementParser::insert_body(Insert insert) {
+  insert.partition = partition_spec();
   insert.by_name = in_.accept("BY NAME");
   in_.accept("BY POSITION");
   if (!in_.sees("( SELECT|WITH|VALUES|FROM|(") && in_.accept("(")) {
