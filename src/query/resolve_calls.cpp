@@ -113,8 +113,12 @@ ExprPtr Resolver::call(const ExprPtr& node) {
   }
   if (sql::is_call(*node, "current_database"))
     return sql::string(catalog().schema_of(environment_.schema).name);
-  // Only the owner's login is not confined.
-  if (environment_.dialect == sql::Dialect::Snowflake && !environment_.is_confined &&
+  if (environment_.dialect == sql::Dialect::Snowflake && sql::is_call(*node, "current_session")) {
+    prepared_.is_momentary = true;
+    return sql::string(std::to_string(environment_.session));
+  }
+  // Only the reader's login is not the owner's.
+  if (environment_.dialect == sql::Dialect::Snowflake && !environment_.visible_schemas &&
       sql::is_call(*node, "current_user current_role"))
     return sql::string("ingot");
   if (sql::is_call(*node, "system$stream_has_data") && node->args.size() == 1) {
@@ -126,8 +130,7 @@ ExprPtr Resolver::call(const ExprPtr& node) {
     prepared_.streams = consumed;
     return sql::share(sql::Expr{.kind = ExprKind::Exists, .query = rows});
   }
-  if (sql::is_warehouse(environment_.dialect) && !sql::is_call(*node, "system$typeof"))
-    refuse_by_family(*node);
+  if (sql::is_warehouse(environment_.dialect)) refuse_by_family(*node);
   return Rewriter::expr(as_plain_call(node));
 }
 

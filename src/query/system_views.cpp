@@ -133,12 +133,16 @@ sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
 }
 
 sql::QueryPtr builtin_functions(const Catalog& /*catalog*/, ObjectId /*database*/) {
+  // The token pass or the resolver answers these.
+  constexpr std::string_view kWithoutRules =
+      "collate current_role current_schemas current_session current_user getvariable";
   RowsBuilder rows("dialect name is_supported:BOOLEAN");
   for (const auto& [dialect, book] : {std::pair("snowflake", &sql::dialects::snowflake_rules()),
                                       std::pair("singdata", &sql::dialects::singdata_rules())}) {
     for (const auto& name : book->reserved_names()) {
       if (!name.starts_with('_'))
-        rows.add({string(dialect), string(upper(name)), sql::boolean(book->has_rules_for(name))});
+        rows.add({string(dialect), string(upper(name)),
+                  sql::boolean(book->has_rules_for(name) || is_one_of(name, kWithoutRules))});
     }
   }
   return rows.query();

@@ -1,6 +1,7 @@
 #include "sql/parse.h"
 
 #include "sql/dialects/singdata/precedence.h"
+#include "sql/dialects/snowflake/event_windows.h"
 #include "sql/duckdb_json/adapter.h"
 #include "sql/hierarchies.h"
 #include "sql/implied_recursion.h"
@@ -18,7 +19,8 @@ QueryPtr parse_between(std::string_view prefix, const Fragment& text, std::strin
   const QueryPtr query = duckdb_json::read_query(parsable);
   if (dialect == Dialect::Singdata) return dialects::singdata::regroup_bitwise(query);
   return dialect == Dialect::Snowflake
-             ? with_hierarchies_as_recursion(with_implied_recursion(query))
+             ? dialects::snowflake::with_events_counted(
+                   with_hierarchies_as_recursion(with_implied_recursion(query)))
              : query;
 }
 

@@ -23,6 +23,8 @@ inline constexpr const char* kEveryValue = "_every_value ";
 inline constexpr const char* kSnowflakePivot = "_snowflake_pivot ";
 /// `f(t.*)` is `f(_all_columns((SELECT t.*)))`.
 inline constexpr const char* kAllColumns = "_all_columns";
+/// The last argument of an NTH_VALUE with FROM LAST, as a string.
+inline constexpr const char* kFromLast = "_from_last";
 /// `_connect_by(start, link)` is a condition of the WHERE.
 inline constexpr const char* kConnectBy = "_connect_by";
 /// The named argument of FLATTEN and SPLIT_TO_TABLE that numbers their input rows. It may repeat.

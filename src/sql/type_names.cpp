@@ -157,6 +157,9 @@ std::string type_family(std::string_view type) {
 }
 
 WrittenType read_type(Cursor& cursor) {
+  if (is_warehouse(cursor.dialect()) && cursor.sees("GEOGRAPHY"))
+    throw unsupported("GEOGRAPHY is not supported: Ingot has no geospatial types",
+                      "Keep the value as text or as a VARIANT.", cursor.offset());
   WrittenType type = element_type(cursor);
   if (cursor.dialect() != Dialect::Singdata && cursor.sees("ARRAY") && !cursor.peek(1).is("[") &&
       cursor.accept("ARRAY"))

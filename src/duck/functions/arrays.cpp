@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -106,6 +108,102 @@ std::optional<std::string> joined_elements(std::string_view json, std::string_vi
               separator);
 }
 
+/// The elements of each array in an array; unset if an element is null.
+std::optional<std::vector<Strings>> inner_arrays(std::string_view json, const char* function) {
+  const auto elements = elements_of_json(json);
+  if (!elements || contains(*elements, "null")) return std::nullopt;
+  return mapped(*elements, [&](const std::string& element) {
+    const auto inner = elements_of_json(element);
+    if (!inner) throw invalid(fmt::format("{} takes arrays, and {} is not one", function, element));
+    return *inner;
+  });
+}
+
+ArrayResult flattened_arrays(std::string_view json) {
+  const auto arrays = inner_arrays(json, "ARRAY_FLATTEN");
+  Strings all;
+  for (const auto& array : arrays.value_or(std::vector<Strings>())) append(all, array);
+  return arrays ? ArrayResult(array_of(all)) : std::nullopt;
+}
+
+/// Multiset union: each value as often as the array that has it most often. Sorted, so that the
+/// order of the rows does not matter.
+ArrayResult united_arrays(std::string_view json) {
+  std::map<std::string, Strings> most;
+  for (const auto& array : inner_arrays(json, "ARRAY_UNION_AGG").value_or(std::vector<Strings>())) {
+    std::map<std::string, Strings> own;
+    for (const auto& element : array) own[json_sort_key(element)].push_back(element);
+    for (const auto& [key, copies] : own) {
+      if (copies.size() > most[key].size()) most[key] = copies;
+    }
+  }
+  Strings all;
+  for (const auto& [key, copies] : most) append(all, copies);
+  return array_of(all);
+}
+
+ArrayResult zipped_arrays(std::string_view json) {
+  const auto arrays = inner_arrays(json, "ARRAYS_ZIP");
+  if (!arrays) return std::nullopt;
+  Strings rows(std::ranges::max(mapped(*arrays, std::mem_fn(&Strings::size))));
+  for (size_t row = 0; row < rows.size(); ++row) {
+    Strings members;
+    for (const auto& array : *arrays)
+      members.push_back(
+          fmt::format("\"${}\":{}", members.size() + 1, row < array.size() ? array[row] : "null"));
+    rows[row] = canonical_json("{" + join(members, ",") + "}");
+  }
+  return array_of(rows.empty() ? Strings{"{}"} : rows);
+}
+
+ArrayResult object_of_arrays(std::string_view keys_json, std::string_view values_json) {
+  const auto keys = elements_of_json(keys_json);
+  const auto values = elements_of_json(values_json);
+  if (!keys || !values) return std::nullopt;
+  if (keys->size() != values->size())
+    throw invalid("ARRAYS_TO_OBJECT takes as many values as keys");
+  Strings members;
+  for (size_t i = 0; i < keys->size(); ++i) {
+    if ((*keys)[i] == "null") continue;
+    if (!(*keys)[i].starts_with('"'))
+      throw invalid("ARRAYS_TO_OBJECT takes text as keys, and not " + (*keys)[i]);
+    members.push_back((*keys)[i] + ":" + (*values)[i]);
+  }
+  return JsonText{canonical_json("{" + join(members, ",") + "}", JsonReading::Strict)};
+}
+
+// A place outside the array is reached by padding it with nulls.
+ArrayResult with_element(std::string_view json, int64_t place,
+                         std::optional<std::string_view> value) {
+  constexpr int64_t kFarthest = 1'000'000;
+  auto elements = elements_of_json(json);
+  if (!elements) return std::nullopt;
+  if (place < 0) place += std::ssize(*elements);
+  if (place < -kFarthest || place > std::ssize(*elements) + kFarthest)
+    throw invalid("ARRAY_INSERT's position is too far outside the array");
+  if (place < 0) elements->insert(elements->begin(), -place, "null");
+  if (place > std::ssize(*elements)) elements->resize(place, "null");
+  elements->insert(elements->begin() + std::max<int64_t>(place, 0),
+                   canonical_json(value.value_or("null")));
+  return array_of(*elements);
+}
+
+ArrayResult without_place(std::string_view json, int64_t place) {
+  auto elements = elements_of_json(json);
+  if (!elements) return std::nullopt;
+  if (place < 0) place += std::ssize(*elements);
+  if (place >= 0 && place < std::ssize(*elements)) elements->erase(elements->begin() + place);
+  return array_of(*elements);
+}
+
+std::optional<JsonText> extreme_element(std::string_view json, bool is_greatest) {
+  Strings elements = elements_of_json(json).value_or(Strings());
+  std::erase(elements, "null");
+  if (elements.empty()) return std::nullopt;
+  return JsonText{is_greatest ? std::ranges::max(elements, {}, json_sort_key)
+                              : std::ranges::min(elements, {}, json_sort_key)};
+}
+
 }  // namespace
 
 RowFunctions array_functions() {
@@ -118,7 +216,14 @@ RowFunctions array_functions() {
           row_function<has_element>("_array_contains"),
           row_function<without_element>("_array_remove"),
           row_function<matched_elements>("_array_matches"),
-          row_function<joined_elements>("_array_to_string")};
+          row_function<joined_elements>("_array_to_string"),
+          row_function<flattened_arrays>("_array_flatten"),
+          row_function<united_arrays>("_array_union"),
+          row_function<zipped_arrays>("_arrays_zip"),
+          row_function<object_of_arrays>("_arrays_to_object"),
+          row_function<with_element>("_array_insert"),
+          row_function<without_place>("_array_remove_at"),
+          row_function<extreme_element>("_array_extreme")};
 }
 
 }  // namespace ingot::duck

@@ -34,10 +34,11 @@ idx_t start_list(duckdb_vector lists, idx_t row, idx_t size) {
 }
 
 void register_row_functions(duckdb_connection connection) {
-  for (const auto group : {text_functions, similarity_functions, binary_functions, number_functions,
-                           number_format_functions, time_format_functions, time_reading_functions,
-                           variant_functions, variant_tree_functions, array_functions,
-                           postgres_functions, singdata_functions, exact_sum_functions}) {
+  for (const auto group :
+       {text_functions, similarity_functions, binary_functions, number_functions,
+        number_format_functions, time_format_functions, time_reading_functions, variant_functions,
+        variant_tree_functions, identifier_functions, distribution_functions, array_functions,
+        postgres_functions, singdata_functions, exact_sum_functions}) {
     for (const auto& function : group()) register_row_function(connection, function);
   }
 }

@@ -186,6 +186,8 @@ RowFunctions time_format_functions();
 RowFunctions time_reading_functions();
 RowFunctions variant_functions();
 RowFunctions variant_tree_functions();
+RowFunctions identifier_functions();
+RowFunctions distribution_functions();
 RowFunctions array_functions();
 RowFunctions postgres_functions();
 RowFunctions singdata_functions();

@@ -99,6 +99,25 @@ std::optional<JsonText> variant_at(std::string_view json, std::string_view path)
   return json.empty() ? std::nullopt : std::optional(JsonText{canonical_json(json)});
 }
 
+/// The member whose key matches in any case. One that matches exactly wins.
+std::optional<JsonText> member_in_any_case(std::string_view json, std::string_view key) {
+  std::optional<JsonText> found;
+  for (JsonChildren members(trim(json)); trim(json).starts_with('{') && members.next();) {
+    const std::string own = string_in_json(members.key());
+    if (own == key) return JsonText{canonical_json(members.value())};
+    if (!found && same_name(own, key)) found = JsonText{canonical_json(members.value())};
+  }
+  return found;
+}
+
+/// Why the text is not JSON; NULL if it is.
+std::optional<std::string> json_fault(std::string_view text) try {
+  parsed_variant(text, false);
+  return std::nullopt;
+} catch (const Error& error) {
+  return error.message();
+}
+
 /// Snowflake's XMLGET: the child with this tag that has `index` others of that tag before it.
 std::optional<JsonText> xml_child(std::string_view element, std::string_view tag, int64_t index) {
   const std::string_view content = PathReader("$").follow(trim(element));
@@ -225,6 +244,8 @@ RowFunctions variant_functions() {
           row_function<variant_sort_key>("_variant_key"),
           row_function<variant_at>("_variant_at"),
           row_function<xml_child>("_xml_child"),
+          row_function<member_in_any_case>("_member_in_any_case"),
+          row_function<json_fault>("_json_fault"),
           row_function<text_of_json>("_variant_text"),
           row_function<variant_numeral>("_variant_numeral"),
           row_function<variant_number_key>("_variant_number_key"),

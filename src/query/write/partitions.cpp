@@ -84,6 +84,14 @@ std::vector<catalog::Column> partition_columns(const catalog::Object& table) {
       });
 }
 
+void require_partition_columns(const catalog::Object& table, const std::vector<sql::Name>& names) {
+  for (const sql::Name& name : names) {
+    if (!contains(storage::ids_of(partition_columns(table)), table.column(name).id))
+      throw invalid(fmt::format("{} is not partitioned by {}", table.name, name.text()),
+                    "Use DELETE ... WHERE.", name.offset);
+  }
+}
+
 Partitioning::Partitioning(const catalog::Object& table, const sql::Insert& insert,
                            sql::Dialect dialect)
     : insert_(insert) {

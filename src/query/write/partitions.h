@@ -15,6 +15,8 @@ void forget_partition_keys(catalog::Object& table);
 bool has_partition_keys(const catalog::Object& table);
 /// The columns of a table's PARTITIONED BY, in order. Throws if a key is more than a column.
 std::vector<catalog::Column> partition_columns(const catalog::Object& table);
+/// Throws if one of `names` is not such a column.
+void require_partition_columns(const catalog::Object& table, const std::vector<sql::Name>& names);
 
 /// The partition keys of one table, as one INSERT sees them.
 class Partitioning {

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "ingest/load_history.h"
 #include "query/write/direct/direct_write.h"
+#include "query/write/partitions.h"
 #include "query/write/write.h"
 #include "refresh/nodes/results.h"
 #include "session/statements.h"
@@ -118,6 +119,8 @@ std::optional<Rows> run(Context& context, const sql::Write& write) {
     return std::nullopt;
   const ObjectPtr table = context.lock(write.target.table, Kind::Table);
   require_writable(*table, write.target.table);
+  if (const auto* remove = std::get_if<sql::Delete>(&write.action))
+    query::require_partition_columns(*table, remove->partition_columns);
   if (const auto counts =
           write.returning.empty()
               ? query::write_directly(context.transaction, *table, write, context.environment())

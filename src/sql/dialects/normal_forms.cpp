@@ -47,6 +47,46 @@ ExprPtr rows_in_order(const ExprPtr& node) {
   return result;
 }
 
+// With OVER, DuckDB's parser leaves the standard's name and order of arguments.
+ExprPtr as_windowed_quantile(const ExprPtr& node) {
+  if (!is_call(*node, "percentile_cont percentile_disc") || node->args.size() != 1 ||
+      node->order.size() != 1)
+    return node;
+  Expr copy = *node;
+  copy.text = is_call(*node, "percentile_cont") ? "quantile_cont" : "quantile_disc";
+  // A negative fraction counts from the greatest value.
+  const bool is_descending = node->order[0].direction == Direction::Descending;
+  if (copy.text == "quantile_cont") return share(std::move(copy));
+  copy.args = {node->order[0].expr,
+               is_descending ? infix(integer(-1), "*", node->args[0]) : node->args[0]};
+  copy.order.clear();
+  return share(std::move(copy));
+}
+
+// NTH_VALUE ... FROM LAST counts in the opposite order.
+ExprPtr counted_from_first(const ExprPtr& node) {
+  if (!is_call(*node, "nth_value") || node->args.size() != 3 || !node->window ||
+      node->args[2]->text != marker::kFromLast)
+    return node;
+  WindowSpec window = *node->window;
+  if (!window.has_default_frame())
+    throw unsupported("FROM LAST takes no window frame", "Reverse the ORDER BY.", node->offset);
+  for (auto& term : window.order) {
+    term.direction =
+        term.direction == Direction::Ascending ? Direction::Descending : Direction::Ascending;
+    if (term.nulls != Nulls::Default)
+      term.nulls = term.nulls == Nulls::First ? Nulls::Last : Nulls::First;
+  }
+  return over(with_args(node, {node->args[0], node->args[1]}), window);
+}
+
+// LIKE(text, pattern) is the operator.
+ExprPtr like_as_operator(const ExprPtr& node) {
+  if (!is_call(*node, "like ilike") || node->args.size() < 2 || node->args.size() > 3) return node;
+  if (node->args.size() == 3) return call(lower(node->text) + "_escape", node->args);
+  return infix(node->args[0], is_call(*node, "like") ? "~~" : "~~*", node->args[1]);
+}
+
 ExprPtr without_within_group(const ExprPtr& node) {
   if (!is_call(*node, "quantile_cont") || node->args.size() != 1 || node->order.size() != 1)
     return node;
@@ -131,11 +171,12 @@ ExprPtr with_rounding_by_position(const ExprPtr& node) {
 }  // namespace
 
 ExprPtr in_normal_form(const ExprPtr& node, Dialect dialect) {
-  ExprPtr result = without_within_group(node);
+  ExprPtr result = without_within_group(as_windowed_quantile(node));
   if (dialect == Dialect::Postgres) return rows_in_order(by_members(result));
   if (dialect != Dialect::Snowflake) return result;
   for (const auto step : {by_members, rows_in_order, with_increments_in_order, with_written_offset,
-                          with_type_before_conversion, with_rounding_by_position})
+                          with_type_before_conversion, with_rounding_by_position,
+                          counted_from_first, like_as_operator})
     result = step(result);
   return result;
 }

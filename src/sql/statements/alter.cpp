@@ -9,6 +9,13 @@ StatementParser::Action StatementParser::alter() {
   if (in_.peek(1).is_name() && !in_.peek(1).is("ADD DROP ALTER RENAME SET")) in_.accept("ONLY");
   result.name = object_name(result.kind);
   if (result.kind == ObjectKind::Task && task_action(result)) return result;
+  if (result.kind == ObjectKind::Table &&
+      (in_.sees("DROP PARTITION (") || in_.sees("DROP IF EXISTS PARTITION ("))) {
+    in_.expect("DROP");
+    in_.accept("IF EXISTS");
+    return Write{
+        .target = {result.name}, .action = removed_partitions(), .if_exists = result.if_exists};
+  }
   if (in_.accept("OWNER TO")) {
     in_.identifier();
     diagnostic(Diagnostic::Level::Notice, kOneOwner);

@@ -112,8 +112,8 @@ std::optional<StatementParser::Action> StatementParser::foreign_listing() {
     in_.rewind(start);
     return std::nullopt;
   }
-  diagnostic(Level::Notice, fmt::format("Ingot keeps no {}, so there is nothing to show",
-                                        lower(in_.previous().text)));
+  diagnostic(Level::Notice,
+             "there is nothing to show, as Ingot does not keep objects of this kind");
   rest();
   return Show{shows ? "ignored objects" : "ignored properties"};
 }

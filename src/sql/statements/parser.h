@@ -38,6 +38,7 @@ class StatementParser {
 
   // writes.cpp
   Write write(Fragment ctes);
+  Delete removed_partitions();
   Target target(std::string_view next_keywords);
   Insert insert_body(Insert insert);
   std::vector<Assignment> partition_spec();

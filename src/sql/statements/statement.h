@@ -120,6 +120,8 @@ struct Delete {
   Fragment from;
   Fragment where;
   bool truncates = false;
+  /// Where `where` comes from PARTITION clauses: the columns that they name.
+  std::vector<Name> partition_columns;
 };
 
 struct MergeClause {

@@ -36,7 +36,7 @@ Write StatementParser::write(Fragment ctes) {
     in_.accept("TABLE");
     result.if_exists = in_.accept("IF EXISTS");
     result.target = {in_.name()};
-    result.action = Delete{.truncates = true};
+    result.action = in_.sees("PARTITION (") ? removed_partitions() : Delete{.truncates = true};
     if (in_.sees("RESTART IDENTITY"))
       throw unsupported("RESTART IDENTITY is not supported", "Call setval after TRUNCATE.",
                         in_.offset());
@@ -50,6 +50,27 @@ Write StatementParser::write(Fragment ctes) {
     return result;
   }
   if (in_.accept("RETURNING")) result.returning = in_.required("a column", {";"});
+  return result;
+}
+
+// PARTITION (a = 1, b > 2), PARTITION (a = 3) removes the rows with (a = 1 AND b > 2) OR a = 3.
+Delete StatementParser::removed_partitions() {
+  Delete result;
+  Strings partitions;
+  do {
+    in_.expect("PARTITION (");
+    Strings conditions;
+    do {
+      const size_t start = in_.position();
+      result.partition_columns.push_back(in_.name());
+      if (in_.sees(",|)")) throw in_.expected("a comparison with a value");
+      in_.rewind(start);
+      conditions.push_back("(" + in_.required("a condition", {","}).text + ")");
+    } while (in_.accept(","));
+    in_.expect(")");
+    partitions.push_back(join(conditions, " AND "));
+  } while (in_.accept(","));
+  result.where = {join(partitions, " OR ")};
   return result;
 }
 

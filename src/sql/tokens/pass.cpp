@@ -25,9 +25,9 @@ void TokenPass::step() {
     return;
   if (is(Dialect::Postgres) && postgres_spelling(in_, level().owner, out_)) return;
   if (is_warehouse(in_.dialect()) && (cast_type() || warehouse_syntax())) return;
-  if (is(Dialect::Snowflake) &&
-      (instant_constant() || variant_path() || snowflake_syntax() || snowflake_spelling() ||
-       sample() || unpivoted_columns() || hierarchy() || collation()))
+  if (is(Dialect::Snowflake) && (instant_constant() || variant_path() || snowflake_syntax() ||
+                                 snowflake_spelling() || sample() || unpivoted_columns() ||
+                                 hierarchy() || collation() || object_constant() || typed_lambda()))
     return;
   if (is(Dialect::Singdata) && (bitwise_operator() || singdata_spelling() || sample())) return;
   plain_token();

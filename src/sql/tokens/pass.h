@@ -97,6 +97,8 @@ class TokenPass {
   bool snowflake_spelling();
   bool variant_path();
   bool collation();
+  bool object_constant();
+  bool typed_lambda();
 
   // singdata.cpp
   bool constant_spelling();

@@ -95,6 +95,9 @@ bool TokenPass::snowflake_syntax() {
     level().suffix = " LIMIT " + in_.next().text + (level().in_limited_side ? ")" : "");
     return true;
   }
+  if (in_.sees("CURRENT_USER") && !in_.peek(1).is("(") && !in_.previous().is("AS") &&
+      replace("CURRENT_USER", "\"current_user\"()"))
+    return true;
   if (in_.sees("INSERT (")) return replace("INSERT", "_insert");
   if (in_.peek().kind != TokenKind::Variable || !parse_integer(in_.peek().text.substr(1)))
     return false;
@@ -127,7 +130,7 @@ bool TokenPass::snowflake_spelling() {
 }
 
 bool TokenPass::variant_path() {
-  const bool follows_value = in_.previous().is_name() || in_.previous().is(") ]") ||
+  const bool follows_value = in_.previous().is_name() || in_.previous().is(") ] }") ||
                              in_.previous().kind == TokenKind::Variable;
   const bool colon_is_taken = level().bracket != '(' || level().in_lambda_head;
   if (!in_.sees(":") || !in_.peek(1).is_name() || !follows_value || colon_is_taken) return false;
@@ -141,6 +144,39 @@ bool TokenPass::variant_path() {
     }
     out_ << "]";
   }
+  return true;
+}
+
+// {} and {*}, which DuckDB's structs lack.
+bool TokenPass::object_constant() {
+  if (!in_.sees("{ }|*") && !(in_.sees("{") && in_.peek(2).is(".") && in_.peek(3).is("*")))
+    return false;
+  in_.next();
+  const Fragment members = in_.until({});
+  in_.expect("}");
+  copy({"OBJECT_CONSTRUCT(" + members.text + ")"});
+  return true;
+}
+
+// x INT -> body is x -> invoke(x -> body, x::INT).
+bool TokenPass::typed_lambda() {
+  if (!is_one_of(level().owner, "FILTER TRANSFORM REDUCE") || !in_.previous().is(",")) return false;
+  const size_t start = in_.position();
+  Cursor head(in_.sees("(") ? in_.parenthesized() : in_.until({"- >", ","}), in_.dialect());
+  if (!head.peek(1).is_name() || !in_.accept("- >")) {
+    in_.rewind(start);
+    return false;
+  }
+  Strings names;
+  Strings casts;
+  do {
+    names.push_back(quote_name(head.identifier()));
+    const Fragment type = head.until({","});
+    casts.push_back(type.empty() ? names.back()
+                                 : fmt::format("CAST({} AS {})", names.back(), type.text));
+  } while (head.accept(","));
+  copy({fmt::format("lambda {0}: invoke(lambda {0}: {1}, {2})", join(names, ", "),
+                    in_.required("a value", {","}).text, join(casts, ", "))});
   return true;
 }
 

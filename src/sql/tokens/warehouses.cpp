@@ -110,6 +110,9 @@ bool TokenPass::warehouse_syntax() {
   if (in_.sees("MATCH_RECOGNIZE ("))
     throw unsupported("MATCH_RECOGNIZE is not supported",
                       "Use LAG, LEAD or CONDITIONAL_TRUE_EVENT over a window.", in_.offset());
+  if (in_.sees("( + )"))
+    throw unsupported("the outer join operator (+) is not supported", "Write LEFT JOIN ... ON.",
+                      in_.offset());
   if (join_condition() || star_argument() || reserved_name() || directory()) return true;
   if (bare_alias() || operator_spelling() || constant_spelling() || lateral_view()) return true;
   if (in_.sees("RLIKE|REGEXP") &&
@@ -132,10 +135,17 @@ bool TokenPass::warehouse_syntax() {
 
 // Moves IGNORE NULLS and WITHIN GROUP inside the call's parentheses, where DuckDB wants them.
 bool TokenPass::trailing_call_clause() {
-  if (in_.sees(") IGNORE|RESPECT NULLS") && levels_.size() > 1) {
-    level().suffix = " " + in_.peek(1).text + " NULLS";
+  const bool has_end =
+      same_name(level().owner, "NTH_VALUE") && in_.sees(") FROM FIRST|LAST OVER|IGNORE|RESPECT");
+  if (has_end || (in_.sees(") IGNORE|RESPECT NULLS") && levels_.size() > 1)) {
+    const Token& nulls = in_.peek(has_end ? 3 : 1);
+    level().suffix =
+        (has_end && in_.peek(2).is("LAST") ? ", " + quote_string(marker::kFromLast) : "") +
+        (nulls.is("OVER") ? "" : " " + nulls.text + " NULLS");
     plain_token();
-    return in_.accept("IGNORE|RESPECT NULLS");
+    if (has_end) in_.expect("FROM FIRST|LAST");
+    in_.accept("IGNORE|RESPECT NULLS");
+    return true;
   }
   return !is_one_of(level().owner, "percentile_cont percentile_disc mode") &&
          replace(") WITHIN GROUP (", "");

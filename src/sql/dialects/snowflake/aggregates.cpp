@@ -67,4 +67,39 @@ ExprPtr count_distinct(Site& site) {
 // DuckDB divides by a variance of zero and gives NaN, where Snowflake gives NULL.
 ExprPtr null_if_undefined(Site& site) { return call("_null_for_nan", {aliased(site.node(), "")}); }
 
+ExprPtr exactly_one(Site& site) {
+  return infix(site.renamed("sum", {cast(site.arg(0), Type("INTEGER"))}), "=", integer(1));
+}
+
+// A sum does not depend on the order of the rows.
+ExprPtr hash_rows(Site& site) {
+  site.warn("HASH_AGG gives different numbers than in the warehouse");
+  const Exprs keys =
+      mapped(site.args(), [](const ExprPtr& value) { return call("_variant_key", {value}); });
+  const ExprPtr total = site.renamed("sum", {cast(call("hash", keys), Type("HUGEINT"))});
+  return expand("(hash(coalesce(#1, 0))::HUGEINT - 9223372036854775808)::BIGINT", {total});
+}
+
+// Counts exactly. Equal counts are in the order of their values.
+ExprPtr most_frequent(Site& site) {
+  const ExprPtr counts = site.renamed("histogram", {cast(site.arg(0), Type("VARCHAR"))});
+  return expand(
+      "coalesce(to_json(list_transform(list_sort(list_transform(map_entries(#1), lambda _e: {'n': "
+      "-_e['value']::BIGINT, "
+      "'k': _variant_key(_e['key']), 'v': _e['key']}))[:#2], lambda _e: json_array(_e['v']::JSON, "
+      "-_e['n']))), '[]')",
+      {counts, site.arity() > 1 ? site.arg(1) : integer(1)});
+}
+
+ExprPtr unite_arrays(Site& site) {
+  const ExprPtr arrays = site.renamed(
+      "string_agg", {expand("nullif(#1::VARCHAR, 'null')", {site.arg(0)}), string(",")});
+  return expand("_array_union('[' || coalesce(#1, '') || ']')", {arrays});
+}
+
+// sql/dialects/snowflake/event_windows.h has rewritten every call that has its window.
+ExprPtr count_events(Site& site) {
+  throw site.refusal("needs OVER with an ORDER BY, in a select list or QUALIFY");
+}
+
 }  // namespace ingot::sql::dialects::snowflake

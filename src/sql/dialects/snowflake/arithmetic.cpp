@@ -92,4 +92,27 @@ ExprPtr shift_bits(Site& site) {
                 site.args());
 }
 
+// The argument only says whether the numbers would wrap round to negative ones.
+ExprPtr sequence_number(Site& /*site*/) { return name("_sequence"); }
+
+ExprPtr random_integer(Site& site) {
+  if (site.arity() > 0) site.warn("RANDOM's seed has no effect: each run gives other numbers");
+  return expand("(hash(random())::HUGEINT - 9223372036854775808)::BIGINT", {});
+}
+
+// Exact bounds give a number with as many decimals as they have.
+ExprPtr uniform(Site& site) {
+  const auto least = site.type(0).digits();
+  const auto greatest = site.type(1).digits();
+  if (!least || !greatest)
+    return expand("#1 + (#2::DOUBLE - #1) * _uniform_fraction(#3::BIGINT)", site.args());
+  const int scale = std::max(least->scale, greatest->scale);
+  if (scale == 0)
+    return expand("_uniform_integer(#1::BIGINT, #2::BIGINT, #3::BIGINT)", site.args());
+  const Exprs units{literal("1" + std::string(scale, '0')),
+                    literal("0." + std::string(scale - 1, '0') + "1")};
+  return expand("_uniform_integer((#1 * #4)::BIGINT, (#2 * #4)::BIGINT, #3::BIGINT) * #5",
+                concatenated(site.args(), units));
+}
+
 }  // namespace ingot::sql::dialects::snowflake

@@ -1,6 +1,7 @@
 #include "sql/dialects/date_parts.h"
 #include "sql/dialects/snowflake/conversions.h"
 #include "sql/dialects/snowflake/handlers.h"
+#include "sql/type_names.h"
 
 namespace ingot::sql::dialects::snowflake {
 namespace {
@@ -134,6 +135,12 @@ ExprPtr timestamp_from_parts(Site& site) {
              {site.arg(0), site.arg(1), site.arg(2), seconds_from(site, 3)});
   return lower(site.original().text).find("ltz") == std::string::npos ? local
                                                                       : cast(local, Type(kInstant));
+}
+
+ExprPtr zoned_timestamp_from_parts(Site& site) {
+  site.warn(kOffsetIsLost);
+  const ExprPtr local = timestamp_from_parts(site);
+  return site.arity() == 8 ? call("timezone", {site.arg(7), local}) : cast(local, Type(kInstant));
 }
 
 ExprPtr timestamp_of_date_and_time(Site& site) {

@@ -31,6 +31,9 @@ ExprPtr add(Site& site);
 ExprPtr widen_integers(Site& site);
 ExprPtr whole_number(Site& site);
 ExprPtr shift_bits(Site& site);
+ExprPtr sequence_number(Site& site);
+ExprPtr random_integer(Site& site);
+ExprPtr uniform(Site& site);
 
 // aggregates.cpp
 ExprPtr extreme_value(Site& site);
@@ -40,6 +43,11 @@ ExprPtr collect_object(Site& site);
 ExprPtr collect_text(Site& site);
 ExprPtr count_distinct(Site& site);
 ExprPtr null_if_undefined(Site& site);
+ExprPtr exactly_one(Site& site);
+ExprPtr hash_rows(Site& site);
+ExprPtr most_frequent(Site& site);
+ExprPtr unite_arrays(Site& site);
+ExprPtr count_events(Site& site);
 
 // dates.cpp
 ExprPtr add_to_time(Site& site);
@@ -54,6 +62,7 @@ ExprPtr adjacent_weekday(Site& site);
 ExprPtr time_from_parts(Site& site);
 ExprPtr timestamp_from_parts(Site& site);
 ExprPtr timestamp_of_date_and_time(Site& site);
+ExprPtr zoned_timestamp_from_parts(Site& site);
 ExprPtr convert_to_zone(Site& site);
 
 // strings.cpp
@@ -65,6 +74,8 @@ ExprPtr split(Site& site);
 ExprPtr split_text(const ExprPtr& text, const ExprPtr& separator);
 ExprPtr digest(Site& site);
 ExprPtr encode_base64(Site& site);
+ExprPtr decode_base64(Site& site);
+ExprPtr refuse_collation(Site& site);
 ExprPtr like(Site& site);
 
 // regex.cpp
@@ -84,6 +95,7 @@ ExprPtr construct_object(Site& site);
 ExprPtr construct_array(Site& site);
 ExprPtr choose_members(Site& site);
 ExprPtr sort_array(Site& site);
+ExprPtr exact_number_in(Site& site);
 
 // names.cpp
 std::string_view function_names();

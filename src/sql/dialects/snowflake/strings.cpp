@@ -119,4 +119,26 @@ ExprPtr like(Site& site) {
   return is_call(*patterns, marker::kAnyOf) ? any_of(tests) : all_of(tests);
 }
 
+// The alphabet names the characters that stand for +, / and =.
+ExprPtr decode_base64(Site& site) {
+  const std::string function = lower(site.original().text);
+  const ExprPtr usual = site.arity() == 1
+                            ? site.arg(0)
+                            : expand("translate(#1, #2, left('+/=', length(#2)))", site.args());
+  ExprPtr value = expand("from_base64(replace(#1, chr(10), ''))", {usual});
+  if (function.ends_with("string")) value = call("decode", {value});
+  return function.starts_with("try_") ? call("try", {value}) : value;
+}
+
+// DuckDB's function would compare without the collation.
+ExprPtr refuse_collation(Site& site) {
+  const auto is_collated = [](const ExprPtr& value) {
+    return value->kind == ExprKind::Postfix && value->text.starts_with("COLLATE");
+  };
+  if (std::ranges::any_of(site.original().args, is_collated))
+    throw site.refusal("does not take a collation",
+                       "Use REGEXP_REPLACE or REGEXP_SUBSTR with the flag 'i'.");
+  return nullptr;
+}
+
 }  // namespace ingot::sql::dialects::snowflake

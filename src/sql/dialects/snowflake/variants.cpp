@@ -145,4 +145,17 @@ ExprPtr sort_array(Site& site) {
       {array.value, ascends, nulls_first});
 }
 
+ExprPtr exact_number_in(Site& site) {
+  const auto digits = [&](size_t index, int otherwise) {
+    const auto given =
+        index < site.arity() ? integer_value(*site.original().args[index]) : otherwise;
+    if (!given) throw site.refusal("needs constants as its precision and scale");
+    return static_cast<int>(*given);
+  };
+  const ExprPtr text =
+      expand("CASE WHEN _variant_type(#1) IN ('INTEGER', 'DECIMAL') THEN _variant_text(#1) END",
+             {site.arg(0)});
+  return cast(text, Type::decimal({digits(1, 38), digits(2, 0)}));
+}
+
 }  // namespace ingot::sql::dialects::snowflake
