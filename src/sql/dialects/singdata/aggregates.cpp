@@ -54,6 +54,43 @@ ExprPtr most_frequent(Site& site) {
       {site.renamed("histogram", {site.arg(0)}), site.arg(1)});
 }
 
+ExprPtr sum_or_zero(Site& site) {
+  const Type type = site.type(0);
+  const ExprPtr sum = site.renamed("sum", site.args());
+  const auto digits = type.digits();
+  const Type result = !digits ? Type("DOUBLE")
+                      : type.is_integer()
+                          ? Type("BIGINT")
+                          : Type::decimal({std::min(digits->precision + 10, 38), digits->scale});
+  return cast(call("coalesce", {sum, integer(0)}), result);
+}
+
+// DISTINCT applies to whole arrays. A set is sorted, so that it does not depend on the rows' order.
+ExprPtr collect_elements(Site& site) {
+  const ExprPtr all = expand("coalesce(flatten(#1), [])", {site.renamed("list", {site.arg(0)})});
+  const ExprPtr kept = expand(is_call(site.original(), "collect_set_on_array")
+                                  ? "list_sort(list_distinct(#1))"
+                                  : "list_filter(#1, lambda _v: _v IS NOT NULL)",
+                              {all});
+  return site.arity() == 1 ? kept
+                           : expand("list_slice(#1, 1, greatest(#2, 0))", {kept, site.arg(1)});
+}
+
+// A row without a key is skipped.
+ExprPtr collect_map(Site& site) {
+  const ExprPtr entries = site.renamed("list", {expand("{'key': #1, 'value': #2}", site.args())});
+  return map_of_first_entries(
+      expand("coalesce(#1, [])", {with_filter(entries, is_not_null(site.arg(0)))}));
+}
+
+ExprPtr collect_json(Site& site) {
+  const size_t last = site.arity() - 1;
+  const Type type = site.type(last);
+  site.replace(last, ready_for_json(site.arg(last), type));
+  return expand("to_json(#1)::VARCHAR",
+                {last == 0 ? site.renamed("list", site.args()) : collect_map(site)});
+}
+
 // clang-format off
 constexpr Rule kAggregateRules[] = {
     handled("count", kAnyArity, count_together),
@@ -76,6 +113,12 @@ constexpr Rule kAggregateRules[] = {
     handled("collect_list collect_set array_agg", 1, collect_non_null),
     native("group_concat", "t|*"),
     typed("wm_concat", "*t", "string_agg(#2, #1)"),
+    typed("sum0", "n", sum_or_zero),
+    typed("collect_list_on_array", "*|*", collect_elements),
+    typed("collect_set_on_array", "*", collect_elements),
+    typed("map_agg", "**", collect_map),
+    typed("json_array_agg", "*", collect_json),
+    typed("json_object_agg", "t*", collect_json),
 };
 // clang-format on
 

@@ -1,5 +1,3 @@
-#include <array>
-
 #include "sql/dialects/singdata/rules.h"
 
 namespace ingot::sql::dialects::singdata {
@@ -26,33 +24,6 @@ ExprPtr make_struct(Site& site) {
   }
   return call("struct_pack", fields);
 }
-
-bool are_distinct_constants(const Exprs& keys) {
-  std::set<std::string> texts;
-  for (const auto& key : keys) {
-    if (key->kind == ExprKind::String || integer_value(*key)) texts.insert(key->text);
-  }
-  return keys.size() == 1 || texts.size() == keys.size();
-}
-
-// A call with two lists, of keys and of values, is DuckDB's form. Of two equal keys the later one
-// counts.
-ExprPtr make_map(Site& site) {
-  if (site.arity() == 0 || site.type(0).is_list()) return nullptr;
-  if (site.arity() % 2 != 0) throw site.refusal("needs keys and values in pairs");
-  std::array<Exprs, 2> lists;
-  for (size_t i = 0; i < site.arity(); ++i) lists.at(i % 2).push_back(site.arg(i));
-  const Exprs args{call("list_value", lists[0]), call("list_value", lists[1])};
-  if (are_distinct_constants(lists[0])) return call("map", args);
-  return expand(
-      "map(list_filter(#1, lambda _k, _i: list_position(#1, _k) = _i), "
-      "list_transform(list_filter(#1, "
-      "lambda _k, _i: list_position(#1, _k) = _i), lambda _k: #2[-list_position(list_reverse(#1), "
-      "_k)]))",
-      args);
-}
-
-ExprPtr concatenate_maps(Site& site) { return null_if_any_is(site.args(), site.node()); }
 
 // FLATTEN with named arguments, or of JSON, is Snowflake's table function.
 ExprPtr flatten_arrays(Site& site) {
@@ -99,22 +70,48 @@ ExprPtr join_elements(Site& site) {
                         expand("coalesce(array_to_string(#1, #2), '')", {texts, site.arg(1)}));
 }
 
-// The second parameter of the lambda counts from 0.
-ExprPtr with_lambda(Site& site) {
-  const ExprPtr lambda = site.arg(1);
-  if (lambda->kind != ExprKind::Lambda) throw site.refusal("needs a lambda, such as x -> x + 1");
-  const ExprPtr body = substitute(lambda->args[0], [&](const ExprPtr& node) -> ExprPtr {
-    const bool is_index = lambda->path.size() == 2 && node->kind == ExprKind::Name &&
-                          same_name(join(node->path, "."), lambda->path[1]);
-    return is_index ? infix(aliased(node, ""), "-", integer(1)) : nullptr;
-  });
-  return call("list_" + lower(site.original().text), {site.arg(0), with_args(lambda, {body})});
+// The fields are named 0, 1, ...
+ExprPtr zip_arrays(Site& site) {
+  Exprs fields;
+  for (int64_t i = 0; i < std::ssize(site.args()); ++i)
+    fields.push_back(aliased(expand("_e[#1]", {integer(i + 1)}), std::to_string(i)));
+  return null_if_any_is(site.args(),
+                        expand("list_transform(#1, lambda _e: #2)",
+                               {call("list_zip", site.args()), call("struct_pack", fields)}));
 }
 
-// A call whose third argument is not a lambda is DuckDB's form.
-ExprPtr fold_elements(Site& site) {
-  if (site.arg(2)->kind != ExprKind::Lambda) return nullptr;
-  return call("list_reduce", {site.arg(0), site.arg(2), site.arg(1)});
+ExprPtr slice_array(Site& site) {
+  return expand(
+      "CASE WHEN #2 = 0 THEN error('SLICE counts from 1, or from -1 at the end') "
+      "WHEN #3 < 0 THEN error('SLICE needs a length that is not negative') "
+      "ELSE list_slice(list_slice(#1, #2, CASE WHEN #2 < -len(#1) THEN 0 ELSE len(#1) END), 1, #3) "
+      "END",
+      {site.arg(0), site.arg(1), site.arity() == 3 ? site.arg(2) : call("len", {site.arg(0)})});
+}
+
+// Each time is counted from the start, or a month's last day would drift after a short month.
+constexpr std::string_view kTimeSequence =
+    "invoke(lambda _from, _to, _step: list_filter(list_transform(generate_series(0, "
+    "len(generate_series(_from, _to, _step))), lambda _i: _from + _step * _i), "
+    "lambda _t: _t BETWEEN least(_from, _to) AND greatest(_from, _to)), #1, #2, #3)";
+
+ExprPtr make_sequence(Site& site) {
+  const Type first = site.type(0);
+  const Type last = site.type(1);
+  const Type type = first.is_null() || last.widens(first) ? last : first;
+  const bool is_time = type.is_date() || type.is_timestamp();
+  if (!type.is_known()) return site.placeholder();
+  if (!is_time && !type.is_integer()) throw site.refusal("needs integers, dates or timestamps");
+  const Type bound = type.is_date() ? Type("TIMESTAMP") : type;
+  Exprs args{cast(site.arg(0), bound), cast(site.arg(1), bound)};
+  const ExprPtr direction = expand("CASE WHEN #1 <= #2 THEN 1 ELSE -1 END", args);
+  const ExprPtr usual_step = is_time ? call("to_days", {direction}) : direction;
+  args.push_back(site.arity() == 3 ? site.arg(2) : usual_step);
+  return expand(
+      "invoke(lambda _s: CASE WHEN len(_s) = 0 THEN error('SEQUENCE needs a step that leads from "
+      "its start to its end') ELSE _s END, #1)",
+      {cast(expand(is_time ? kTimeSequence : "generate_series(#1, #2, #3)", args),
+            Type(type.name() + "[]"))});
 }
 
 // clang-format off
@@ -122,21 +119,28 @@ constexpr Rule kArrayRules[] = {
     handled("array", kAnyArity, make_list),
     handled("named_struct", kAnyArity, make_named_struct),
     handled("struct", kAnyArity, make_struct),
-    handled("map", kAnyArity, make_map),
-    handled("map_concat", kAnyArity, concatenate_maps),
     handled("flatten", 1, flatten_arrays),
     handled(kUnnested, 1, flatten_fully),
     handled("size cardinality array_size", 1, count_elements),
     handled("element_at try_element_at", 2, element_at),
     handled("array_prepend", 2, prepend),
     typed("array_join", "*t|t", join_elements),
-    handled("filter transform", 2, with_lambda),
-    handled("array_aggregate", 3, fold_elements),
     {"array_append", 2, "CASE WHEN #1 IS NOT NULL THEN list_append(#1, #2) END"},
     {"array_position", 2, "CASE WHEN #1 IS NOT NULL AND #2 IS NOT NULL THEN coalesce(list_position(#1, #2), 0) END"},
     // These keep the first of equal elements in its place, and NULL is an element.
     {"array_distinct", 1, "list_filter(#1, lambda _v, _i: list_position(#1, _v) = _i)"},
     {"array_intersect", 2, "CASE WHEN #2 IS NOT NULL THEN list_filter(#1, lambda _v, _i: list_position(#1, _v) = _i AND list_position(#2, _v) > 0) END"},
+    {"array_except", 2, "invoke(lambda _a, _b: CASE WHEN _b IS NOT NULL THEN list_filter(_a, lambda _v, _i: list_position(_a, _v) = _i "
+                        "AND list_position(_b, _v) IS NULL) END, #1, #2)"},
+    {"array_union", 2, "invoke(lambda _a: list_filter(_a, lambda _v, _i: list_position(_a, _v) = _i), #1 || #2)"},
+    {"array_compact", 1, "list_filter(#1, lambda _v: _v IS NOT NULL)"},
+    {"array_remove", 2, "invoke(lambda _a, _b: CASE WHEN _b IS NOT NULL THEN list_filter(_a, lambda _v: _v IS DISTINCT FROM _b) END, #1, #2)"},
+    {"array_repeat", 2, "repeat([#1], #2::BIGINT)"},
+    {"arrays_overlap", 2, "CASE WHEN list_has_any(#1, #2) THEN true WHEN len(#1) * len(#2) = 0 OR list_count(#1) + list_count(#2) = len(#1) + len(#2) THEN false END"},
+    typed("arrays_zip", "*+", zip_arrays),
+    typed("slice", "**|*", slice_array),
+    typed("sequence", "**|*", make_sequence),
+    {"array_sort_reverse", 1, "list_sort(#1, 'DESC', 'NULLS LAST')"},
     {"array_max", 1, "list_max(#1)"},
     {"array_min", 1, "list_min(#1)"},
     {"sort_array", 1, "list_sort(#1, 'ASC', 'NULLS FIRST')"},

@@ -30,31 +30,6 @@ ExprPtr time_in(const ExprPtr& text, const Type& type, ExprKind kind) {
                      text, type, kind);
 }
 
-ExprPtr converted(const ExprPtr& value, const Type& from, const Type& to, ExprKind kind) {
-  if (to.is_text()) return cast_as(kind, as_text(value, from), to);
-  if (from.is_text()) return from_text(value, to, kind);
-  if (from.is_json() && !to.is_json() && !to.is_nested()) {
-    return to.is_integer()
-               ? cast_as(kind,
-                         expand(R"(regexp_replace(#1, '^(-?\d+)\.\d*$', '\1'))", {unquoted(value)}),
-                         to)
-               : cast_as(kind, unquoted(value), to);
-  }
-  if (from.is_list() && to.is_list() && from != to) {
-    const auto element = [&](const ExprPtr& each, const Type& type) {
-      return converted(each, type, element_type(to), kind);
-    };
-    return cast_as(kind, map_elements(value, from, element), to);
-  }
-  if (from.is_number() && is_instant(to)) return expand("to_timestamp(#1::DOUBLE)", {value});
-  if (from.is_timestamp() && to.is_number()) {
-    const ExprPtr seconds = expand("epoch(#1::TIMESTAMPTZ)", {value});
-    return cast_as(kind, to.is_integer() ? call("floor", {seconds}) : seconds, to);
-  }
-  const bool truncates = to.is_integer() && (from.is_float() || from.is_decimal());
-  return cast_as(kind, truncates ? call("trunc", {value}) : value, to);
-}
-
 ExprPtr explicit_cast(Site& site) {
   const Type target(site.original().text);
   const Expr& written = *site.original().args[0];
@@ -101,6 +76,31 @@ bool is_plain_time(const Expr& text) {
   return text.kind == ExprKind::String && text.text.find('-') == 4 &&
          text.text.find_first_not_of("0123456789-:. T") == std::string::npos &&
          text.text.find('-', 10) == std::string::npos;
+}
+
+ExprPtr converted(const ExprPtr& value, const Type& from, const Type& to, ExprKind kind) {
+  if (to.is_text()) return cast_as(kind, as_text(value, from), to);
+  if (from.is_text()) return from_text(value, to, kind);
+  if (from.is_json() && !to.is_json() && !to.is_nested()) {
+    return to.is_integer()
+               ? cast_as(kind,
+                         expand(R"(regexp_replace(#1, '^(-?\d+)\.\d*$', '\1'))", {unquoted(value)}),
+                         to)
+               : cast_as(kind, unquoted(value), to);
+  }
+  if (from.is_list() && to.is_list() && from != to) {
+    const auto element = [&](const ExprPtr& each, const Type& type) {
+      return converted(each, type, element_type(to), kind);
+    };
+    return cast_as(kind, map_elements(value, from, element), to);
+  }
+  if (from.is_number() && is_instant(to)) return expand("to_timestamp(#1::DOUBLE)", {value});
+  if (from.is_timestamp() && to.is_number()) {
+    const ExprPtr seconds = expand("epoch(#1::TIMESTAMPTZ)", {value});
+    return cast_as(kind, to.is_integer() ? call("floor", {seconds}) : seconds, to);
+  }
+  const bool truncates = to.is_integer() && (from.is_float() || from.is_decimal());
+  return cast_as(kind, truncates ? call("trunc", {value}) : value, to);
 }
 
 ExprPtr from_text(const ExprPtr& text, const Type& type, ExprKind cast) {

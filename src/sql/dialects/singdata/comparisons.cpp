@@ -153,6 +153,14 @@ ExprPtr order_json(Site& site) {
   return site.node();
 }
 
+ExprPtr choose_by_conditions(Site& site) {
+  const bool has_default = site.arity() % 2 == 1;
+  std::vector<size_t> results = CommonType::every_place(site, 1, 2);
+  if (has_default) results.push_back(site.arity() - 1);
+  CommonType(site, results).choose();
+  return case_when(has_default ? site.args() : concatenated(site.args(), {null()}));
+}
+
 // clang-format off
 constexpr Rule kComparisonRules[] = {
     handled("< > <= >= (between) greatest least", kAnyArity, order_json),
@@ -169,6 +177,8 @@ constexpr Rule kComparisonRules[] = {
     typed("nullif", "**", null_if_equal),
     typed("decode", "***+", decode_cases),
     native("decode", "*|*"),
+    typed("multiif", "**+", choose_by_conditions),
+    typed("raise_error", "t", "error(coalesce(#1, 'null'))"),
 };
 // clang-format on
 

@@ -21,7 +21,7 @@ Type time_type_of(const std::string& function) {
   if (function.ends_with("date")) return Type("DATE");
   if (function.ends_with("time")) return Type("TIME");
   const bool is_zoned = function.ends_with("_tz") || function.ends_with("_ltz") ||
-                        function.ends_with("unix_timestamp");
+                        function.find("unix_timestamp") != std::string::npos;
   return Type(is_zoned ? "TIMESTAMPTZ" : "TIMESTAMP");
 }
 
@@ -50,10 +50,11 @@ ExprPtr count_seconds(Site& site) {
 
 // Singdata's dates end with the year 9999.
 ExprPtr add_to_date(Site& site) {
-  const std::string_view sum = is_call(site.original(), "add_months")
-                                   ? "(#1 + to_months(#2::INTEGER))::DATE"
-                               : is_call(site.original(), "date_sub") ? "#1 - #2::INTEGER"
-                                                                      : "#1 + #2::INTEGER";
+  const auto is = [&](std::string_view names) { return is_call(site.original(), names); };
+  const std::string_view sum = is("add_years")    ? "(#1 + to_years(#2::INTEGER))::DATE"
+                               : is("add_months") ? "(#1 + to_months(#2::INTEGER))::DATE"
+                               : is("date_sub sub_days subdate") ? "#1 - #2::INTEGER"
+                                                                 : "#1 + #2::INTEGER";
   return expand("nullif(least(#1, DATE '10000-01-01'), DATE '10000-01-01')",
                 {expand(sum, site.args())});
 }
@@ -129,6 +130,72 @@ ExprPtr read_text_beside_interval(Site& site) {
   return nullptr;
 }
 
+// Whole days move a date, or text, to a date.
+ExprPtr add_interval(Site& site) {
+  if (site.type(1).name() != "INTERVAL") return nullptr;
+  const bool is_date = !site.type(0).is_timestamp() && is_whole_days(*site.original().args[1]);
+  const ExprPtr moved = infix(convert_argument(site, 0, 'w'),
+                              is_call(site.original(), "subdate") ? "-" : "+", site.arg(1));
+  return is_date ? cast(moved, Type("DATE")) : moved;
+}
+
+// DAYS_DIFF and its like name the unit, and take the end first.
+ExprPtr count_named_units(Site& site) {
+  const std::string unit = replace_all(lower(site.original().text), "s_diff", "");
+  return call("date_sub", {string(unit), site.arg(1), site.arg(0)});
+}
+
+// DuckDB reads an offset in full only after GMT.
+ExprPtr zone_argument(const Site& site, size_t index) {
+  const ExprPtr zone = site.arg(index);
+  if (zone->kind == ExprKind::String && zone->text.find_first_of("+-") == std::string::npos)
+    return zone;
+  return expand(R"(regexp_replace(#1, '^(?:UTC?)?([-+])', 'GMT\1'))", {zone});
+}
+
+// As in Spark, the instant itself moves by the zone's offset.
+ExprPtr shift_by_zone(Site& site) {
+  return expand(is_call(site.original(), "from_utc_timestamp")
+                    ? "timezone('UTC', timezone(#2, #1::TIMESTAMPTZ))"
+                    : "timezone(#2, timezone('UTC', #1::TIMESTAMPTZ))",
+                {site.arg(0), zone_argument(site, 1)});
+}
+
+// A number counts seconds since 1970.
+ExprPtr convert_zone(Site& site) {
+  const size_t last = site.arity() - 1;
+  const bool is_number = site.type(last).is_number();
+  const ExprPtr time =
+      is_number ? call("to_timestamp", {site.arg(last)}) : convert_argument(site, last, 'w');
+  return expand(
+      last == 1 ? "timezone(#2, #3::TIMESTAMPTZ)" : "timezone(#2, timezone(#1, #3::TIMESTAMP))",
+      {zone_argument(site, 0), zone_argument(site, last - 1), time});
+}
+
+ExprPtr date_as_number(Site& site) {
+  const bool is_text = site.type(0).is_text();
+  const ExprPtr date =
+      is_text ? date_in(site.arg(0), ExprKind::TryCast) : convert_argument(site, 0, 'd');
+  return expand("(year(#1) * 10000 + month(#1) * 100 + day(#1))::INTEGER", {date});
+}
+
+ExprPtr count_fractions(Site& site) {
+  const bool is_milli = is_call(site.original(), "to_unix_timestamp_ms");
+  return expand(is_milli ? "epoch_ms(date_trunc('millisecond', #1))" : "epoch_us(#1)",
+                {read_time(site)});
+}
+
+// Arguments that are left out are zero.
+ExprPtr make_interval(Site& site) {
+  Exprs args = site.args();
+  args.resize(4, integer(0));
+  return expand(is_call(site.original(), "make_ym_interval")
+                    ? "to_months(#1::INTEGER * 12 + #2::INTEGER)"
+                    : "to_days(#1::INTEGER) + to_hours(#2::BIGINT) + to_minutes(#3::BIGINT) + "
+                      "to_microseconds((#4::DECIMAL(24, 6) * 1000000)::BIGINT)",
+                args);
+}
+
 // clang-format off
 constexpr Rule kDateRules[] = {
     handled("+ -", 2, read_text_beside_interval),
@@ -137,16 +204,28 @@ constexpr Rule kDateRules[] = {
     typed("dayofweek", "w", "dayofweek(#1) + 1"),
     typed("dayofweek_iso", "w", "isodow(#1)"),
     typed("weekday", "w", "isodow(#1) - 1"),
+    typed("yearofweek", "w", "isoyear(#1)"),
+    typed("toyyyymmdd", "*", date_as_number),
     typed("dayname", "w", "strftime(#1, '%a')"),
     typed("monthname", "w", "strftime(#1, '%b')"),
     typed("date_part", "*w", extract_part),
     typed("date_trunc", "*w", truncate_time),
     handled("trunc", 2, truncate_date),
+    // Other lengths would depend on an origin, which the manual does not give.
+    typed("to_start_of_interval", "w*", "CASE WHEN 86400000000 % epoch_us(#2) <> 0 AND year(#2) * 12 + month(#2) NOT IN (1, 2, 3, 4, 6, 12) "
+                                        "THEN error('TO_START_OF_INTERVAL needs an interval that divides a day or a year') ELSE time_bucket(#2, #1::TIMESTAMP) END"),
+    // These are Iceberg's partition transforms, which read an instant in UTC.
+    typed("years", "w", "year(make_timestamp(epoch_us(#1))) - 1970"),
+    typed("months", "w", "date_diff('month', DATE '1970-01-01', make_timestamp(epoch_us(#1))::DATE)"),
+    typed("days", "w", "date_diff('day', DATE '1970-01-01', make_timestamp(epoch_us(#1))::DATE)"),
+    typed("hours", "w", "epoch_us(date_trunc('hour', make_timestamp(epoch_us(#1)))) // 3600000000"),
 
-    typed("date_add date_sub add_months", "d*", add_to_date),
+    handled("adddate subdate", 2, add_interval),
+    typed("date_add date_sub add_days adddate sub_days subdate add_months add_years", "d*", add_to_date),
     typed("dateadd timeadd timestampadd", "**w", add_units),
     typed("datediff", "dd", "date_diff('day', #2, #1)"),
     typed("datediff timediff timestampdiff", "*ww", count_units),
+    typed("years_diff months_diff weeks_diff days_diff hours_diff minutes_diff seconds_diff milliseconds_diff", "ww", count_named_units),
     typed("months_between", "ww|*", count_months),
     typed("next_day", "dt", "#1 + (7 - (isodow(#1) + 6 - (list_position(['MO', 'TU', 'WE', 'TH', 'FR', 'SA', 'SU', 'MON', 'TUE', 'WED', 'THU', "
                             "'FRI', 'SAT', 'SUN', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 'SATURDAY', 'SUNDAY'], upper(#2)) - 1) % 7) % 7)::INTEGER"),
@@ -156,6 +235,19 @@ constexpr Rule kDateRules[] = {
     typed("unix_timestamp to_unix_timestamp", "|**", count_seconds),
     typed("to_date try_to_date to_time try_to_time to_timestamp try_to_timestamp to_timestamp_ntz try_to_timestamp_ntz "
           "to_timestamp_ltz try_to_timestamp_ltz to_timestamp_tz try_to_timestamp_tz", "*|*", read_time),
+    typed("date_format_mysql", "w*", format_as_mysql),
+    typed("str_to_date_mysql", "t*", parse_as_mysql),
+    typed("date_format_pg", "wt", "_pg_format_moment(#1::TIMESTAMP::VARCHAR, #2)"),
+    typed("to_unix_timestamp_ms to_unix_timestamp_us", "*", count_fractions),
+    typed("timestamp_seconds", "n", "make_timestamptz((#1::DECIMAL(24, 6) * 1000000)::BIGINT)"),
+    typed("timestamp_millis", "n", "make_timestamptz(#1::BIGINT * 1000)"),
+    typed("timestamp_micros", "n", "make_timestamptz(#1::BIGINT)"),
+
+    typed("from_utc_timestamp to_utc_timestamp", "wt", shift_by_zone),
+    typed("convert_timezone", "t*", convert_zone),
+    typed("convert_timezone", "tt*", convert_zone),
+    typed("make_ym_interval", "|nn", make_interval),
+    typed("make_dt_interval", "|nnnn", make_interval),
 };
 // clang-format on
 

@@ -81,6 +81,17 @@ ExprPtr extract_text(Site& site) {
       {call("json_extract", args)});
 }
 
+// The value is converted as CAST converts JSON.
+ExprPtr extract_typed(Site& site) {
+  const std::string suffix =
+      upper(site.original().text.substr(std::string_view("json_extract_").size()));
+  const Type type(suffix == "INT"             ? "INTEGER"
+                  : suffix == "TIMESTAMP"     ? "TIMESTAMP WITH TIME ZONE"
+                  : suffix == "TIMESTAMP_NTZ" ? "TIMESTAMP"
+                                              : suffix);
+  return converted(extract_json(site), Type("JSON"), type, ExprKind::Cast);
+}
+
 ExprPtr remove_member(Site& site) {
   return call("json_remove", {site.arg(0), path_argument(site, 1)});
 }
@@ -93,12 +104,6 @@ ExprPtr contains_json(Site& site) {
   const Type text("VARCHAR");
   return call("_json_contains",
               {cast(call("json", {target}), text), cast(call("json", {site.arg(1)}), text)});
-}
-
-// An instant is written as the session's time, without an offset.
-ExprPtr ready_for_json(const ExprPtr& value, const Type& type) {
-  if (type.name().find("TIME ZONE") == std::string::npos) return value;
-  return cast(value, Type(replace_all(type.name(), "TIMESTAMP WITH TIME ZONE", "TIMESTAMP")));
 }
 
 ExprPtr write_json(Site& site) {
@@ -120,10 +125,9 @@ ExprPtr construct_json(Site& site) {
 // A schema written in JSON is DuckDB's form.
 ExprPtr read_by_schema(Site& site) {
   const std::string_view schema = trim(site.arg(1)->text);
-  if (site.arg(1)->kind != ExprKind::String || schema.find_first_of("{[\"") == 0)
-    return site.node();
-  throw site.refusal("with a schema of Singdata's is not supported",
-                     "Use PARSE_JSON, and cast the members that you need.");
+  const bool is_duckdbs =
+      site.arg(1)->kind != ExprKind::String || schema.find_first_of("{[\"") == 0;
+  return is_duckdbs ? site.node() : read_json_as_type(site);
 }
 
 // clang-format off
@@ -140,12 +144,25 @@ constexpr Rule kJsonRules[] = {
     handled("from_json", 2, read_by_schema),
     when(&Type::is_text, "json_valid", 1, R"(CASE WHEN starts_with(ltrim(#1), '"') THEN false ELSE json_valid(#1) END)"),
     {"json_type", 1, "'JSON_' || replace(replace(replace(json_type(#1), 'UBIGINT', 'INTEGER'), 'BIGINT', 'INTEGER'), 'VARCHAR', 'STRING')"},
+    handled("json_extract_bigint json_extract_boolean json_extract_date json_extract_double json_extract_float json_extract_int "
+            "json_extract_timestamp json_extract_timestamp_ntz", 2, extract_typed),
+    {"json_array_get", 2, "CASE WHEN #2 < 0 THEN error('JSON_ARRAY_GET counts from 0') ELSE json_extract(#1, #2::BIGINT)::VARCHAR END"},
+    {"json_length", 1, "CASE WHEN json_type(#1) = 'ARRAY' THEN json_array_length(#1)::BIGINT WHEN json_type(#1) = 'OBJECT' THEN len(json_keys(#1)) "
+                       "WHEN #1 IS NOT NULL THEN 1 END"},
+    // Only the blanks outside strings go, so that numbers and escapes stay as they are written.
+    typed("json_minify", "t", R"(CASE WHEN json_valid(#1) THEN regexp_replace(#1, '("(?:[^"\\]|\\.)*")|\s+', '\1', 'g') END)"),
+    typed("json_unquote", "t", R"(CASE WHEN #1 LIKE '"%"' THEN json_extract_string(#1, '$') ELSE #1 END)"),
 };
 // clang-format on
 
 }  // namespace
 
 ExprPtr unquoted(const ExprPtr& json) { return call("json_extract_string", {json, string("$")}); }
+
+ExprPtr ready_for_json(const ExprPtr& value, const Type& type) {
+  if (type.name().find("TIME ZONE") == std::string::npos) return value;
+  return cast(value, Type(replace_all(type.name(), "TIMESTAMP WITH TIME ZONE", "TIMESTAMP")));
+}
 
 std::span<const Rule> json_rules() { return kJsonRules; }
 

@@ -54,6 +54,35 @@ ExprPtr whole_quotient(Site& site) {
                 {site.arg(0), nonzero_divisor(site)});
 }
 
+// A tie after an even digit is cut off, and all else is rounded as usual.
+ExprPtr round_half_even(Site& site) {
+  const auto places =
+      site.arity() == 1 ? std::optional<int64_t>(0) : integer_value(*site.original().args[1]);
+  if (!places || std::abs(*places) > 17)
+    throw site.refusal("needs a constant scale of at most 17 digits");
+  const Type type = site.type(0);
+  const Exprs args{site.arg(0), integer(*places)};
+  if (type.is_float()) return cast(expand("_round_half_even(#1::VARCHAR, #2)", args), type);
+  if (type.digits().value_or(Digits()).scale <= *places) return call("round", args);
+  const std::string zeros(std::abs(*places), '0');
+  const std::string half = *places < 0 ? "5" + zeros.substr(1) : "0." + zeros + "5";
+  return expand("CASE WHEN abs(#1) % (4 * #3) = #3 THEN trunc(#1, #2) ELSE round(#1, #2) END",
+                {args[0], args[1], literal(half)});
+}
+
+// As in Java, a shift wraps around, and a narrow integer is shifted as an INT.
+ExprPtr shift_bits(Site& site) {
+  const Type type = site.type(0);
+  const bool is_wide = is_one_of(type.name(), "BIGINT HUGEINT UINTEGER UBIGINT");
+  const std::string_view body = is_call(site.original(), "shiftleft")
+                                    ? "_shift_left(#1::BIGINT, #2::BIGINT, #3)"
+                                : is_call(site.original(), "shiftright")
+                                    ? "#1::BIGINT >> (#2::BIGINT & (#3 - 1))"
+                                    : "_shift_right_unsigned(#1::BIGINT, #2::BIGINT, #3)";
+  return cast(expand(body, {site.arg(0), site.arg(1), integer(is_wide ? 64 : 32)}),
+              Type(is_wide ? "BIGINT" : "INTEGER"));
+}
+
 // clang-format off
 constexpr Rule kNumberRules[] = {
     handled("+ - * / // % mod pmod", 2, convert_operands),
@@ -78,6 +107,20 @@ constexpr Rule kNumberRules[] = {
     typed("log", "nn", "CASE WHEN #1 > 0 AND #2 > 0 THEN log(#1, #2) END"),
     typed("isnan", "n", "coalesce(isnan(#1), false)"),
     {"rand", 0, "random()"},
+    typed("bround", "n|*", round_half_even),
+    {"e", 0, "exp(1)"},
+    typed("csc", "n", "1 / sin(#1)"),
+    typed("exp2", "n", "pow(2, #1)"),
+    typed("expm1", "n", "_expm1(#1::DOUBLE)"),
+    // Unlike Spark's, this gives NULL for every negative number.
+    typed("log1p", "n", "_log1p(CASE WHEN #1 >= 0 THEN #1::DOUBLE END)"),
+    typed("erf", "n", "_erf(#1::DOUBLE)"),
+    typed("tgamma", "n", "_tgamma(#1::DOUBLE)"),
+    typed("hypot", "nn", "_hypot(#1::DOUBLE, #2::DOUBLE)"),
+    typed("negative", "n", "-(#1)"),
+    typed("positive", "n", "#1"),
+    {"bitnot", 1, "~(#1)"},
+    typed("shiftleft shiftright shiftrightunsigned", "**", shift_bits),
 };
 // clang-format on
 

@@ -10,7 +10,8 @@ namespace ingot::sql::dialects::singdata {
 /// depth of brackets.
 inline constexpr const char* kBitwise = "_bitwise";
 
-/// Replaces the kBitwise markers with their operators, grouped by Singdata's precedence.
+/// Replaces the kBitwise markers with their operators, grouped by Singdata's precedence. Also
+/// marks the lambdas of Singdata's own functions as such.
 QueryPtr regroup_bitwise(const QueryPtr& query);
 
 }  // namespace ingot::sql::dialects::singdata

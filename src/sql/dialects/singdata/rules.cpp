@@ -86,8 +86,9 @@ ExprPtr singdata::null_if_any_is(const Exprs& arguments, const ExprPtr& result) 
 const RuleBook& singdata_rules() {
   static const RuleBook book(
       {singdata::cast_rules(), singdata::comparison_rules(), singdata::number_rules(),
-       singdata::array_rules(), singdata::string_rules(), singdata::date_rules(),
-       singdata::json_rules(), singdata::aggregate_rules(), kCommonRules},
+       singdata::array_rules(), singdata::map_rules(), singdata::lambda_rules(),
+       singdata::string_rules(), singdata::date_rules(), singdata::json_rules(),
+       singdata::aggregate_rules(), kCommonRules},
       kSingdataFunctions, singdata::convert_argument);
   return book;
 }

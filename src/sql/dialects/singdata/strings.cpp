@@ -127,7 +127,10 @@ ExprPtr print_formatted(Site& site) {
 }
 
 ExprPtr digest_sha2(Site& site) {
-  const ExprPtr bits = site.arity() > 1 ? site.arg(1) : integer(256);
+  const bool names_size = is_call(site.original(), "sha224 sha384 sha512");
+  const ExprPtr bits = site.arity() > 1
+                           ? site.arg(1)
+                           : integer(names_size ? std::stoi(site.original().text.substr(3)) : 256);
   const bool is_bytes = is_binary(site.type(0));
   const ExprPtr message = is_bytes ? site.arg(0) : text_argument(site, 0);
   const bool is_usual = integer_value(*bits) == 0 || integer_value(*bits) == 256;
@@ -147,6 +150,27 @@ ExprPtr on_bytes(Site& site) {
   return call("_latin1_bytes", {singdata_rules().translate(site, "substr")});
 }
 
+ExprPtr checksum(Site& site) {
+  const bool is_bytes = is_binary(site.type(0));
+  return call("_crc32", {is_bytes ? site.arg(0) : call("encode", {text_argument(site, 0)})});
+}
+
+// Margins that meet leave no inner part.
+ExprPtr mask_text(Site& site) {
+  const Exprs args{site.arg(0), site.arg(1), site.arg(2),
+                   site.arity() == 4 ? site.arg(3) : string("X"),
+                   expand("greatest(length(#1) - #2 - #3, 0)", site.args())};
+  const ExprPtr masked = expand(is_call(site.original(), "mask_inner")
+                                    ? "left(#1, #2) || repeat(#4, #5) || substr(#1, #2 + #5 + 1)"
+                                    : "repeat(#4, length(left(#1, #2))) || substr(#1, #2 + 1, #5) "
+                                      "|| repeat(#4, length(substr(#1, #2 + #5 + 1)))",
+                                args);
+  return expand(
+      "CASE WHEN #1 < 0 OR #2 < 0 THEN error('the margins of a mask cannot be negative') WHEN #2 "
+      ">= 0 THEN #3 END",
+      {args[1], args[2], masked});
+}
+
 // clang-format off
 constexpr Rule kStringRules[] = {
     typed("md5 sha1 sha256 hex base64 length len char_length character_length octet_length lengthb", "*", on_bytes),
@@ -156,6 +180,9 @@ constexpr Rule kStringRules[] = {
     native("contains instr position strpos", "tt"),
     native("replace translate", "ttt"),
     typed("sha2 sha2_hex sha2_binary", "*|*", digest_sha2),
+    typed("sha224 sha384 sha512", "*", digest_sha2),
+    typed("crc32", "*", checksum),
+    typed("conv", "t**", "_convert_base(#1, #2::BIGINT, #3::BIGINT)"),
     handled("hash", kAnyArity, hash_values),
     typed("octet_length lengthb", "t", "strlen(#1)"),
     typed("base64", "t", "base64(encode(#1))"),
@@ -188,6 +215,13 @@ constexpr Rule kStringRules[] = {
     typed("rpad", "t*t", "rpad(#1, #2::INTEGER, CASE #3 WHEN '' THEN ' ' ELSE #3 END)"),
     typed("url_encode", "t", "replace(replace(replace(url_encode(#1), '%20', '+'), '%2A', '*'), '~', '%7E')"),
     typed("url_decode", "t", "url_decode(replace(#1, '+', ' '))"),
+    typed("parse_url", "tt", "_url_part(#1, #2)"),
+    typed("parse_url", "ttt", "CASE WHEN #2 = 'QUERY' THEN _url_parameter(#1, #3) END"),
+    typed("mask_inner mask_outer", "t**|t", mask_text),
+    typed("is_ascii", "t", "strlen(#1) = length(#1)"),
+    // DuckDB's text is always valid.
+    when(&Type::is_text, "is_utf8", 1, "CASE WHEN #1 IS NOT NULL THEN true END"),
+    {"is_utf8", 1, "CASE WHEN #1 IS NOT NULL THEN try(decode(#1)) IS NOT NULL END"},
 
     typed("left", "t*", "left(#1, greatest(#2, 0 * #2)::BIGINT)"),
     typed("right", "t*", "right(#1, greatest(#2, 0 * #2)::BIGINT)"),
@@ -212,6 +246,11 @@ constexpr Rule kStringRules[] = {
     typed("regexp_extract regexp_extract_all", "tt", extract_first_group),
     native("regexp_extract regexp_extract_all", "tt*"),
     typed("split regexp_split_to_array split_by_regexp", "tt", split_at_matches),
+    typed("split_by_string", "tt", "CASE WHEN #2 IS NOT NULL THEN string_split(#1, #2) END"),
+    typed("find_in_set", "tt", "CASE WHEN #1 IS NOT NULL AND #2 IS NOT NULL THEN coalesce(list_position(list_transform(string_split(#2, ','), "
+                               "lambda _p: nullif(_p, '')), #1), 0) END"),
+    typed("regexp_count", "tt", "len(regexp_extract_all(#1, #2))::INTEGER"),
+    typed("regexp_instr", "tt", "(regexp_matches(#1, #2)::INTEGER + length(regexp_extract(#1, '^((?s:.*?))(?:' || #2 || ')', 1)))::INTEGER"),
 };
 // clang-format on
 

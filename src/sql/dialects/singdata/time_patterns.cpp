@@ -40,6 +40,14 @@ constexpr Element kElements[] = {
     {"XX", "%z", "replace(rpad(replace(strftime(#1::TIMESTAMPTZ, '%z'), ':', ''), 5, '0'), '+0000', 'Z')"},
     {"XXX", "%z", "replace(left(strftime(#1::TIMESTAMPTZ, '%z') || ':00', 6), '+00:00', 'Z')"},
 };
+
+constexpr Element kMysqlElements[] = {
+    {"%Y", "%Y"}, {"%y", "%y"}, {"%c", "%-m"}, {"%m", "%m"}, {"%b", "%b"}, {"%M", "%B"}, {"%e", "%-d"}, {"%d", "%d"},
+    {"%j", "%j"}, {"%a", "%a"}, {"%W", "%A"}, {"%w", "%w"}, {"%v", "%V"}, {"%x", "%G"}, {"%k", "%-H"}, {"%H", "%H"},
+    {"%l", "%-I"}, {"%h %I", "%I"}, {"%p", "%p"}, {"%i", "%M"}, {"%s %S", "%S"}, {"%f", "%f"}, {"%T", "%H:%M:%S"},
+    {"%r", "%I:%M:%S %p"}, {"%%", "%%"},
+    {"%D", "", "day(#1) || CASE WHEN day(#1) IN (1, 21, 31) THEN 'st' WHEN day(#1) IN (2, 22) THEN 'nd' WHEN day(#1) IN (3, 23) THEN 'rd' ELSE 'th' END"},
+};
 // clang-format on
 
 std::vector<Piece> pieces_of(std::string_view pattern) {
@@ -60,29 +68,38 @@ std::vector<Piece> pieces_of(std::string_view pattern) {
   return pieces;
 }
 
+std::vector<Piece> mysql_pieces_of(std::string_view pattern) {
+  std::vector<Piece> pieces;
+  for (size_t at = 0; at < pattern.size(); at += pieces.back().text.size())
+    pieces.push_back(
+        {std::string(pattern.substr(at, pattern[at] == '%' ? 2 : 1)), pattern[at] != '%'});
+  return pieces;
+}
+
 Error unknown_element(const Site& site, const Piece& piece) {
-  return site.refusal(fmt::format("does not know the format element '{}'", piece.text),
-                      "Put letters that stand for themselves in single quotes.");
+  return site.refusal(
+      fmt::format("does not know the format element '{}'", piece.text),
+      piece.text.starts_with('%') ? "" : "Put letters that stand for themselves in single quotes.");
 }
 
 const Element& element_for(const Site& site, const Piece& piece) {
-  for (const auto& element : kElements) {
+  using Elements = std::span<const Element>;
+  for (const auto& element :
+       piece.text.starts_with('%') ? Elements(kMysqlElements) : Elements(kElements)) {
     const Strings spellings = split(element.spellings, ' ');
     if (std::ranges::find(spellings, piece.text) != spellings.end()) return element;
   }
   throw unknown_element(site, piece);
 }
 
-}  // namespace
-
-ExprPtr formatted_time(const Site& site, const ExprPtr& time, size_t pattern) {
+ExprPtr formatted_pieces(const Site& site, const ExprPtr& time, const std::vector<Piece>& pieces) {
   Exprs parts;
   std::string format;
   const auto flush = [&] {
     if (!format.empty())
       parts.push_back(call("strftime", {time, string(std::exchange(format, ""))}));
   };
-  for (const auto& piece : pieces_of(site.constant_text(pattern, "format"))) {
+  for (const auto& piece : pieces) {
     const Element element = piece.is_literal ? Element{"", piece.text} : element_for(site, piece);
     if (element.expression.empty()) {
       format += element.format;
@@ -94,6 +111,37 @@ ExprPtr formatted_time(const Site& site, const ExprPtr& time, size_t pattern) {
   flush();
   if (parts.empty()) return null_if_any_is({time}, string(""));
   return parts.size() == 1 ? parts[0] : share(Expr{ExprKind::Infix, "||", parts});
+}
+
+}  // namespace
+
+ExprPtr formatted_time(const Site& site, const ExprPtr& time, size_t pattern) {
+  return formatted_pieces(site, time, pieces_of(site.constant_text(pattern, "format")));
+}
+
+ExprPtr format_as_mysql(Site& site) {
+  return formatted_pieces(site, site.arg(0), mysql_pieces_of(site.constant_text(1, "format")));
+}
+
+// A format without a time of day gives a date. MySQL reads an hour of twelve without %p as AM.
+ExprPtr parse_as_mysql(Site& site) {
+  std::string format;
+  for (const auto& piece : mysql_pieces_of(site.constant_text(1, "format"))) {
+    if (is_one_of(piece.text, "%v %x") || piece.text == "%D" || piece.text == "%y" ||
+        piece.text == "%w")
+      throw unknown_element(site, piece);
+    format += piece.is_literal ? piece.text : replace_all(element_for(site, piece).format, "-", "");
+  }
+  const auto uses = [&](const char* element) { return format.find(element) != std::string::npos; };
+  if (!uses("%Y") || !(uses("%j") || (uses("%d") && (uses("%m") || uses("%b") || uses("%B")))))
+    throw site.refusal("needs a format with a year, a month and a day");
+  const bool is_morning = uses("%I") && !uses("%p");
+  const bool has_time = uses("%H") || uses("%I") || uses("%M") || uses("%S") || uses("%f");
+  const ExprPtr time =
+      expand("CASE WHEN regexp_matches(#1, '[0-9]{4}') THEN try_strptime(#1, #2) END",
+             {is_morning ? infix(site.arg(0), "||", string(" AM")) : site.arg(0),
+              string(is_morning ? format + " %p" : format)});
+  return cast(time, Type(has_time ? "TIMESTAMP" : "DATE"));
 }
 
 // Unlike strptime, Java starts from 1970, puts a short year after 2000, wants a long one in full,
