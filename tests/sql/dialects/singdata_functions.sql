@@ -164,6 +164,10 @@ SELECT SEQUENCE(DATE '2027-01-31', DATE '2027-03-31', INTERVAL 1 MONTH), SEQUENC
 --> [2027-01-31, 2027-02-28, 2027-03-31]|[2027-01-02, 2027-01-01]|[2020-10-10 00:00:00, 2020-10-11 12:00:00]|array<int>
 SELECT SEQUENCE(1, 5, 0);
 --! needs a step
+SELECT SEQUENCE(DATE '2027-01-01', DATE '2027-01-02', INTERVAL 0 DAY);
+--! needs a step that leads
+SELECT SEQUENCE(DATE '2027-01-01', DATE '2027-01-02', INTERVAL 12 HOUR);
+--! whole days
 
 -- Maps and lambdas
 SELECT MAP_CONTAINS_KEY(m, 1), MAP_EQUAL(m, MAP(2, NULL, 1, 'a')), MAP_EQUAL(m, MAP(1, 'a', 2, 'b')), MAP_EXCEPT(m, MAP(2, NULL, 1, 'b')), MAP_FILTER(m, (k, v) -> k > n), TRANSFORM_KEYS(m, (k, v) -> k + n), TRANSFORM_VALUES(m, (k, v) -> CONCAT(v, k)), MAP_ZIP_WITH(m, MAP(3, 'c', 1, 'A'), (k, x, y) -> CONCAT(x, y)), MAP_FROM_ARRAYS(MAP_KEYS(m), ARRAY(5, 6)) FROM VALUES (MAP(1, 'a', 2, NULL), 1), (NULL, 1) AS given (m, n);

@@ -1,3 +1,4 @@
+#include "sql/dialects/date_parts.h"
 #include "sql/dialects/singdata/rules.h"
 
 namespace ingot::sql::dialects::singdata {
@@ -93,7 +94,8 @@ ExprPtr slice_array(Site& site) {
 constexpr std::string_view kTimeSequence =
     "invoke(lambda _from, _to, _step: list_filter(list_transform(generate_series(0, "
     "len(generate_series(_from, _to, _step))), lambda _i: _from + _step * _i), "
-    "lambda _t: _t BETWEEN least(_from, _to) AND greatest(_from, _to)), #1, #2, #3)";
+    "lambda _t: _step <> to_days(0) AND _t BETWEEN least(_from, _to) AND greatest(_from, _to)), "
+    "#1, #2, #3)";
 
 ExprPtr make_sequence(Site& site) {
   const Type first = site.type(0);
@@ -102,6 +104,8 @@ ExprPtr make_sequence(Site& site) {
   const bool is_time = type.is_date() || type.is_timestamp();
   if (!type.is_known()) return site.placeholder();
   if (!is_time && !type.is_integer()) throw site.refusal("needs integers, dates or timestamps");
+  if (type.is_date() && site.arity() == 3 && !is_whole_days(*site.original().args[2]))
+    throw site.refusal("needs a step of whole days or months between dates");
   const Type bound = type.is_date() ? Type("TIMESTAMP") : type;
   Exprs args{cast(site.arg(0), bound), cast(site.arg(1), bound)};
   const ExprPtr direction = expand("CASE WHEN #1 <= #2 THEN 1 ELSE -1 END", args);
