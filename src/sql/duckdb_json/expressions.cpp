@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kLambdaTakers =
     "list_transform array_transform list_apply array_apply apply list_filter array_filter filter "
-    "list_reduce array_reduce reduce transform array_aggregate";
+    "list_reduce array_reduce reduce transform array_aggregate array_sort_by_key forall map_filter "
+    "map_zip_with transform_keys transform_values zip_with";
 
 std::string infix_operator(const std::string& type) {
   static const std::map<std::string, std::string> operators{

@@ -28,23 +28,6 @@ ExprPtr grouped(std::span<const ExprPtr> operands, std::string_view operators) {
   return operands[0];
 }
 
-// The parser reads the arrow as JSON's operator in the functions that DuckDB does not have.
-ExprPtr with_arrow_as_lambda(const ExprPtr& node) {
-  constexpr std::string_view kTakers =
-      "array_sort_by_key forall map_filter map_zip_with transform_keys transform_values zip_with";
-  if (!is_call(*node, kTakers) || node->args.empty() || !is_infix(*node->args.back(), "->"))
-    return node;
-  Exprs args = node->args;
-  const ExprPtr head = args.back()->args[0];
-  Expr lambda{ExprKind::Lambda, {}, {args.back()->args[1]}};
-  for (const auto& parameter : is_call(*head, "row") ? head->args : Exprs{head}) {
-    if (parameter->kind != ExprKind::Name) return node;
-    lambda.path.push_back(parameter->path.back());
-  }
-  args.back() = share(std::move(lambda));
-  return with_args(node, args);
-}
-
 class BitwiseGrouper final : public Rewriter {
  public:
   ExprPtr expr(const ExprPtr& node) override {
@@ -52,7 +35,7 @@ class BitwiseGrouper final : public Rewriter {
       throw unsupported("a bitwise operator stands beside another of the same rank",
                         "Add parentheses.", node->offset);
     const Expr* last = marker_in(*node);
-    if (!last) return with_arrow_as_lambda(Rewriter::expr(node));
+    if (!last) return Rewriter::expr(node);
     Exprs operands;
     std::string operators;
     ExprPtr rest = node;

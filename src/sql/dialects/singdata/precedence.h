@@ -10,8 +10,7 @@ namespace ingot::sql::dialects::singdata {
 /// depth of brackets.
 inline constexpr const char* kBitwise = "_bitwise";
 
-/// Replaces the kBitwise markers with their operators, grouped by Singdata's precedence. Also
-/// marks the lambdas of Singdata's own functions as such.
+/// Replaces the kBitwise markers with their operators, grouped by Singdata's precedence.
 QueryPtr regroup_bitwise(const QueryPtr& query);
 
 }  // namespace ingot::sql::dialects::singdata

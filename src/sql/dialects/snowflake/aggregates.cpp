@@ -1,3 +1,4 @@
+#include "base/ranges.h"
 #include "sql/dialects/handlers.h"
 #include "sql/dialects/snowflake/conversions.h"
 #include "sql/dialects/snowflake/handlers.h"

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/ranges.h"
 #include "sql/dialects/date_parts.h"
 #include "sql/dialects/snowflake/conversions.h"
 #include "sql/dialects/snowflake/handlers.h"
