@@ -34,9 +34,8 @@ bool is_relation(Kind kind) {
 
 bool shares_names(Kind a, Kind b) { return a == b || (is_relation(a) && is_relation(b)); }
 
-sql::Name qualifier(sql::Name name) {
-  name.parts.pop_back();
-  return name;
+sql::Name qualifier(const sql::Name& name) {
+  return {{name.parts.begin(), name.parts.end() - 1}, name.offset};
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ class UnstableCalls final : public sql::Rewriter {
 
   sql::ExprPtr expr(const sql::ExprPtr& node) override {
     if (prepared_.untracked.empty() && sql::is_volatile(*node))
-      prepared_.untracked = "it calls " + node->text + "(), which is volatile";
+      prepared_.untracked = sql::why_volatile(*node);
     if (!now_ || !sql::is_clock(*node)) return Rewriter::expr(node);
     prepared_.is_momentary = true;
     return sql::clock_at(*node, sql::instant(*now_));

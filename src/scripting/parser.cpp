@@ -57,7 +57,7 @@ class ScriptParser {
     if (in_.accept("RETURN")) return return_statement();
     if (in_.accept("RAISE")) return Raise{optional_name()};
     if (in_.sees("OPEN|FETCH|CLOSE")) return cursor_command();
-    if (in_.accept("CALL")) return call();
+    if (in_.accept("CALL") || lower(in_.peek().text).starts_with("system$")) return call();
     if (in_.accept("EXECUTE IMMEDIATE")) return execute_immediate();
     if (in_.accept("NULL")) return Nothing{};
     // A child job runs at once, so there is never one to wait for.

@@ -60,6 +60,11 @@ bool is_unnest(const Expr& expr) {
   return is_call(expr, "unnest unlist generate_subscripts regexp_split_to_table");
 }
 
+std::string why_volatile(const Expr& call) {
+  return is_call(call, "_volatile_python") ? "it calls a Python function that is not IMMUTABLE"
+                                           : "it calls " + call.text + "(), which is volatile";
+}
+
 bool is_volatile(const Expr& expr) {
   // With one argument, age() counts from today, and bitstring_agg() depends on DuckDB's statistics.
   return is_call(expr, kVolatile) || (is_call(expr, "age bitstring_agg") && expr.args.size() == 1);

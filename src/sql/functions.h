@@ -15,6 +15,8 @@ bool is_subquery(const Expr& expr);
 bool is_unnest(const Expr& expr);
 /// A call whose value differs each time, or in each session.
 bool is_volatile(const Expr& expr);
+/// Why a query with such a call cannot be refreshed incrementally.
+std::string why_volatile(const Expr& call);
 /// A call that reads the statement's time, such as now() or current_date().
 bool is_clock(const Expr& expr);
 /// The value of the clock call `clock` at the instant `now`.

@@ -22,6 +22,14 @@ bool is_level(const Expr& node) {
   return node.kind == ExprKind::Name && node.path.size() == 1 && same_name(node.path[0], "LEVEL");
 }
 
+// A filter, because DuckDB would drop a column that only the recursion itself reads.
+ExprPtr depth_check() {
+  const std::string message =
+      limits::exceeded("this hierarchy", limits::kHierarchyLevels, "level") + ", or a cycle";
+  return case_when({infix(name(kParent, kLevel), "<=", integer(limits::kHierarchyLevels)),
+                    boolean(true), call(duck::kFail, {string(message)})});
+}
+
 /// The CTE has the table's columns, and one more for each value that a row takes from its parent.
 class Hierarchy {
  public:
@@ -33,12 +41,7 @@ class Hierarchy {
     if (!source_ || source_->kind == TableKind::Join)
       throw unsupported("CONNECT BY takes one table", "Put the join in a subquery.",
                         clause_->offset);
-    const ExprPtr deeper = infix(name(kParent, kLevel), "+", integer(1));
-    const ExprPtr endless = call(
-        duck::kFail, {string(limits::exceeded("this hierarchy", limits::kHierarchyLevels, "level") +
-                             ", or a cycle")});
-    const ExprPtr is_shallow = infix(name(kParent, kLevel), "<", integer(limits::kHierarchyLevels));
-    carry(kLevel, cast(integer(1), Type("BIGINT")), case_when({is_shallow, deeper, endless}));
+    carry(kLevel, cast(integer(1), Type("BIGINT")), infix(name(kParent, kLevel), "+", integer(1)));
   }
 
   Query as_recursion() {
@@ -66,7 +69,7 @@ class Hierarchy {
     const TablePtr rows = aliased_source();
     const QueryPtr roots = select(concatenated({share(own)}, of_roots_), rows, clause_->args[0]);
     const QueryPtr children = select(concatenated({share(own)}, of_children_),
-                                     joined(JoinKind::Inner, rows, parents, link));
+                                     joined(JoinKind::Inner, rows, parents, link), depth_check());
     query_.ctes.push_back(
         {.name = kHierarchy, .query = union_all({roots, children}), .recursive = true});
     query_.from = table({kHierarchy}, alias());

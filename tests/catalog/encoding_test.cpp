@@ -35,7 +35,7 @@ TEST(Encoding, OtherKindsKeepTheirs) {
   const Object pipe = reread(R"({"kind": "pipe", "is_paused": true, "max_silence": 5})");
   EXPECT_EQ(std::tie(pipe.pipe().is_paused, pipe.pipe().max_silence),
             std::tuple(true, Duration(5)));
-  EXPECT_EQ(reread(R"({"kind": "function", "returns": "DATE"})").function().returns.name(), "DATE");
+  EXPECT_EQ(reread(R"({"kind": "function", "returns": "DATE"})").routine().returns.name(), "DATE");
 }
 
 }  // namespace

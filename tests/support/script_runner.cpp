@@ -25,6 +25,7 @@ struct Step {
 std::vector<Step> read_steps(const std::string& text) {
   std::vector<Step> steps;
   bool in_statement = false;
+  bool in_body = false;
   int number = 0;
   for (const auto& line : split(text, '\n')) {
     ++number;
@@ -40,7 +41,9 @@ std::vector<Step> read_steps(const std::string& text) {
     if (line.starts_with("--") || line.empty()) continue;
     if (!in_statement) steps.push_back({number});
     steps.back().statement += line + "\n";
-    in_statement = !line.ends_with(";");
+    if (line.find("$$") != std::string::npos && line.find("$$") == line.rfind("$$"))
+      in_body = !in_body;
+    in_statement = in_body || !line.ends_with(";");
   }
   return steps;
 }

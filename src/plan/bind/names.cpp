@@ -109,8 +109,7 @@ ExprPtr Binder::resolve(const ExprPtr& value, const Scope& scope) {
     throw unsupported("it uses * or COLUMNS inside an expression");
   }
   if (sql::is_call(*value, "alias")) throw unsupported("it asks for a column's name");
-  if (sql::is_volatile(*value))
-    throw unsupported(fmt::format("it calls {}(), which is volatile", value->text));
+  if (sql::is_volatile(*value)) throw unsupported(sql::why_volatile(*value));
   if (value->kind == ExprKind::Postfix && value->text.starts_with("COLLATE")) {
     throw unsupported("it uses COLLATE other than to compare two values or to sort");
   }

@@ -114,7 +114,7 @@ bool is_order_by_all(const sql::Expr& term) {
 Exprs expand_stars(const Binder& binder, const ExprPtr& item, const Bound& from) {
   if (item->kind == ExprKind::Star) {
     Exprs items = star_items(*item, from.names);
-    return items.empty() ? struct_fields(binder, *item, from) : items;
+    return items.empty() && !item->path.empty() ? struct_fields(binder, *item, from) : items;
   }
   ExprPtr call;
   sql::substitute(item,

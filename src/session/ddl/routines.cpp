@@ -61,11 +61,6 @@ void check_python(Context& context, const sql::Create& statement) {
 
 // Binds a call of the new function, which finds the faults in its body.
 void check_by_call(Context& context, const sql::Create& statement, const Object& function) {
-  const sql::Cursor body(statement.body, context.dialect);
-  if (body.sees("BEGIN|DECLARE"))
-    throw unsupported("a function's body cannot be a block",
-                      "Write an expression, a Python function or a procedure.",
-                      statement.body.offset);
   sql::Expr trial =
       *sql::call(function.name, mapped(function.columns, [](const catalog::Column& parameter) {
                    return sql::cast(sql::null(), parameter.type);

@@ -86,6 +86,7 @@ class ScriptHost final : public scripting::Host {
         procedure.find_first_not_of("abcdefghijklmnopqrstuvwxyz$_") != std::string::npos)
       return std::nullopt;
     if (procedure == "system$wait") return wait(arguments);
+    if (procedure.starts_with("system$log") && !arguments.empty()) return log(arguments.back());
     if (procedure == "system$task_dependents_enable" && arguments.size() == 1)
       return resume_dependents(arguments[0].text.value_or(""));
     const Table result = evaluate(fmt::format(
@@ -155,6 +156,12 @@ class ScriptHost final : public scripting::Host {
     const Restorer zone(state_.time_zone, state_.time_zone);
     const Restorer week(state_.week, state_.week);
     body();
+  }
+
+  Value log(const Value& message) const {
+    if (const auto& listener = session_.options_.listener)
+      listener({sql::Diagnostic::Level::Notice, message.text.value_or("NULL")});
+    return {};
   }
 
   Value wait(const std::vector<Value>& arguments) const {

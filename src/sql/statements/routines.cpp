@@ -25,6 +25,11 @@ void StatementParser::routine_body(Create& create) {
   while (routine_trait(create)) {
   }
   if (trim(create.body.text).empty()) throw in_.expected("a body");
+  if (create.kind == ObjectKind::Function && create.routine.language == Routine::Language::Sql &&
+      Cursor(create.body, in_.dialect()).sees("BEGIN|DECLARE"))
+    throw unsupported("a function's body cannot be a Scripting block",
+                      "Write one expression, a Python function, or a procedure.",
+                      create.body.offset);
   if (create.kind == ObjectKind::Function && !create.returns && !create.routine.returns_table)
     throw syntax_error("a function needs RETURNS and a type", create.name.offset);
 }

@@ -67,8 +67,10 @@ bool TokenPass::bare_alias() {
       "END NULL TRUE FALSE UNKNOWN ISNULL NOTNULL DISTINCT ASC DESC FIRST LAST ALL ONLY DEFAULT";
   const bool ends_item = in_.peek(1).is(", ) FROM UNION") || in_.peek(1).kind == TokenKind::End;
   const bool is_unit = level().in_interval && is_interval_unit(in_.peek());
+  const bool is_suffix =
+      in_.previous().kind == TokenKind::Number && in_.previous().end == in_.peek().begin;
   if (!level().in_select_list || in_.peek().kind != TokenKind::Word || !ends_item || is_unit ||
-      in_.peek().is(kEndsOfValues) || !follows_operand())
+      is_suffix || in_.peek().is(kEndsOfValues) || !follows_operand())
     return false;
   out_ << quote_name(in_.next().text);
   return true;

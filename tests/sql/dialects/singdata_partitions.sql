@@ -108,3 +108,13 @@ INSERT OVERWRITE sorted VALUES (3);
 --? (none)
 SELECT * FROM sorted;
 --> 3
+
+-- Partitions are removed by their keys.
+CREATE TABLE visits (n INT) PARTITIONED BY (day STRING, site STRING);
+INSERT INTO visits VALUES (1, 'mon', 'a'), (2, 'mon', 'b'), (3, 'tue', 'a'), (4, 'wed', 'a');
+TRUNCATE TABLE visits PARTITION (day = 'mon', site = 'a'), PARTITION (day > 'tue');
+ALTER TABLE visits DROP IF EXISTS PARTITION (day = 'tue');
+SELECT n FROM visits;
+--> 2
+TRUNCATE TABLE visits PARTITION (n = 2);
+--! visits is not partitioned by n

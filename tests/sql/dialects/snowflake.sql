@@ -81,10 +81,8 @@ SELECT day, hour, month FROM (SELECT DATE_TRUNC('day', d) day, 1 hour, d + INTER
 --> 2026-01-04|1|1
 SELECT MOD(5, x - 1) FROM t;
 --! Division by zero
-SELECT OBJECT_CONSTRUCT(*) FROM t;
---! * as an argument of OBJECT_CONSTRUCT
-SELECT COUNT(t.*) FROM t;
---! * as an argument of COUNT
+SELECT COUNT(v.*), COUNT(*), MAX(OBJECT_CONSTRUCT(*):A::INT) FROM VALUES (1, 2), (3, NULL) AS v (a, b);
+--> 1|2|3
 CREATE FUNCTION less(x INT, y INT DEFAULT 2) RETURNS INT AS 'x - y';
 CREATE FUNCTION larger(x INT) RETURNS INT AS 'SELECT count(*) FROM (SELECT 2 AS n) WHERE n > x';
 SELECT less(y => 1, x => 10), less(10), larger(x) FROM t WHERE x = 1;
@@ -134,7 +132,8 @@ SELECT '\ud83d\ude00' = chr(128512);
 SELECT sha2();
 --! SHA2 does not take 0 arguments
 SELECT 1 precision;
---! write AS before an alias
+--| precision
+--> 1
 
 -- A translation keeps to what DISTINCT and PIVOT allow.
 CREATE TABLE tagged (k INT, tag VARCHAR, n INT, extra VARIANT);

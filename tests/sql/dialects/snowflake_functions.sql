@@ -1,8 +1,6 @@
 -- A name of Snowflake's without a rule is refused. DuckDB's own forms still work.
-SELECT APPROX_TOP_K(1, 2);
---! APPROX_TOP_K is not supported in the snowflake dialect
-SELECT GETVARIABLE('x');
---! GETVARIABLE is not supported
+SELECT MINHASH(1, 2);
+--! MINHASH is not supported in the snowflake dialect
 SELECT UPPER(X'41');
 --! UPPER does not take (BLOB)
 SELECT DATEADD(day, 1);
@@ -112,3 +110,39 @@ SELECT HASH(-1) = HASH(-1.0), HASH(-1) = HASH(-1::FLOAT), HASH(-1, 'a') = HASH(-
 --> true|true|true|true|true|true|true
 SELECT HASH(1), HASH(1.5) = HASH(2), HASH(1.5) = HASH(1.6), HASH(NULL::FLOAT) = HASH(NULL), HASH('NaN'::FLOAT) = HASH('inf'::FLOAT);
 --> 2358998009538179176|false|false|true|false
+
+-- Later occurrences and groups.
+SELECT REGEXP_INSTR(s, 'nevermore\\d'), REGEXP_INSTR(s, 'nevermore\\d', 5), REGEXP_INSTR(s, 'nevermore\\d', 1, 3), REGEXP_INSTR(s, 'nevermore\\d', 1, 3, 1), REGEXP_INSTR(s, 'nevermore', 1, 4)
+FROM (SELECT 'nevermore1, nevermore2, nevermore3.' AS s);
+--> 1|13|25|35|0
+SELECT REGEXP_INSTR(s, 'the\\W+\\w+', 1, 2), REGEXP_INSTR(s, 'the\\W+(\\w+)', 1, 2, 0, 'e'), REGEXP_INSTR(s, 'THE\\W+(\\w+) (of)', 1, 1, 1, 'i', 2), REGEXP_REPLACE(s, 'times', 'days', 1, 2), REGEXP_REPLACE(s, 'times', 'days', 1, 3) = s, REGEXP_INSTR(NULL, 'a', 1, 2)
+FROM (SELECT 'It was the best of times, it was the worst of times.' AS s);
+--> 34|38|19|It was the best of times, it was the worst of days.|true|NULL
+SELECT REGEXP_INSTR('ab', '(a)*b', 1, 1, 0, 'e');
+--! cannot place a group
+
+-- Numbers, bits and vectors.
+SELECT GETBIT(11, 100), GETBIT(11, 3), GETBIT(11, 2), WIDTH_BUCKET(290000, 200000, 600000, 4), WIDTH_BUCKET(700000, 200000, 600000, 4), ROUND(HAVERSINE(40.7127, -74.0059, 34.0500, -118.2500), 3), REGR_VALX(NULL, 10), REGR_VALY(1, 10);
+--> 0|1|0|1|5|3936.385|NULL|1.0
+SELECT BITAND_AGG(n), BITOR_AGG(n), BITXOR_AGG(n), BOOLXOR_AGG(n = 12) FROM VALUES (12), (14), (NULL) AS v (n);
+--> 12|14|2|true
+SELECT min(u) >= 1, max(u) <= 3, count(DISTINCT s), max(length(r)) FROM (SELECT UNIFORM(1, 3, RANDOM()) AS u, SEQ4() AS s, RANDSTR(5, RANDOM()) AS r FROM TABLE(GENERATOR(ROWCOUNT => 50)));
+--> true|true|50|5
+
+-- Text, addresses and digests.
+SELECT SOUNDEX('I love rock and roll music.'), SOUNDEX('Pfister'), SOUNDEX_P123('Pfister'), RTRIMMED_LENGTH(' ABCD '), UUID_STRING('fe971b24-9572-4005-b22f-351e9c09274d', 'foo');
+--> I416|P236|P123|5|dc0b6f65-fca6-5b4b-9d37-ccc3fde1f3e2
+SELECT u:host::VARCHAR, u:port::VARCHAR, u:path::VARCHAR, u:parameters.user::VARCHAR FROM (SELECT PARSE_URL('http://example.int:4345/hello.php?user=1') AS u);
+--> example.int|4345|hello.php|1
+SELECT i:ipv4::INT, i:ipv4_range_start::INT, i:ipv4_range_end::INT FROM (SELECT PARSE_IP('192.168.242.188/24', 'INET') AS i);
+--> 3232297660|3232297472|3232297727
+SELECT MD5_NUMBER_LOWER64('Snowflake'), MD5_NUMBER_UPPER64('Snowflake'), TRY_HEX_DECODE_STRING('zz'), TRY_BASE64_DECODE_STRING('U25vd2ZsYWtl');
+--> 9203306159527282910|17145559544104499780|NULL|Snowflake
+
+-- Arrays and objects.
+SELECT ARRAY_FLATTEN([[1, 2], [3]]), ARRAY_INSERT([0, 1, 2, 3], -1, 'x'), ARRAY_REMOVE_AT([2, 5, 7], -1), ARRAY_MAX([20, 0, NULL, 10]), ARRAY_GENERATE_RANGE(5, 25, 10);
+--> [1,2,3]|[0,1,2,"x",3]|[2,5]|20|[5,15]
+SELECT ARRAYS_TO_OBJECT(['a', 'b'], [1, 2]), ARRAYS_ZIP([1], ['x']), GET_IGNORE_CASE({'Aa': 1}, 'aA'), AS_INTEGER(PARSE_JSON('"1"')), CHECK_JSON('{}');
+--> {"a":1,"b":2}|[{"$1":1,"$2":"x"}]|1|NULL|NULL
+SELECT TRANSFORM([1, 2], a INT -> a * 2), FILTER([1, 2, 3], a -> a > 1), REDUCE([1, 2, 3], 0, (sum, a) -> sum + a);
+--> [2, 4]|[2, 3]|6

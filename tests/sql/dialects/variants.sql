@@ -45,8 +45,8 @@ SELECT * FROM skus;
 SELECT f.path, f.value::STRING FROM TABLE(FLATTEN(SPLIT('x,y', ','))) f;
 --> [0]|x
 --> [1]|y
-SELECT f.seq FROM raw, LATERAL FLATTEN(v) f;
---! seq
+SELECT count(DISTINCT f.seq) FROM VALUES (1), (2) AS t (n), LATERAL FLATTEN([n, n]) f;
+--> 2
 
 SELECT v:name IN (SELECT 'Bo'), v:n NOT IN (SELECT 9.0), NULLIF(v:name, 'Bo'), COALESCE(v:none, 'else'), DECODE(v:name, 'Bo', 1, 0), TYPEOF(v:n) FROM raw WHERE id = 2;
 --> true|false|NULL|else|1|INTEGER

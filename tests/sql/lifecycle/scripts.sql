@@ -60,13 +60,6 @@ SELECT $nope;
 --! $nope is not set
 SELECT * FROM IDENTIFIER('people; DROP TABLE people');
 --! IDENTIFIER needs a name
-CREATE TASK nightly SCHEDULE = '1 day' AS SELECT 1;
---! tasks are not supported
---! dynamic table
-CREATE OR REPLACE PROCEDURE p() RETURNS INT AS $$ BEGIN RETURN 1; END $$;
---! procedures are not supported
-CREATE FUNCTION f(x INT) RETURNS INT LANGUAGE PYTHON AS $$ pass $$;
---! PYTHON functions are not supported
 DROP DATABASE shop;
 UNDROP DATABASE shop;
 SELECT count(*) FROM shop.raw.people;

@@ -222,7 +222,7 @@ constexpr Rule kStringRules[] = {
     typed("regexp_replace", "tt|t***", regexp_replace),
     typed("regexp_substr regexp_substr_all regexp_extract_all", "tt|ii*i", regexp_matches),
     typed("regexp_count", "tt|i*", regexp_matches),
-    typed("regexp_instr", "tt|iii*", regexp_instr),
+    typed("regexp_instr", "tt|iii*i", regexp_instr),
 
     typed("md5 md5_hex md5_binary sha1 sha1_hex sha1_binary", "*", digest),
     typed("md5_number_upper64", "t", "('0x' || md5(#1)[:16])::UBIGINT::DECIMAL(20,0)"),
