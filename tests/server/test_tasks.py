@@ -97,11 +97,11 @@ def test_a_project_declares_tasks_and_procedures(tmp_path):
         return [tuple(row.values()) for row in json.loads(run("sql", "--format", "json", "-c", query))]
 
     (tmp_path / "pipeline.sql").write_text(PIPELINE)
-    run("run")
+    run("run", ".")
     run("sql", "-c", "INSERT INTO source VALUES (1)")
-    eventually(lambda: run("run") and rows("SELECT id FROM target") == [(1,)])
+    eventually(lambda: run("run", ".") and rows("SELECT id FROM target") == [(1,)])
     (tmp_path / "pipeline.sql").write_text(PIPELINE.replace("id FROM arrivals", "id * 10 FROM arrivals"))
-    run("run")
+    run("run", ".")
     run("sql", "-c", "INSERT INTO source VALUES (2)")
-    eventually(lambda: run("run") and rows("SELECT id FROM target ORDER BY id") == [(1,), (20,)])
+    eventually(lambda: run("run", ".") and rows("SELECT id FROM target ORDER BY id") == [(1,), (20,)])
     assert rows("SELECT DISTINCT state FROM sys.tasks") == [("started",)]

@@ -1,6 +1,7 @@
 """The manual's SQL and YAML run as written, but for the stand-ins below."""
 
 import re
+import subprocess
 
 import pytest
 from commands import ingot, land, sql, succeed
@@ -60,6 +61,11 @@ def test_sql_runs(folder, page):
         assert "FAILED" not in succeed(folder, "test", "shop")
     else:
         sql(folder, WORLD + "INSERT INTO t VALUES (1, 'a', '');" * 7 + script)
+
+
+def test_the_list_of_functions_is_current():
+    listed = subprocess.run([ROOT / "scripts" / "list-functions"], check=True, capture_output=True, text=True).stdout
+    assert listed == (ROOT / "docs" / "functions.md").read_text(), "run scripts/list-functions > docs/functions.md"
 
 
 def test_contract_keys_run(folder):
