@@ -162,6 +162,9 @@ struct DynamicOptions {
   /// For such a table, the partition that was last refreshed: each key's value, by column id. The
   /// stages belong to it, and a refresh leaves the rows of other partitions alone.
   std::map<int, std::string> partition;
+
+  /// Whether a refresh leaves some rows alone, so that the query cannot compute them again.
+  bool has_frozen_rows() const { return !frozen_where.empty() || !partition.empty(); }
 };
 
 /// A column that is computed whenever it is read.

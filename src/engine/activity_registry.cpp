@@ -12,7 +12,10 @@ Error timed_out(const ActivityRegistry::Work& work) {
   return Error(ErrorKind::Cancelled,
                fmt::format("cancelled, as it has reached its timeout of {}",
                            format_duration(work.timeout)),
-               "Raise STATEMENT_TIMEOUT_IN_SECONDS, or set it to 0 for no limit.")
+               fmt::format("Raise {}, or set it to 0 for no limit.",
+                           work.kind == ActivityRegistry::Kind::Task
+                               ? "USER_TASK_TIMEOUT_MS"
+                               : "STATEMENT_TIMEOUT_IN_SECONDS"))
       .with(Condition::Timeout);
 }
 

@@ -48,6 +48,22 @@ sql::ExprPtr own_rows(Transaction& transaction, const Object& table) {
 
 constexpr const char* kReportColumns = "name outcome rows:BIGINT detail";
 
+// A graph that has failed keeps its tasks' return values for RETRY LAST.
+void forget_return_values(Transaction& transaction, const Strings& words) {
+  const auto has_word = [&](const auto& value) {
+    return std::ranges::any_of(words, [&](const std::string& word) {
+      return value.second.find(word) != std::string::npos;
+    });
+  };
+  std::vector<catalog::Edit> edits;
+  for (const auto& [id, object] : transaction.catalog().objects()) {
+    catalog::Progress progress = transaction.catalog().progress(id);
+    if (progress.graph_run && std::erase_if(progress.graph_run->return_values, has_word) > 0)
+      edits.push_back({id, progress});
+  }
+  for (const auto& edit : edits) transaction.edit(edit);
+}
+
 /// One run of ERASE. Each step commits by itself, and the whole can be run again: the rows stay in
 /// the table's history, where they can be found, until the last of their copies has gone.
 class Erasure {
@@ -280,9 +296,16 @@ class Erasure {
            "a dropped table, which can no longer be undropped");
     }
     files_ = transaction.journal().redact(rows.words());
+    forget_return_values(transaction, rows.words());
     for (const ObjectId id : rows.empty() ? Lineage::Ids() : lineage_->downstream)
       transaction.journal().redact_errors_of(id);
     transaction.commit();
+    // Superseded entries of the journal may hold such values too.
+    Transaction compaction(context_.connection);
+    compaction.lock(storage::kNames);
+    compaction.note_side_effect();
+    compaction.journal().compact(Time());
+    compaction.commit();
     context_.connection.warehouse().note_erasure();
   }
 

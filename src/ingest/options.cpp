@@ -93,6 +93,7 @@ void set_encoding(Options& options, const FileOption& option) {
 void set_date_order(Options& options, const FileOption& option) {
   const std::string format = upper(text_of(option));
   if (format == "AUTO") return;
+  options.time_formats[replace_all(option.key, "_", "")] = text_of(option);
   const size_t day = format.find('D');
   const size_t month = format.find('M');
   if (day == std::string::npos || month == std::string::npos)

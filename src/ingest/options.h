@@ -69,6 +69,8 @@ struct Options {
   /// For files that are written; one that is read shows its compression itself.
   std::string compression = "AUTO";
   std::string file_extension;
+  /// DATE_FORMAT and the like, as they were written, by their keys.
+  std::map<std::string, std::string> time_formats;
 
   /// Changes whenever the options do.
   std::string signature;

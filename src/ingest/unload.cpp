@@ -40,6 +40,8 @@ FileWriter::FileWriter(const Options& options, Form form)
   if (options.compression == "ZIP" ||
       (!format_.encoding.empty() && !is_one_of(format_.encoding, "UTF8 UTF-8")))
     throw unsupported("files are written only in UTF-8, with GZIP or no compression");
+  if (extension_.find_first_of(std::string("/\0", 2)) != std::string::npos)
+    throw invalid("FILE_EXTENSION cannot name a folder", "Write it as 'csv' or 'txt.gz'.");
   // Snowflake compresses unless it is told not to.
   is_compressed_ =
       format_.type != FileType::Parquet &&

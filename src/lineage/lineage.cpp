@@ -28,8 +28,7 @@ bool gives_name(const catalog::Definition& definition, const std::string& column
 }  // namespace
 
 bool keeps_own_rows(const Object& table) {
-  return table.dynamic().mode == catalog::RefreshMode::Custom ||
-         !table.dynamic().frozen_where.empty();
+  return table.dynamic().mode == catalog::RefreshMode::Custom || table.dynamic().has_frozen_rows();
 }
 
 Lineage::Lineage(const catalog::Catalog& catalog, const refresh::Graph& graph, ObjectId table)

@@ -238,7 +238,7 @@ std::vector<ObjectPtr> objects_of(const Step& step, const catalog::Catalog& cata
 
 bool has_own_rows(const Object& object) {
   return object.kind == Kind::Table || object.kind == Kind::Stream || is_custom(object) ||
-         !object.dynamic().frozen_where.empty();
+         object.dynamic().has_frozen_rows();
 }
 
 Change define(session::Session& session, const Step& step, RowPolicy policy) {

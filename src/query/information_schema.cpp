@@ -1,6 +1,7 @@
 #include "query/information_schema.h"
 
 #include "base/ranges.h"
+#include "catalog/routines.h"
 #include "query/postgres/pg_catalog.h"
 #include "query/postgres/pg_types.h"
 #include "query/system_views.h"
@@ -121,12 +122,33 @@ sql::QueryPtr columns(const Catalog& catalog, ObjectId database, const Environme
   return sql::share(std::move(query));
 }
 
-// Snowflake stores these names in capitals and Ingot stores them as written, so they must compare
-// in any case.
+sql::QueryPtr routines(const Catalog& catalog, ObjectId database, Kind kind) {
+  RowsBuilder rows(
+      fmt::format("{0}_catalog {0}_schema {0}_name argument_signature data_type {0}_language "
+                  "{0}_definition created:TIMESTAMP comment",
+                  to_string(kind)));
+  for (const auto& routine : catalog.live(kind)) {
+    const catalog::RoutineDetails& details = routine->routine();
+    if (catalog.database_of(routine->id).id == database)
+      rows.add(concatenated(
+          path_of(catalog, *routine),
+          {string(catalog::with_signature(routine).substr(routine->name.size())),
+           string(details.returns_table ? "TABLE" : details.returns_text),
+           string(details.handler.empty() ? "SQL" : "PYTHON"), string(routine->definition.text),
+           sql::timestamp(routine->created), text_or_null(routine->comment)}));
+  }
+  return rows.query();
+}
+
+}  // namespace
+
 sql::QueryPtr with_names_in_any_case(sql::Query rows) {
   for (auto& item : rows.items) {
     if (is_one_of(item->alias,
-                  "catalog_name schema_name table_catalog table_schema table_name column_name"))
+                  "name database_name catalog_name schema_name table_catalog table_schema "
+                  "table_name column_name "
+                  "procedure_catalog procedure_schema procedure_name function_catalog "
+                  "function_schema function_name"))
       item = sql::aliased(
           sql::share(sql::Expr{sql::ExprKind::Postfix, "COLLATE NOCASE", {sql::aliased(item, "")}}),
           item->alias);
@@ -134,14 +156,14 @@ sql::QueryPtr with_names_in_any_case(sql::Query rows) {
   return sql::share(std::move(rows));
 }
 
-}  // namespace
-
 sql::QueryPtr information_view(const Catalog& catalog, const std::string& name, ObjectId database,
                                const Environment& environment) {
   const sql::QueryPtr rows =
-      name == "schemata" ? schemata(catalog, database)
-      : name == "tables" ? tables(catalog, database)
-      : name == "views"  ? views(catalog, database)
+      name == "schemata"     ? schemata(catalog, database)
+      : name == "tables"     ? tables(catalog, database)
+      : name == "views"      ? views(catalog, database)
+      : name == "procedures" ? routines(catalog, database, Kind::Procedure)
+      : name == "functions"  ? routines(catalog, database, Kind::Function)
       : name == "columns"
           ? columns(catalog, database, environment)
           : postgres_view(catalog, "information_schema." + name, database, environment);

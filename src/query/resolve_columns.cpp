@@ -107,7 +107,9 @@ std::vector<sql::PivotEntry> Resolver::pivot_values(const TablePtr& rows,
 void Resolver::name_as_snowflake_does(sql::PivotAxis& axis, const TablePtr& rows) {
   const auto is_read = [&](const std::string& column) {
     return whole_ && sql::mentions(whole_, [&](const sql::Expr& node) {
-             return node.kind == ExprKind::Name && same_name(node.path.back(), column);
+             const auto is_it = [&](const Strings& path) { return same_name(path.back(), column); };
+             return (node.kind == ExprKind::Name && is_it(node.path)) ||
+                    (node.star && std::ranges::any_of(node.star->exclude, is_it));
            });
   };
   if (environment_.sql_version == 0 ||

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/ranges.h"
+#include "base/restorer.h"
 #include "duck/functions/python.h"
 #include "query/resolver.h"
 #include "query/write/write_query.h"
@@ -51,6 +52,46 @@ sql::Exprs arguments_for(const catalog::Object& function, const sql::Exprs& give
 sql::TablePtr as_row(const catalog::Object& function, const sql::Exprs& arguments) {
   return sql::subquery(sql::select(arguments), kArguments,
                        mapped(function.columns, std::mem_fn(&catalog::Column::name)));
+}
+
+/// Gives the parameters of a function's lambdas names that neither the function's own parameters
+/// nor its caller's columns can have.
+class LambdaRenamer final : public sql::Rewriter {
+ public:
+  explicit LambdaRenamer(ObjectId function) : prefix_(fmt::format("_{}_", function)) {}
+
+  ExprPtr expr(const ExprPtr& node) override {
+    const bool is_lambda = node->kind == ExprKind::Lambda;
+    if (!is_lambda && (node->kind != ExprKind::Name || !find_name(bound_, node->path[0])))
+      return Rewriter::expr(node);
+    const Restorer scope(bound_, is_lambda ? concatenated(bound_, node->path) : bound_);
+    sql::Expr result = *Rewriter::expr(node);
+    for (size_t i = 0; i < (is_lambda ? result.path.size() : 1); ++i)
+      result.path[i].insert(0, prefix_);
+    return sql::share(std::move(result));
+  }
+
+ private:
+  std::string prefix_;
+  Strings bound_;
+};
+
+// A volatile argument becomes the parameter of a lambda, so that it is computed once for each row.
+ExprPtr with_arguments_once(sql::Exprs arguments,
+                            const std::function<ExprPtr(const sql::Exprs&)>& value_of) {
+  const auto changing = std::ranges::find_if(arguments, [](const ExprPtr& argument) {
+    return sql::mentions(argument, [](const sql::Expr& node) {
+      return sql::is_volatile(node) || sql::is_call(node, "uuid_string");
+    });
+  });
+  if (changing == arguments.end()) return value_of(arguments);
+  const std::string name = fmt::format("{}_{}", kArguments, changing - arguments.begin());
+  const ExprPtr once = sql::call("list_value", {std::exchange(*changing, sql::name(name))});
+  const ExprPtr body = with_arguments_once(arguments, value_of);
+  sql::Expr lambda{ExprKind::Lambda, {}, {body}};
+  lambda.path = {name};
+  return sql::call("list_extract",
+                   {sql::call("list_transform", {once, sql::share(lambda)}), sql::integer(1)});
 }
 
 /// Puts values in place of a function's parameters, inside subqueries too.
@@ -191,8 +232,9 @@ Resolver Resolver::inside_function(const catalog::Object& function, Offset use) 
 ExprPtr Resolver::inlined(const catalog::Object& function, const sql::Exprs& arguments,
                           Offset use) {
   Resolver inner = inside_function(function, use);
-  const ExprPtr written =
-      without_select(sql::parse_expr({function.definition.text}, function.definition.dialect));
+  const ExprPtr written = LambdaRenamer(function.id)
+                              .expr(without_select(sql::parse_expr({function.definition.text},
+                                                                   function.definition.dialect)));
   inner.whole_ = sql::select({written});
   const ExprPtr body = inner.expr(written);
   reads_json_ = reads_json_ || inner.reads_json_;
@@ -201,7 +243,9 @@ ExprPtr Resolver::inlined(const catalog::Object& function, const sql::Exprs& arg
       !arguments.empty() && sql::mentions(body, sql::is_subquery)
           ? sql::share(sql::Expr{.kind = ExprKind::Scalar,
                                  .query = sql::select({body}, as_row(function, arguments))})
-          : ParameterBinder(function, arguments).expr(body);
+          : with_arguments_once(arguments, [&](const sql::Exprs& values) {
+              return ParameterBinder(function, values).expr(body);
+            });
   return sql::cast(value, function.routine().returns);
 }
 
@@ -242,7 +286,9 @@ sql::TableRef Resolver::table_function(const catalog::Object& namesake, const Ex
     throw invalid(catalog::with_signature(function) + " does not return a table", {},
                   written->offset);
   Resolver inner = inside_function(*function, written->offset);
-  inner.whole_ = sql::parse_query({function->definition.text}, function->definition.dialect);
+  inner.whole_ =
+      LambdaRenamer(function->id)
+          .query(sql::parse_query({function->definition.text}, function->definition.dialect));
   const sql::QueryPtr body = inner.query(inner.whole_);
   note_columns(*function);
   reads_json_ = reads_json_ || inner.reads_json_;

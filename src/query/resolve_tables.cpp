@@ -174,6 +174,11 @@ TableRef Resolver::function(const TableRef& node) {
                             [](const auto& any) { return any->routine().returns_table; }))
       return table_function(*function, node.function);
   }
+  if (catalog().find({concatenated(call.path, {call.text})}, Kind::Procedure, path_))
+    throw unsupported("a procedure cannot be read in FROM",
+                      "CALL it, and read its rows with RESULT_SCAN.", node.offset);
+  if (sql::is_call(call, "complete_task_graphs current_task_graphs serverless_task_history"))
+    throw unsupported(upper(call.text) + " is not supported", "Use TASK_HISTORY.", node.offset);
   if (environment_.is_confined) require_harmless_table(call, environment_, node.offset);
   if (sql::is_call(call, kSessionTables)) {
     untracked("it reads " + call.text + "()");

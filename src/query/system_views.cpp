@@ -136,6 +136,13 @@ sql::QueryPtr builtin_functions(const Catalog& /*catalog*/, ObjectId /*database*
   // The token pass or the resolver answers these.
   constexpr std::string_view kWithoutRules =
       "collate current_role current_schemas current_session current_user getvariable";
+  constexpr std::string_view kOtherSnowflakeNames =
+      "copy_history directory flatten generator get_ddl infer_schema insert last_query_id "
+      "percentile_cont percentile_disc result_scan "
+      "split_to_table strtok_split_to_table system$cancel_query system$current_user_task_name "
+      "system$get_predecessor_return_value system$get_task_graph_config system$pipe_status "
+      "system$set_return_value system$stream_has_data system$task_dependents_enable "
+      "system$task_runtime_info system$wait task_dependents task_history validate";
   RowsBuilder rows("dialect name is_supported:BOOLEAN");
   for (const auto& [dialect, book] : {std::pair("snowflake", &sql::dialects::snowflake_rules()),
                                       std::pair("singdata", &sql::dialects::singdata_rules())}) {
@@ -144,6 +151,10 @@ sql::QueryPtr builtin_functions(const Catalog& /*catalog*/, ObjectId /*database*
         rows.add({string(dialect), string(upper(name)),
                   sql::boolean(book->has_rules_for(name) || is_one_of(name, kWithoutRules))});
     }
+  }
+  for (const auto& name : split(kOtherSnowflakeNames, ' ')) {
+    if (!contains(sql::dialects::snowflake_rules().reserved_names(), name))
+      rows.add({string("snowflake"), string(upper(name)), sql::boolean(true)});
   }
   return rows.query();
 }

@@ -124,6 +124,8 @@ std::string Scopes::bind(const sql::Fragment& text, sql::Dialect dialect, Colons
     /// The function before a parenthesis, or else the bracket itself.
     sql::Token owner;
     Colons colons;
+    /// In ORDER BY or GROUP BY, where a bare number would be a column's position.
+    bool lists_keys = false;
   };
   sql::Cursor in(text, dialect);
   Splicer result(text.text);
@@ -135,11 +137,15 @@ std::string Scopes::bind(const sql::Fragment& text, sql::Dialect dialect, Colons
     const bool is_bare = open.back().colons == Colons::Optional && has_value(first) &&
                          may_be_variable(in, open.back().owner);
     if (has_colon || is_bare) {
+      const bool starts_key = open.back().lists_keys && in.previous().is("BY ,");
       in.accept(":");
       const std::string constant = take_constant(in);
-      result.replace(first, in.previous(), constant);
+      result.replace(first, in.previous(),
+                     starts_key && parse_integer(constant) ? "(" + constant + " + 0)" : constant);
       continue;
     }
+    if (first.is("BY SELECT LIMIT"))
+      open.back().lists_keys = first.is("BY") && in.previous().is("ORDER GROUP");
     if (first.is("( [ {"))
       open.push_back({first.is("(") ? in.previous() : first,
                       in.peek(1).is("SELECT WITH") ? Colons::Required : open.back().colons});

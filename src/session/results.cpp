@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/ranges.h"
+#include "query/information_schema.h"
 #include "sql/build.h"
 
 namespace ingot::session {
@@ -50,6 +51,11 @@ void KeptResults::keep(const std::string& statement_id, Table table, int64_t era
   kept->is_whole = true;
 }
 
+void KeptResults::mark_as_listing(const std::string& statement_id) {
+  if (!results_.empty() && results_.back()->statement_id == statement_id)
+    results_.back()->is_listing = true;
+}
+
 void KeptResults::watch(const std::string& statement_id, const Fields& fields, duck::Result& values,
                         NestedStyle style, int64_t erasures) {
   const auto kept = add(statement_id, fields, erasures);
@@ -77,7 +83,9 @@ sql::QueryPtr KeptResults::rows_of(const std::string& statement_id, int64_t eras
         "A session keeps its last 100 results, up to 16 MB, once they have been read as text. "
         "Use CREATE TEMPORARY TABLE ... AS for others.");
   auto& readable = (*found)->readable;
-  return readable ? readable->query() : readable.emplace((*found)->table, (*found)->style).query();
+  if (!readable) readable.emplace((*found)->table, (*found)->style);
+  return (*found)->is_listing ? query::with_names_in_any_case(*readable->query())
+                              : readable->query();
 }
 
 }  // namespace ingot::session

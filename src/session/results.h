@@ -32,6 +32,8 @@ class KeptResults {
  public:
   /// `erasures` is Warehouse::erasures: a result from before an ERASE can no longer be read.
   void keep(const std::string& statement_id, Table table, int64_t erasures);
+  /// Notes that a result lists objects, whose names then compare in any case.
+  void mark_as_listing(const std::string& statement_id);
   /// Keeps the rows as the caller reads them.
   void watch(const std::string& statement_id, const Fields& fields, duck::Result& values,
              NestedStyle style, int64_t erasures);
@@ -46,6 +48,7 @@ class KeptResults {
     int64_t erasures = 0;
     size_t bytes = 0;
     bool is_whole = false;
+    bool is_listing = false;
     std::optional<TextRows> readable;
   };
 

@@ -158,8 +158,12 @@ std::optional<Rows> Session::run(const Parsed& parsed) {
 std::optional<Rows> Session::kept(const Parsed& parsed, std::optional<Rows> rows) {
   auto counts = std::exchange(state_.counts, std::nullopt);
   if (wants_columns_only(parsed.statement)) return rows;
-  if (rows && is_listing(parsed.statement)) return kept({rows->fields, rows->values.all_rows()});
   const std::string& id = state_.statement_ids.back();
+  if (rows && is_listing(parsed.statement)) {
+    Rows listing = kept({rows->fields, rows->values.all_rows()});
+    state_.results.mark_as_listing(id);
+    return listing;
+  }
   const int64_t erasures = instance_.warehouse.erasures;
   if (!rows && counts) state_.results.keep(id, std::move(*counts), erasures);
   if (rows && !options_.keeps_types)

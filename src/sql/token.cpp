@@ -45,7 +45,7 @@ class Scanner {
       return prefixed_string(Backslash::Literal);
     }
     if (sees("file://")) {  // PUT's path needs no quotes.
-      at_ = std::min(text_.find_first_of(" \t\r\n", at_), text_.size());
+      at_ = std::min(text_.find_first_of(" \t\r\n;", at_), text_.size());
       return finish(TokenKind::String);
     }
     if (c == '$') return dollar();

@@ -1,10 +1,11 @@
-"""Procedural blocks are refused whole, wherever a script is cut into statements."""
+"""A procedural block is one statement, wherever a script is cut into statements."""
 
 import json
 
 from serving import ingot
 
-WIPE = "DELETE FROM kept;"
+# The DELETE would run only if the block were cut into pieces.
+WIPE = "no statement; DELETE FROM kept;"
 BLOCKS = [
     f"CREATE TASK nightly SCHEDULE = '1 day' AS BEGIN SELECT 2; {WIPE} END;",
     f"CREATE OR REPLACE PROCEDURE p(begin INT) RETURNS INT EXECUTE AS CALLER AS DECLARE a INT; BEGIN {WIPE} END;",
@@ -22,15 +23,16 @@ BLOCKS = [
     f"EXECUTE IMMEDIATE BEGIN SELECT 2; {WIPE} END;",
     f"WITH p AS PROCEDURE () RETURNS INT AS BEGIN SELECT 2; {WIPE} END CALL p();",
     "DECLARE c CURSOR FOR SELECT 2;",
-    "CREATE TASK nightly AS SELECT begin, 1 AS declare FROM kept;",
+    "CREATE TASK nowhere.nightly AS SELECT begin, 1 AS declare FROM kept;",
 ]
 COUNT = "SELECT count(*) AS n FROM kept;"
 
 
 def test_keep_going_skips_a_block_and_no_more(tmp_path):
     script = "CREATE TABLE kept AS SELECT 1 AS begin;\n" + "".join(f"{block}\n{COUNT}\n" for block in BLOCKS)
-    script += f"BEGIN; {WIPE} END; {COUNT}"
+    script += f"BEGIN; DELETE FROM kept; END; {COUNT}"
     for arguments, given in [(["-c", script], ""), ([], script.replace(" ", "\n"))]:
         done = ingot(tmp_path, "sql", "--db", ":memory:", "--keep-going", "--format", "json", *arguments, input=given)
         assert [json.loads(line)[0]["n"] for line in done.stdout.splitlines()] == [1] * len(BLOCKS) + [0]
-        assert (done.returncode, done.stderr.count("Error:")) == (1, len(BLOCKS))
+        # Three of the blocks are only stored.
+        assert (done.returncode, done.stderr.count("Error:")) == (1, len(BLOCKS) - 3)

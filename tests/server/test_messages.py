@@ -159,6 +159,6 @@ def test_a_result_that_has_changed_is_not_sent_as_it_was_described(dial, shop):
 
 def test_a_block_is_not_taken_for_a_transaction(dial, shop):
     line = dial()
-    assert sqlstates(line.ask(query("BEGIN SELECT 1; DELETE FROM orders; END"))) == ["0A000"]
+    assert sqlstates(line.ask(query("BEGIN SELECT 1 / 0; DELETE FROM orders; END"))) == ["22012"]
     assert sqlstates(line.ask(query("BEGIN; DELETE FROM orders; END IF"))) == ["42601"]
     assert column(line.ask(query("ROLLBACK; SELECT count(*) FROM orders"))) == ["2"]

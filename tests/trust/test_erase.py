@@ -181,3 +181,21 @@ def test_a_server_erases_and_its_clients_go_on(tmp_path):
             assert other.execute("SELECT * FROM d").fetchall() == [("ann",)]
     finally:
         assert server.stop() == 0
+
+
+def test_erase_reaches_other_partitions_and_a_failed_graphs_return_values(tmp_path):
+    sql(
+        tmp_path,
+        """CREATE TABLE people (name STRING, day STRING);
+        INSERT INTO people VALUES ('Zebedee', 'mon'), ('Ann', 'tue');
+        CREATE TASK first AS BEGIN CALL SYSTEM$SET_RETURN_VALUE((SELECT max(name) FROM people)); END;
+        CREATE TASK second AFTER first AS SELECT 1 / 0;
+        ALTER TASK second RESUME; EXECUTE TASK first;
+        SET dialect = 'singdata';
+        CREATE DYNAMIC TABLE daily (name, day) PARTITIONED BY (day) AS
+        SELECT name, day FROM people WHERE day = SESSION_CONFIGS()['dt.args.day'];
+        SET dt.args.day = mon; REFRESH DYNAMIC TABLE daily PARTITION (day = 'mon');
+        SET dt.args.day = tue; REFRESH DYNAMIC TABLE daily PARTITION (day = 'tue');""",
+    )
+    assert sql(tmp_path, "ERASE FROM people WHERE name = 'Zebedee'; SELECT name FROM daily") == [["Ann"]]
+    assert b"Zebedee" not in (tmp_path / "warehouse.ingot").read_bytes()

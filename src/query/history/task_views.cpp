@@ -47,7 +47,8 @@ sql::QueryPtr rows_of_tasks(const Catalog& catalog, const std::vector<catalog::O
 // As in Snowflake, the next run of each schedule is listed too.
 constexpr const char* kTaskHistory = R"(
   SELECT CASE WHEN state IN ('SUCCEEDED', 'FAILED', 'CANCELLED') THEN concat_ws('-', run_id, task_id, attempt_number) END AS query_id,
-         name, database_name, schema_name, query_text, condition_text, state, error_code, error AS error_message,
+         name COLLATE NOCASE AS name, database_name COLLATE NOCASE AS database_name,
+         schema_name COLLATE NOCASE AS schema_name, query_text, condition_text, state, error_code, error AS error_message,
          scheduled_time, start_time AS query_start_time,
          next_run AS next_scheduled_time, end_time AS completed_time, root_task_id::VARCHAR AS root_task_id,
          1 AS graph_version, run_id, return_value, scheduled_from, attempt_number, config,

@@ -203,7 +203,7 @@ class DynamicTableCreator {
         table_.columns[present - table_.columns.data()].type = field.type;
         storage::retype_column(transaction_, table_, *present);
         has_widened = true;
-      } else if (table_.dynamic().frozen_where.empty()) {
+      } else if (!table_.dynamic().has_frozen_rows()) {
         emptied_column_ = field.name;
       } else {
         throw IncompatibleChange(

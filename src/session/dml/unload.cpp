@@ -54,9 +54,8 @@ class Unloader {
     int64_t rows = 0;
     int64_t bytes = 0;
     for (const auto& [path, query] : files) {
-      const int64_t count = context_.options.is_rehearsal && !location_.is_internal()
-                                ? 0
-                                : writer_.write(context_.transaction, query, fields_, path);
+      const int64_t count =
+          context_.options.is_rehearsal && !location_.is_internal() ? 0 : write(query, path);
       if (count == 0) continue;
       const auto size = static_cast<int64_t>(fs::file_size(path));
       detailed.add({sql::string(path.lexically_relative(location_.address().folder)),
@@ -82,6 +81,30 @@ class Unloader {
     return same_name(option->values[0], "TRUE");
   }
 
+  int64_t write(const sql::QueryPtr& rows, const fs::path& path) const {
+    const ingest::Options& options = location_.options();
+    if (options.time_formats.empty() || options.format.type == files::FileType::Parquet)
+      return writer_.write(context_.transaction, rows, fields_, path);
+    Strings columns;
+    const sql::Exprs items = mapped(fields_, [&](const Field& field) {
+      const sql::ExprPtr value =
+          sql::name(columns.emplace_back(fmt::format("f{}", columns.size())));
+      const auto format =
+          options.time_formats.find(field.type.is_date()                         ? "DATEFORMAT"
+                                    : field.type.name().starts_with("TIMESTAMP") ? "TIMESTAMPFORMAT"
+                                                                                 : "");
+      const char* function = context_.dialect == sql::Dialect::Singdata ? "date_format" : "to_char";
+      return sql::aliased(format == options.time_formats.end()
+                              ? value
+                              : sql::call(function, {value, sql::string(format->second)}),
+                          field.name);
+    });
+    sql::TableRef source = *sql::subquery(rows, "_rows", columns);
+    source.translated = true;
+    const sql::QueryPtr texts = context_.prepare(sql::select(items, sql::share(source))).query;
+    return writer_.write(context_.transaction, texts, context_.connection.describe(texts), path);
+  }
+
   Parts partitions(const sql::QueryPtr& rows) const {
     sql::TableRef source = *sql::subquery(rows, "_rows");
     source.translated = true;
@@ -98,8 +121,10 @@ class Unloader {
     sql::Query keys = *sql::select({sql::name(kPartition)}, sql::table(stored.name));
     keys.duplicates = sql::Duplicates::Remove;
     keys.order = {{sql::name(kPartition)}};
-    const sql::Exprs columns = mapped(Strings(stored.names.begin(), stored.names.end() - 1),
-                                      [](const std::string& name) { return sql::name(name); });
+    sql::Exprs columns =
+        mapped(context_.connection.describe(sql::select({sql::star()}, sql::table(stored.name))),
+               [](const Field& field) { return sql::name(field.name); });
+    columns.pop_back();
     return mapped(context_.transaction.run(sql::share(keys)).all_rows(), [&](const duck::Row& row) {
       const std::string folder = row[0].value_or("");
       return std::pair(folder, sql::select(columns, sql::table(stored.name),
@@ -122,8 +147,10 @@ class Unloader {
                     unload_.partition_by.offset);
     fs::path path = (is_folder ? prefix / partition : prefix.parent_path()) / name;
     std::error_code missing;
-    if (fs::equivalent(path, context_.instance.warehouse.options().path, missing))
-      throw invalid(name + " is the warehouse itself", "Name another file.");
+    for (const char* suffix : {"", ".wal", ".lock"}) {
+      if (fs::equivalent(path, context_.instance.warehouse.options().path + suffix, missing))
+        throw invalid(name + " is part of the warehouse itself", "Name another file.");
+    }
     if (fs::exists(path) && !location_.options().overwrites)
       throw invalid(fmt::format("{} is already at {}", name, location_.name()),
                     "Add OVERWRITE = TRUE to replace it.", unload_.target.source.offset);

@@ -90,7 +90,9 @@ class Translator final : public Rewriter {
     pass_.is_in_pivot = outer;
     if (result.function && dialects::is_table_function(*result.function)) {
       CallSite site(pass_, node->function, result.function);
-      return dialects::table_function(site, result);
+      TableRef rows = *dialects::table_function(site, result);
+      rows.sample = node->sample;
+      return share(std::move(rows));
     }
     if (result.function && is_call(*result.function, "unnest") &&
         pass_.rules.has_rules_for(dialects::kUnnested)) {

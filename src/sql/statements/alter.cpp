@@ -16,6 +16,12 @@ StatementParser::Action StatementParser::alter() {
     return Write{
         .target = {result.name}, .action = removed_partitions(), .if_exists = result.if_exists};
   }
+  if (in_.sees("ADD PARTITION (") || in_.sees("ADD IF NOT EXISTS PARTITION (")) {
+    diagnostic(Diagnostic::Level::Notice,
+               "ADD PARTITION has no effect: a partition exists once it has rows");
+    rest();
+    return result;
+  }
   if (in_.accept("OWNER TO")) {
     in_.identifier();
     diagnostic(Diagnostic::Level::Notice, kOneOwner);

@@ -45,6 +45,12 @@ bool StatementParser::task_action(Alter& alter) {
   return true;
 }
 
-ExecuteTask StatementParser::execute_task() { return {in_.name(), in_.accept("RETRY LAST")}; }
+ExecuteTask StatementParser::execute_task() {
+  ExecuteTask result{in_.name(), in_.accept("RETRY LAST")};
+  if (in_.sees("USING CONFIG"))
+    throw unsupported("USING CONFIG is not supported", "Use ALTER TASK ... SET CONFIG first.",
+                      in_.offset());
+  return result;
+}
 
 }  // namespace ingot::sql

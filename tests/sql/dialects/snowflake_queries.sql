@@ -70,3 +70,5 @@ SELECT SNOWFLAKE.CORTEX.COMPLETE('a', 'b');
 --! no Cortex
 SELECT a.id FROM staff a, staff b WHERE a.id = b.boss(+);
 --! LEFT JOIN
+SELECT count(*) FROM TABLE(GENERATOR(ROWCOUNT => 100)) SAMPLE (10 ROWS);
+--> 10

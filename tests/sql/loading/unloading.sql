@@ -39,7 +39,10 @@ TRUNCATE back;
 COPY INTO back FROM @landing VALIDATION_MODE = RETURN_ERRORS;
 --| line
 --> 2
-COPY INTO back FROM @landing VALIDATION_MODE = RETURN_1_ROWS ON_ERROR = CONTINUE;
+COPY INTO back FROM @landing VALIDATION_MODE = RETURN_2_ROWS;
+--! line 2
+--@ write landing/b.csv 1,a,2024-01-01,1\n2,b,2024-01-01,1\n
+COPY INTO back FROM @landing/b.csv VALIDATION_MODE = RETURN_1_ROWS;
 --> 1|a|2024-01-01|1.00
 SELECT count(*) FROM back;
 --> 0
@@ -50,3 +53,19 @@ CREATE PIPE p AS COPY INTO back FROM @landing ON_ERROR = CONTINUE;
 ALTER PIPE p SET PIPE_EXECUTION_PAUSED = TRUE;
 SELECT PARSE_JSON(SYSTEM$PIPE_STATUS('p')):executionState::VARCHAR;
 --> PAUSED
+
+COPY INTO @st/parts/ FROM t PARTITION BY ('odd=' || id % 2) FILE_FORMAT = columnar HEADER = TRUE;
+SELECT SPLIT_PART(relative_path, '/', 2) FROM DIRECTORY(@st) WHERE relative_path LIKE 'parts/%';
+--> odd=0
+--> odd=1
+SELECT $1:id::INT FROM @st/parts/odd=1/ (FILE_FORMAT => 'columnar');
+--> 1
+--> 3
+COPY INTO @st/x FROM t FILE_FORMAT = (TYPE = CSV FILE_EXTENSION = './../../outside');
+--! FILE_EXTENSION cannot name a folder
+COPY INTO @st/dated/ FROM (SELECT d, d::TIMESTAMP FROM t WHERE id = 1) FILE_FORMAT = (TYPE = CSV DATE_FORMAT = 'DD/MM/YYYY' TIMESTAMP_FORMAT = 'YYYYMMDDHH24');
+SELECT $1, $2 FROM @st/dated/;
+--> 31/01/2024|2024013100
+GET @st/dated/ file://{folder}/fetched/;
+SELECT count(*) FROM glob('fetched/**/data*.gz');
+--> 1

@@ -50,3 +50,18 @@ CREATE FUNCTION js(x FLOAT) RETURNS FLOAT LANGUAGE JAVASCRIPT AS 'return X';
 --! JAVASCRIPT functions are not supported
 CREATE FUNCTION block(n INT) RETURNS INT AS $$ BEGIN RETURN n; END $$;
 --! cannot be a Scripting block
+
+-- A lambda captures neither a parameter nor the caller's column, and an argument is computed once.
+CREATE FUNCTION shifted(k INT, items ARRAY) RETURNS ARRAY AS 'TRANSFORM(items, id -> id::INT + k)';
+CREATE FUNCTION hidden(x INT) RETURNS ARRAY AS 'TRANSFORM([1, 2], x -> x + 1)';
+SELECT shifted(id, [10, 20]), hidden(100) FROM t WHERE id = 1;
+--> [11,21]|[2,3]
+CREATE SEQUENCE numbers;
+CREATE FUNCTION squared(x INT) RETURNS INT AS 'x * x';
+SELECT squared(numbers.NEXTVAL) FROM t;
+--> 1
+--> 4
+--> 9
+CREATE FUNCTION nothing(x INT) RETURNS INT AS 'x - x';
+SELECT count(*) FROM range(100) WHERE nothing(UNIFORM(1, 9, RANDOM())) <> 0;
+--> 0

@@ -57,3 +57,7 @@ SELECT count(*) FROM t;
 --> 3
 CREATE PROCEDURE js() RETURNS STRING LANGUAGE JAVASCRIPT AS $$ return 1 $$;
 --! JAVASCRIPT procedures are not supported
+SELECT argument_signature FROM information_schema.procedures WHERE procedure_name = 'PRODUCT';
+--> (NUMBER)
+SELECT * FROM TABLE(ids());
+--! a procedure cannot be read in FROM

@@ -78,3 +78,5 @@ EXECUTE IMMEDIATE $statement;
 --> 42
 BEGIN SYSTEM$LOG_INFO('hello ' || 1); END;
 --? hello 1
+BEGIN LET n := 7; RETURN (SELECT count(*) FROM t GROUP BY :n ORDER BY :n); END;
+--> 4

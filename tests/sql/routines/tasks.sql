@@ -121,3 +121,10 @@ SELECT sum(id) FROM target;
 CREATE TASK slow USER_TASK_TIMEOUT_MS = 50 AS BEGIN LOOP NULL; END LOOP; END;
 EXECUTE TASK slow;
 --? the task slow failed
+
+-- Snowflake's scripts look for names in capitals.
+SELECT count(*) FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY()) WHERE name = 'SLOW';
+--> 1
+SHOW TASKS;
+SELECT "state" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE "name" = 'SLOW';
+--> suspended

@@ -27,7 +27,7 @@ SELECT * FROM t;
 CALL p();
 --> $$ $$3
 SHOW COLUMNS IN TABLE t;
-SELECT "column_name", "kind" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE "null?" = 'false' OR "kind" <> 'COLUMN';
+SELECT "column_name", "kind" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) WHERE "null?" <> 'true' OR "kind" <> 'COLUMN';
 --> id|COLUMN
 --> twice|VIRTUAL_COLUMN
 UPDATE t SET n = 1;

@@ -212,7 +212,7 @@ constexpr Rule kStringRules[] = {
     typed("parse_ip", "ttc", "_parse_ip(#1, #2, #3)"),
     {"uuid_string", 0, "uuid()::VARCHAR"},
     typed("uuid_string", "tt", "_named_uuid(unhex(replace(#1::UUID::VARCHAR, '-', '')), #2)"),
-    {"current_account current_account_name current_organization_name current_warehouse current_client", 0, "'ingot'"},
+    {"current_account current_account_name current_organization_name current_warehouse current_client current_version", 0, "'ingot'"},
     {"current_region", 0, "'local'"},
 
     typed("~~ !~~ ~~* !~~* like_escape ilike_escape not_like_escape not_ilike_escape", "**|*", like),
