@@ -104,3 +104,17 @@ class TestHardDeletes:
         run_dbt(["snapshot"])
         current = "SELECT name, dbt_is_deleted FROM {schema}.history WHERE dbt_valid_to IS NULL"
         assert project.run_sql(current, fetch="all") == [("ann", "True")]
+
+
+class TestGrants:
+    @pytest.fixture(scope="class")
+    def models(self):
+        config = "materialized='incremental', grants={'select': [var('role')]}"
+        return {"shared.sql": "{{ config(" + config + ") }} SELECT 1 AS n"}
+
+    def test_the_grants_follow_the_model(self, project):
+        for role in ("first_readers", "second_readers"):
+            project.run_sql(f"CREATE ROLE IF NOT EXISTS {role}")
+            run_dbt(["run", "--vars", f"role: {role}"])
+            grants = project.run_sql("SHOW GRANTS ON TABLE {schema}.shared", fetch="all")
+            assert [row[4] for row in grants if row[0] == "SELECT"] == [role]

@@ -46,7 +46,9 @@ def json_default(value: Any) -> Any:
 
 def writer_for(sql_type: str) -> Callable[[Any], str]:
     if sql_type == "JSON":
-        return functools.partial(json.dumps, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=json_default)
+        return functools.partial(
+            json.dumps, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=json_default
+        )
     if sql_type == "BLOB":
         return lambda value: memoryview(value).hex()
     return str if sql_type == "VARCHAR" else lambda value: str(int(value) if isinstance(value, bool) else value)
@@ -84,7 +86,9 @@ class Function:
         return [None if pandas.isna(result) is True else result for result in results]
 
     def call(self, rows: list[Row]) -> Row:
-        values = [[None if text is None else read(text) for read, text in zip(self.readers, row, strict=True)] for row in rows]
+        values = [
+            [None if text is None else read(text) for read, text in zip(self.readers, row, strict=True)] for row in rows
+        ]
         if rows and hasattr(self.handler, "_sf_vectorized_input"):
             results = self.call_with_frame(values)
         else:

@@ -1,16 +1,14 @@
 #include "access/confinement.h"
 
-#include "query/access.h"
+#include "access/rights.h"
 #include "sql/parse.h"
 
 namespace ingot::access {
 namespace {
 
-using query::denied;
-
 void require_no_address(const sql::FileOptions& options) {
   for (const auto& option : options) {
-    if (is_one_of(option.key, "URL ENDPOINT"))
+    if (is_one_of(option.key, "URL ENDPOINT ARCHIVE_TO"))
       throw denied("name a folder or a server", option.offset);
   }
 }
@@ -20,6 +18,8 @@ void require_declared_volume(const sql::FileQuery& files) {
     throw denied("read files outside the declared volumes", files.source.offset);
   require_no_address(files.options);
 }
+
+}  // namespace
 
 void require_inside(const sql::Statement& statement, sql::Dialect dialect) {
   const auto& action = statement.action;
@@ -40,25 +40,6 @@ void require_inside(const sql::Statement& statement, sql::Dialect dialect) {
   if (create) require_no_address(create->file_options);
   if (create && create->kind == sql::ObjectKind::Pipe)
     require_inside(sql::parse_statement(create->body, dialect), dialect);
-}
-
-bool only_reads(const sql::Statement& statement) {
-  const auto* set = std::get_if<sql::SetSettings>(&statement.action);
-  return std::holds_alternative<sql::Select>(statement.action) ||
-         std::holds_alternative<sql::TransactionControl>(statement.action) ||
-         std::holds_alternative<sql::Savepoint>(statement.action) ||
-         (set && std::ranges::all_of(set->settings, [](const sql::Setting& setting) {
-            return is_one_of(setting.name.text(),
-                             "timezone statement_timeout statement_timeout_in_seconds week_start "
-                             "week_of_year_policy");
-          }));
-}
-
-}  // namespace
-
-void require_allowed(const sql::Statement& statement, sql::Dialect dialect, Rights rights) {
-  if (rights == Rights::ReadOnly && !only_reads(statement)) throw denied("do anything but read");
-  require_inside(statement, dialect);
 }
 
 }  // namespace ingot::access

@@ -4,10 +4,8 @@
 
 namespace ingot::access {
 
-enum class Rights { ReadOnly, ReadWrite };
-
-/// Throws Denied for a statement that a client of the server may not run. The checks on queries are
-/// in query/access.h.
-void require_allowed(const sql::Statement& statement, sql::Dialect dialect, Rights rights);
+/// Throws Denied for a statement that reaches outside the warehouse, as no client of the server
+/// may. The checks on queries are in query/access.h.
+void require_inside(const sql::Statement& statement, sql::Dialect dialect);
 
 }  // namespace ingot::access

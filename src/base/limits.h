@@ -31,6 +31,8 @@ inline constexpr size_t kHierarchyLevels = 1'000;
 inline constexpr size_t kKeptResultBytes = 16 * kMebibyte;
 /// The text of one result that a block or a procedure holds.
 inline constexpr size_t kResultSetBytes = 1024 * kMebibyte;
+/// The text of a statement or an error in the query history, where a longer one is cut.
+inline constexpr size_t kLoggedBytes = 100'000;
 inline constexpr size_t kGraphDepth = 1'000;
 
 inline constexpr size_t kContractBytes = 2 * kMebibyte;

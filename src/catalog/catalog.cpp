@@ -162,7 +162,7 @@ ObjectPtr Catalog::find_overload(const sql::Name& name, Kind kind, const SearchP
 
 ObjectPtr Catalog::find(const sql::Name& name, Kind like, const SearchPath& path) const {
   if (!name.signature.empty()) return find_overload(name, like, path);
-  if (like == Kind::Database)
+  if (sql::is_top_level(like))
     return name.parts.size() == 1 ? child(0, name.parts[0], like) : nullptr;
   if (name.parts.size() == 2 && same_name(name.parts[0], "pg_temp")) {
     const ObjectPtr found = find({{name.parts[1]}}, like, path);
@@ -191,8 +191,8 @@ ObjectPtr Catalog::find(const sql::Name& name, Kind like, const SearchPath& path
 }
 
 ObjectId Catalog::parent_for(const sql::Name& name, Kind kind, ObjectId current_schema) const {
-  if (kind == Kind::Database && name.parts.size() == 1) return 0;
-  if (kind == Kind::Database)
+  if (sql::is_top_level(kind) && name.parts.size() == 1) return 0;
+  if (sql::is_top_level(kind))
     throw invalid(fmt::format("the name {} has too many parts", name.text()), {}, name.offset);
   if (const ObjectPtr parent = find_parent(name, kind, current_schema)) return parent->id;
   if (name.parts.size() == 1)

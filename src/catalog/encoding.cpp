@@ -63,7 +63,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ObjectKind, {{ObjectKind::Database, "database"},
                                           {ObjectKind::Pipe, "pipe"},
                                           {ObjectKind::Sequence, "sequence"},
                                           {ObjectKind::Procedure, "procedure"},
-                                          {ObjectKind::Task, "task"}})
+                                          {ObjectKind::Task, "task"},
+                                          {ObjectKind::MaskingPolicy, "masking_policy"},
+                                          {ObjectKind::RowAccessPolicy, "row_access_policy"},
+                                          {ObjectKind::Tag, "tag"},
+                                          {ObjectKind::Role, "role"},
+                                          {ObjectKind::User, "user"},
+                                          {ObjectKind::Account, "account"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Identity, start, step)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(WeekRules, start, policy)
 
@@ -90,7 +96,22 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Suspension, {{Suspension::None, "none"},
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Definition, text, dialect, time_zone, schema,
                                                 session_schema, folder, is_confined, other_schemas,
-                                                session, sql_version, week, configs)
+                                                session, sql_version, week, configs, role)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, grantee, privilege, future, is_grantable,
+                                                grantor, project)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Attachment, kind, object, column, arguments, value,
+                                                project)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ContractMask, column, clear_columns, expression,
+                                                groups, binds_owner)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Access, owner, grants, attachments, contract_masks,
+                                                is_secure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Verifier, stored_key, server_key)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Token, name, verifier, created, expires, role,
+                                                comment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PrincipalDetails, salt, password, tokens,
+                                                is_disabled, login_name, default_role,
+                                                default_namespace, uses_all_roles, dialect,
+                                                reader_schemas)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, id, name, type, not_null, max_length,
                                                 cuts_text, is_variant, default_value, sequence,
                                                 identity, comment, null_through, is_inferred)
@@ -160,6 +181,8 @@ Json flattened(const Object& object) {
   if (object.kind == Kind::Pipe) json.update(Json(object.pipe()));
   if (sql::is_routine(object.kind)) json["routine"] = object.routine();
   if (object.kind == Kind::Task) json["task"] = object.task();
+  if (sql::is_principal(object.kind)) json["principal"] = object.principal();
+  if (object.access != Access()) json["access"] = object.access;
   return json;
 }
 
@@ -177,6 +200,8 @@ Object unflattened(const Json& json) {
   if (sql::is_routine(object.kind))
     object.details = json.value("routine", json).get<RoutineDetails>();
   if (object.kind == Kind::Task) object.details = json.value("task", TaskDetails());
+  if (sql::is_principal(object.kind)) object.details = json.value("principal", PrincipalDetails());
+  object.access = json.value("access", Access());
   return object;
 }
 

@@ -118,6 +118,7 @@ Journal::Contents Journal::open(Time now) {
     connection_.run("ALTER TABLE _ingot.refresh_history ADD COLUMN executor VARCHAR");
 
   Contents contents{format};
+  for (const Object& object : built_in_objects()) contents.catalog.apply({object.id, object});
   for (const auto& row : connection_
                              .run("SELECT id, section, arg_max(body, sequence), max(sequence) FROM "
                                   "_ingot.journal GROUP BY ALL")

@@ -83,4 +83,25 @@ const Column& Object::column(const sql::Name& column) const {
       .with(Condition::UndefinedColumn);
 }
 
+std::vector<Object> built_in_objects() {
+  const auto object = [](ObjectId id, Kind kind, const char* name, std::vector<Grant> grants) {
+    return Object{.id = id,
+                  .kind = kind,
+                  .name = name,
+                  .retention = std::chrono::days(30),
+                  .access = {.grants = std::move(grants)}};
+  };
+  return {object(kAccount, Kind::Account, "account",
+                 {{kSysAdmin, "CREATE_DATABASE"},
+                  {kUserAdmin, "CREATE_ROLE"},
+                  {kUserAdmin, "CREATE_USER"},
+                  {kSecurityAdmin, "MANAGE_GRANTS"}}),
+          object(kOwnerUser, Kind::User, "ingot", {}),
+          object(kAccountAdmin, Kind::Role, "ACCOUNTADMIN", {{kOwnerUser, "USAGE"}}),
+          object(kSecurityAdmin, Kind::Role, "SECURITYADMIN", {{kAccountAdmin, "USAGE"}}),
+          object(kUserAdmin, Kind::Role, "USERADMIN", {{kSecurityAdmin, "USAGE"}}),
+          object(kSysAdmin, Kind::Role, "SYSADMIN", {{kAccountAdmin, "USAGE"}}),
+          object(kPublicRole, Kind::Role, "PUBLIC", {})};
+}
+
 }  // namespace ingot::catalog

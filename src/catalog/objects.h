@@ -8,15 +8,13 @@
 
 #include "base/clock.h"
 #include "base/type.h"
+#include "catalog/access.h"
 #include "sql/statements/statement.h"
 
 namespace ingot::catalog {
 
-/// Identifies an object for its lifetime, and is never reused.
-using ObjectId = int64_t;
 /// Counts the transactions that changed one table. A new table is at version 0.
 using Version = int64_t;
-using Kind = sql::ObjectKind;
 
 inline constexpr const char* kRowTimestamp = "METADATA$ROW_LAST_COMMIT_TIME";
 /// Hidden columns with the file and line that a row was loaded from.
@@ -76,6 +74,8 @@ struct Definition {
   sql::WeekRules week;
   /// For a dynamic table that reads SESSION_CONFIGS(), the values of its last refresh.
   Configs configs;
+  /// The role whose rights the definition runs with; zero for those of the warehouse's owner.
+  ObjectId role = 0;
 
   SearchPath path() const;
 };
@@ -311,8 +311,9 @@ struct Object {
   std::map<std::string, Strings> settings;
   Deployment deployed;
   std::variant<std::monostate, TableDetails, ViewDetails, StreamDetails, PipeDetails,
-               RoutineDetails, TaskDetails>
+               RoutineDetails, TaskDetails, PrincipalDetails>
       details;
+  Access access;
 
   /// These give the defaults for an object of another kind: a view has no key, for example.
   const TableDetails& table() const { return details_or_defaults<TableDetails>(); }
@@ -321,6 +322,7 @@ struct Object {
   const StreamDetails& stream() const { return details_or_defaults<StreamDetails>(); }
   const PipeDetails& pipe() const { return details_or_defaults<PipeDetails>(); }
   const RoutineDetails& routine() const { return details_or_defaults<RoutineDetails>(); }
+  const PrincipalDetails& principal() const { return details_or_defaults<PrincipalDetails>(); }
   const TaskDetails& task() const { return details_or_defaults<TaskDetails>(); }
 
   /// The details to change. Throws if they are not those of the object's kind.
@@ -340,6 +342,8 @@ struct Object {
     return present ? *present : defaults;
   }
 
+  /// Whether this stands in, in a login's view of the catalog, for an object that it may not see.
+  bool is_hidden() const { return dropped == Time(); }
   bool has_rows() const { return TableDetails::belongs_to(kind); }
   /// The columns that `*` expands to.
   std::vector<Column> visible_columns() const;
@@ -354,6 +358,9 @@ struct Object {
   const Column& column(const sql::Name& column) const;
 };
 using ObjectPtr = std::shared_ptr<const Object>;
+
+/// The account, its owner and the system roles, as a new warehouse has them.
+std::vector<Object> built_in_objects();
 
 /// One version of a table.
 struct TableState {

@@ -29,6 +29,9 @@ Findings check_definition(storage::Transaction& transaction, refresh::Refresher&
 /// table's rows.
 Findings check_fan_outs(storage::Transaction& transaction, refresh::Refresher& refresher,
                         ObjectId table);
+/// Finds the policies of what `query` reads that the table which stores its rows does not have.
+Findings check_exposure(storage::Transaction& transaction, const Object& table,
+                        const catalog::Definition& query);
 /// Finds WHERE conditions that turn a LEFT JOIN into an inner join.
 Findings check_left_joins(const std::string& table, const sql::QueryPtr& definition);
 

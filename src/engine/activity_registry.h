@@ -27,6 +27,7 @@ class ActivityRegistry {
     std::string text;
     /// Zero for no limit.
     Duration timeout{};
+    catalog::ObjectId user = catalog::kOwnerUser;
   };
 
   struct Running {

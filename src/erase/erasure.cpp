@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "access/audit_log.h"
 #include "base/ranges.h"
 #include "erase/erased_rows.h"
 #include "lineage/lineage.h"
@@ -306,6 +307,7 @@ class Erasure {
     compaction.note_side_effect();
     compaction.journal().compact(Time());
     compaction.commit();
+    access::AuditLog::of(context_.connection.warehouse()).redact(rows.words());
     context_.connection.warehouse().note_erasure();
   }
 

@@ -119,7 +119,7 @@ bool awaits_publishing(const catalog::Catalog& catalog, const catalog::Object& t
   const catalog::Progress progress = catalog.progress(table.id);
   if (table.kind == catalog::Kind::DynamicTable && !progress.data_timestamp) return false;
   return progress.published.mark != mark_of(table, catalog.state(table.id)) ||
-         access(table.table().publication.path.c_str(), F_OK) != 0;
+         ::access(table.table().publication.path.c_str(), F_OK) != 0;
 }
 
 std::vector<Error> publish_pending(storage::Connection& connection) {

@@ -1,5 +1,6 @@
 #include "ingest/job.h"
 
+#include "access/statement_rules.h"
 #include "base/ranges.h"
 #include "ingest/files/selection.h"
 
@@ -74,9 +75,13 @@ bool Job::is_pending(const files::Listed& file, const LoadHistory& load_history,
 Job job_of(storage::Connection& connection, const catalog::Catalog& catalog,
            const catalog::Object& pipe) {
   sql::Statement statement = sql::parse_statement({pipe.definition.text}, pipe.definition.dialect);
+  // The pipe stops when its role loses a privilege.
+  const query::Environment environment = query::Environment::of(pipe.definition);
+  access::authorize({storage::CatalogPtr(storage::CatalogPtr(), &catalog), environment.actor},
+                    catalog, environment.path(), statement, pipe.definition.dialect);
   connection.use_time_zone(pipe.definition.time_zone);
-  return {connection, catalog, std::get<sql::CopyInto>(std::move(statement.action)),
-          query::Environment::of(pipe.definition), &pipe};
+  return {connection, catalog, std::get<sql::CopyInto>(std::move(statement.action)), environment,
+          &pipe};
 }
 
 }  // namespace ingot::ingest

@@ -1,5 +1,6 @@
 #include "ingest/target.h"
 
+#include "access/privileges.h"
 #include "base/ranges.h"
 #include "ingest/inference_notices.h"
 #include "query/write/write_query.h"
@@ -63,6 +64,7 @@ void Target::create(const Columns& columns) {
                         .columns = columns,
                         .retention = schema.retention,
                         .extension = schema.extension};
+  access::apply_future_grants(transaction_.catalog(), table);
   storage::create_storage(transaction_, table);
   transaction_.edit({table.id, table});
   adopt_columns(transaction_, table, {});

@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "contract/materialize/tables.h"
 #include "ingest/runs.h"
+#include "project/access.h"
 #include "project/contracts.h"
 #include "project/deploys/environments.h"
 #include "project/deploys/placement.h"
@@ -41,6 +42,10 @@ void Applier::apply(int first_round, int last_round) {
     if (steps_[i].round >= first_round && steps_[i].round <= last_round)
       session_.within(steps_[i], [&] { apply(i); });
   }
+  apply_access(
+      session_, steps_,
+      std::ranges::all_of(steps_, [&](const Step& step) { return step.round <= last_round; }),
+      summary_);
   if (!changed_.empty()) check_tables();
 }
 
@@ -59,6 +64,7 @@ bool Applier::awaits_hook(size_t index) {
 
 void Applier::apply(size_t index) {
   const Step& step = steps_[index];
+  if (step.role == Role::Access) return;
   if (apply_renames(transaction(), step) && step.is_contract())
     note(index, "RENAMED", "it was " + join(step.renames.at(step.contract->table()), "."));
   if (awaits_hook(index)) {
@@ -347,8 +353,10 @@ void Applier::check_tables() {
             query::prepare(transaction(), rows, query::Environment::of(object->definition)).query);
       }
       if (!changed_.contains(i) || step.kind != Kind::DynamicTable) return;
-      for (const auto& finding : checks::check_definition(
-               transaction(), session_.session().instance().refresher, object->id)) {
+      for (const auto& finding :
+           concatenated(checks::check_definition(
+                            transaction(), session_.session().instance().refresher, object->id),
+                        checks::check_exposure(transaction(), *object, object->definition))) {
         if (finding.severity == checks::Finding::Severity::Error)
           throw invalid(finding.message + " [" + finding.code + "]", finding.remedy);
         session_.say({sql::Diagnostic::Level::Warning, finding.message, step.subject.offset,

@@ -1,6 +1,7 @@
 #include "project/check.h"
 
 #include "base/ranges.h"
+#include "project/access.h"
 #include "project/contracts.h"
 #include "project/ordering.h"
 #include "project/reading.h"
@@ -49,8 +50,11 @@ class ProjectChecker {
       const bool is_unknown = has_hook(step) || std::ranges::any_of(step.needs, [&](size_t other) {
                                 return unknown.contains(other);
                               });
-      if (!is_unknown) run(step);
+      if (!is_unknown && step.role != Role::Access) run(step);
       if (is_unknown || (step.contract && awaits_files(step))) unknown.insert(i);
+    }
+    for (const Step& step : steps.value_or(Steps())) {
+      if (step.role == Role::Access) run(step);
     }
     for (const auto& source : steps ? std::vector<Source>() : sources) run(source);
   }
@@ -62,6 +66,7 @@ class ProjectChecker {
     for (const auto& table : transaction.catalog().live(Kind::DynamicTable)) {
       checks::Findings found =
           checks::check_definition(transaction, instance_.refresher, table->id);
+      append(found, checks::check_exposure(transaction, *table, table->definition));
       try {
         append(found, checks::check_fan_outs(transaction, instance_.refresher, table->id));
       } catch (const Error& error) {
@@ -100,6 +105,7 @@ class ProjectChecker {
     session_.execute("BEGIN");
     const std::shared_ptr<void> end(nullptr, [&](void* /*nothing*/) { session_.abandon(); });
     define_contract(session_, step, RowPolicy::KeepRows);
+    apply_contract_masks(*session_.transaction(), step);
     session_.execute("COMMIT");
   }
 

@@ -5,6 +5,7 @@
 #include "contract/model/hook.h"
 #include "contract/rules/quality.h"
 #include "contract/steps/masking.h"
+#include "project/access.h"
 #include "project/deploys/upgrading.h"
 #include "refresh/nodes/node.h"
 #include "session/ddl/incompatible_change.h"
@@ -86,10 +87,6 @@ void run_task_now(session::Session& session, const Step& table) {
   refresh::Run run{transaction, session.instance().refresher.cache(), nullptr,
                    session.instance().warehouse.new_refresh_id()};
   refresh::refresh_one(run, id, refresh::Trigger::Creation);
-}
-
-std::string masks_of(const Step& step) {
-  return "masks " + stable_hash(contract::masking_signature(*step.contract));
 }
 
 // Stored observations cannot be masked again, and their sources may be gone.
@@ -286,8 +283,12 @@ Steps pipes_of(const Step& step) {
 
 bool has_hook(const Step& step) { return step.is_contract() && (*step.contract)["external_logic"]; }
 
+std::string masks_of(const Step& step) {
+  return "masks " + stable_hash(contract::masking_signature(*step.contract));
+}
+
 bool is_up_to_date(const catalog::Catalog& catalog, const Step& step) {
-  return is_up_to_date_in(kEdition, catalog, step);
+  return is_up_to_date_in(kEdition, catalog, with_masks_placed(catalog, step));
 }
 
 std::vector<ObjectId> define_contract(session::Session& session, const Step& step,
@@ -295,7 +296,10 @@ std::vector<ObjectId> define_contract(session::Session& session, const Step& ste
   if (policy == RowPolicy::KeepRows && step.refusal) throw Error(*step.refusal);
   if (policy == RowPolicy::KeepRows && is_up_to_date(session.transaction()->catalog(), step))
     return {};
-  return ContractDefiner(session, step, policy).run();
+  // Without its kept rows, a contract is placed as a new one is.
+  const Step placed = with_masks_placed(
+      policy == RowPolicy::Discard ? catalog::Catalog() : session.transaction()->catalog(), step);
+  return ContractDefiner(session, placed, policy).run();
 }
 
 void report_quality(storage::Transaction& transaction, const Step& step, const StepSession& session,

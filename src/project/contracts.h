@@ -33,4 +33,7 @@ std::vector<catalog::ObjectId> define_contract(session::Session& session, const 
 void report_quality(storage::Transaction& transaction, const Step& step, const StepSession& session,
                     Summary& summary);
 
+/// The entry of Object::seeds that tells how the contract's stored rows are masked.
+std::string masks_of(const Step& step);
+
 }  // namespace ingot::project

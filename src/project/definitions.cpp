@@ -1,5 +1,6 @@
 #include "project/definitions.h"
 
+#include "access/passwords.h"
 #include "base/ranges.h"
 #include "contract/materialize/tables.h"
 #include "refresh/compile/evolution.h"
@@ -32,6 +33,20 @@ std::string body_signature_of(const Step& step) {
   return signature_of(text, step);
 }
 
+// A quick hash of a password would be easier to guess from than its verifier.
+std::string definition_signature(const Step& step, const Object& object) {
+  if (step.kind != Kind::User) return signature_of(step.parsed.text, step);
+  std::string text;
+  for (const auto& [key, value, offset] : step.as<sql::Create>()->options) {
+    const std::string given = value.value_or(sql::Fragment()).text;
+    text += key + "=" +
+            (key == "PASSWORD" ? access::verifier_of(given, object.principal().salt).stored_key
+                               : given) +
+            "\n";
+  }
+  return stable_hash(text);
+}
+
 class Definer {
  public:
   Definer(session::Session& session, const Step& step)
@@ -42,7 +57,7 @@ class Definer {
         existing_(subject_of(step, transaction_.catalog())) {}
 
   Change run(RowPolicy policy) {
-    const std::string signature = signature_of(step_.parsed.text, step_);
+    const std::string signature = existing_ ? definition_signature(step_, *existing_) : "";
     if (existing_ && policy == RowPolicy::KeepRows &&
         (step_.is_implied || existing_->deployed.signature == signature))
       return follow_folder();
@@ -52,7 +67,8 @@ class Definer {
     if (step_.is_implied) return change;
     Object object = *subject_of(step_, transaction_.catalog());
     std::tie(object.deployed.signature, object.deployed.body_signature) =
-        std::pair(signature, body_signature_of(step_));
+        std::pair(definition_signature(step_, object), body_signature_of(step_));
+    if (existing_) object.definition.role = existing_->definition.role;
     if (existing_ && existing_->id == object.id) object.deployed.seeds = existing_->deployed.seeds;
     transaction_.edit({object.id, object});
     return change;
@@ -62,6 +78,7 @@ class Definer {
     alter_dynamic_table();
     Object object = *subject_of(step_, transaction_.catalog());
     object.deployed = existing_->deployed;
+    object.definition.role = existing_->definition.role;
     transaction_.edit({object.id, object});
   }
 
@@ -112,6 +129,16 @@ class Definer {
         create_.kind == Kind::DynamicTable)
       drop(transaction_, *existing_);
     execute_as(IfExists::Replace);
+    // What was granted and attached outside the project stays.
+    Object object = *subject_of(step_, transaction_.catalog());
+    const auto declared = object.access.attachments;
+    object.access = existing_->access;
+    object.access.is_secure = create_.is_secure;
+    for (const auto& attachment : declared) {
+      if (!contains(object.access.attachments, attachment))
+        object.access.attachments.push_back(attachment);
+    }
+    transaction_.edit({object.id, object});
     return existing_->has_rows() ? Change::Rebuilt : Change::Altered;
   }
 

@@ -42,6 +42,13 @@ References references_of(const sql::Create& create, sql::Dialect dialect) {
     if (!column.default_value.empty())
       add(sql::select({sql::parse_expr(column.default_value, dialect)}));
   }
+  for (const auto& attachment : create.all_attachments())
+    found.push_back({attachment.name.parts, attachment.kind});
+  for (const auto& option : create.options) {
+    for (const auto& role :
+         option.key.starts_with("IN_") && option.value ? split(option.value->text, ',') : Strings())
+      found.push_back({{role}, Kind::Role});
+  }
   for (const auto& task : create.predecessors) found.push_back({task.parts, Kind::Task});
   if (const sql::Option* root = session::find_option(create.options, "FINALIZE"))
     found.push_back(
@@ -51,7 +58,8 @@ References references_of(const sql::Create& create, sql::Dialect dialect) {
   if (create.body.empty() || create.kind == Kind::Pipe || create.kind == Kind::Task ||
       create.kind == Kind::Procedure || create.routine.language != sql::Routine::Language::Sql)
     return found;
-  add(create.kind == Kind::Function && !create.routine.returns_table
+  add((create.kind == Kind::Function && !create.routine.returns_table) ||
+              sql::is_policy(create.kind)
           ? sql::select({sql::parse_expr(create.body, dialect)})
       : create.body_is_dml
           ? query::everything_read_by(query::parse_write(create.body, dialect), dialect)

@@ -43,6 +43,7 @@ void classify(Step& step) {
   if (const auto* alter = step.as<sql::Alter>())
     set(std::ranges::all_of(alter->actions, is_repeatable) ? Role::Setting : Role::Imperative,
         alter->name, alter->kind);
+  if (step.as<sql::Grant>() || step.as<sql::Attach>()) set(Role::Access);
   if (step.as<sql::PutFiles>()) set(Role::Upload);
   if (step.as<sql::Use>() || step.as<sql::SetSettings>() || step.as<sql::SetVariables>())
     set(Role::Context);

@@ -111,7 +111,7 @@ Steps runnable_steps(const std::vector<Source>& sources, const session::SessionO
                                ? std::optional(step.place(diagnostic.offset))
                                : std::nullopt);
     if (!step.as<sql::NoEffect>() && !step.as<sql::Refresh>() && !step.as<sql::RunPipe>() &&
-        !step.as<sql::TransactionControl>())
+        !step.as<sql::TransactionControl>() && !step.as<sql::UseRole>())
       reporter({Level::Warning, "this statement defines nothing, and is not run", kNoOffset, "",
                 "Run it with ingot sql."},
                step.place());

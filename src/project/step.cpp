@@ -19,7 +19,7 @@ std::optional<sql::CopyInto> Step::copy() const {
 }
 
 sql::Name Step::qualified(const sql::Name& name, Kind of) const {
-  const size_t parts = of == Kind::Database ? 1 : of == Kind::Schema ? 2 : 3;
+  const size_t parts = sql::is_top_level(of) ? 1 : of == Kind::Schema ? 2 : 3;
   const auto missing = static_cast<ptrdiff_t>(parts - std::min(parts, name.parts.size()));
   return {concatenated(Strings(scope.begin(), scope.begin() + missing), name.parts), name.offset,
           name.signature};

@@ -17,6 +17,8 @@ enum class Role {
   Seed,
   /// ALTER ... SET or COMMENT ON, which runs again when its object is redefined.
   Setting,
+  /// A GRANT, a REVOKE, or the attaching of a policy or a tag. These are applied together, last.
+  Access,
   /// A COPY INTO, which loads new files as a pipe does.
   Load,
   /// PUT.

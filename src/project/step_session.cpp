@@ -15,7 +15,8 @@ StepSession::StepSession(session::Instance& instance, const session::SessionOpti
                {.dialect = options.dialect,
                 .listener = [this](const sql::Diagnostic& diagnostic) { say(diagnostic); },
                 .is_rehearsal = options.is_rehearsal,
-                .only_defines = true}) {}
+                .only_defines = true,
+                .project = "env " + (variables_.contains("env") ? variables_.at("env") : "")}) {}
 
 void StepSession::say(const sql::Diagnostic& diagnostic) const {
   const bool has_place = step_ && diagnostic.level == sql::Diagnostic::Level::Warning &&

@@ -2,31 +2,14 @@
 
 #include <cmath>
 
+#include "access/secrets.h"
+#include "base/limits.h"
 #include "query/system_views.h"
 #include "sql/build.h"
 
 namespace ingot::query {
-namespace {
 
-using Registry = engine::ActivityRegistry;
-
-// A statement that may hold a credential is cut at its first string.
-std::string without_secrets(const std::string& text) {
-  const std::string small = lower(text);
-  const auto is_mentioned = [&](const std::string& word) {
-    return small.find(word) != std::string::npos;
-  };
-  const size_t quote = text.find_first_of("'\"$");
-  return quote != std::string::npos &&
-                 std::ranges::any_of(split("secret credentials password token access_key", ' '),
-                                     is_mentioned)
-             ? text.substr(0, quote) + "..."
-             : text;
-}
-
-}  // namespace
-
-sql::QueryPtr activity_rows(Transaction& transaction) {
+sql::QueryPtr activity_rows(Transaction& transaction, const access::Rights& rights) {
   constexpr const char* kKinds[] = {"STATEMENT", "REFRESH", "LOAD", "TASK"};
   const catalog::Catalog& catalog = transaction.catalog();
   const Time now = transaction.warehouse().now();
@@ -36,6 +19,9 @@ sql::QueryPtr activity_rows(Transaction& transaction) {
   for (const auto& [id, work, milliseconds, status, is_cancelled] :
        transaction.warehouse().activities().running()) {
     const catalog::ObjectPtr object = catalog.find(work.object);
+    if (!rights.is_admin() &&
+        (object ? !rights.has(*object, "MONITOR OPERATE") : work.user != rights.actor().user))
+      continue;
     rows.add({sql::integer(id), sql::string(kKinds[static_cast<int>(work.kind)]),
               object ? sql::string(catalog.schema_of(object->id).name) : sql::null(),
               object ? sql::string(object->name) : sql::null(),
@@ -46,7 +32,8 @@ sql::QueryPtr activity_rows(Transaction& transaction) {
                                    : sql::null(),
               text_or_null(status.label),
               work.session == 0 ? sql::null() : sql::integer(work.session),
-              text_or_null(without_secrets(work.text))});
+              text_or_null(access::without_secrets(work.text.substr(0, limits::kLoggedBytes),
+                                                   sql::Dialect::Snowflake))});
   }
   return rows.query();
 }

@@ -6,7 +6,7 @@
 namespace ingot::query {
 
 /// The rows of sys.activity.
-sql::QueryPtr activity_rows(Transaction& transaction);
+sql::QueryPtr activity_rows(Transaction& transaction, const access::Rights& rights);
 
 /// A call of SYSTEM$CANCEL_QUERY or pg_cancel_backend, as one of the function that does it.
 sql::ExprPtr cancellation(const sql::Expr& call, const Environment& environment);

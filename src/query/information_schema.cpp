@@ -34,13 +34,12 @@ sql::QueryPtr tables(const Catalog& catalog, ObjectId database) {
       "table_catalog table_schema table_name table_type is_dynamic is_transient row_count:BIGINT "
       "retention_time:BIGINT created:TIMESTAMP comment");
   for (const auto& table : catalog.relations_in(database)) {
-    rows.add(
-        concatenated(path_of(catalog, *table),
-                     {string(table->has_rows() ? "BASE TABLE" : "VIEW"),
-                      yes_or_no(table->kind == Kind::DynamicTable), yes_or_no(table->transient),
-                      table->has_rows() ? integer(catalog.state(table->id).rows()) : sql::null(),
-                      integer(table->retention / std::chrono::days(1)),
-                      sql::timestamp(table->created), text_or_null(table->comment)}));
+    rows.add(concatenated(
+        path_of(catalog, *table),
+        {string(table->has_rows() ? "BASE TABLE" : "VIEW"),
+         yes_or_no(table->kind == Kind::DynamicTable), yes_or_no(table->transient),
+         row_count_of(catalog, *table), integer(table->retention / std::chrono::days(1)),
+         sql::timestamp(table->created), text_or_null(table->comment)}));
   }
   return rows.query();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "access/rights.h"
 #include "storage/transaction.h"
 
 /// Preparing the user's queries and DML: resolving their names, and translating their dialect.
@@ -39,8 +40,10 @@ struct Environment {
   bool is_given_json = false;
   /// The query may reach nothing outside the warehouse.
   bool is_confined = false;
-  /// The only schemas that the query may read, if there is such a limit.
-  std::optional<Strings> visible_schemas;
+  /// Whose privileges the query's names need. In a view, that is the view's owner.
+  access::Actor actor;
+  /// Whom policies hold for, and what CURRENT_ROLE() gives. A view keeps its reader's.
+  access::Actor reader;
   /// The query comes from a Postgres client. In any dialect it can then read pg_catalog, and its
   /// quoted constants may be parameters without a type.
   bool is_postgres = false;
@@ -56,6 +59,8 @@ struct Environment {
   catalog::Configs configs;
   /// Null in a definition.
   std::shared_ptr<SessionFunctions> session_functions;
+  /// The rows of the session's own COPY FROM STDIN, if it is running one.
+  int64_t feed = 0;
 
   catalog::SearchPath path() const {
     return catalog::Definition{.schema = schema,
@@ -71,6 +76,8 @@ struct Environment {
             .second_schema = definition.session_schema,
             .folder = definition.folder,
             .is_confined = definition.is_confined,
+            .actor = access::Actor::of(definition),
+            .reader = access::Actor::of(definition),
             .other_schemas = definition.other_schemas,
             .session_key = definition.session,
             .sql_version = definition.sql_version,
@@ -92,7 +99,9 @@ struct Prepared {
   bool has_open_columns = false;
   /// Set when the query holds a value of this moment or this session, such as the time.
   bool is_momentary = false;
-  /// The text of each view and function that was used.
+  /// Set when it is computed from rows or values that its reader may not see.
+  bool hides_data = false;
+  /// The text of each view, function and policy that was used.
   Strings expansions;
   Strings warnings;
   /// The names that it looks up in SESSION_CONFIGS().

@@ -78,9 +78,10 @@ ExprPtr serial_sequence(const catalog::Catalog& catalog, const sql::Expr& table_
 
 ExprPtr Resolver::call(const ExprPtr& node) {
   if (ExprPtr value = setting(node)) return value;
-  if (environment_.is_confined) require_harmless_call(*node, environment_);
+  if (environment_.is_confined) require_harmless_call(*node, rights());
   if (const catalog::ObjectPtr function = find_function(*node))
     return user_function(*function, node);
+  if (ExprPtr value = access_function(*node)) return value;
   if (sql::is_call(*node, kSessionValues) &&
       (environment_.dialect == sql::Dialect::Snowflake || !sql::is_call(*node, "getvariable")))
     return session_for(*node).value_of(*node);
@@ -117,13 +118,8 @@ ExprPtr Resolver::call(const ExprPtr& node) {
     prepared_.is_momentary = true;
     return sql::string(std::to_string(environment_.session));
   }
-  // Only the reader's login is not the owner's.
-  if (environment_.dialect == sql::Dialect::Snowflake && !environment_.visible_schemas &&
-      sql::is_call(*node, "current_user current_role"))
-    return sql::string("ingot");
   if (sql::is_call(*node, "system$stream_has_data") && node->args.size() == 1) {
-    const catalog::ObjectPtr found =
-        catalog().get(name_in_string(*node->args[0]), Kind::Stream, path_);
+    const catalog::ObjectPtr found = usable(name_in_string(*node->args[0]), Kind::Stream, "SELECT");
     const auto consumed = prepared_.streams;
     const sql::QueryPtr rows =
         sql::select({sql::integer(1)}, sql::share(stream(*found, node->offset)));
@@ -162,7 +158,7 @@ ExprPtr Resolver::sequence_call(const ExprPtr& node) {
   const ExprPtr first = constant(0);
   if (sql::is_call(*node, "pg_get_serial_sequence")) {
     if (!first || !constant(1)) return sql::cast(sql::null(), Type("VARCHAR"));
-    require_visible(catalog(), name_in_string(*first), environment_);
+    rights().get(catalog(), name_in_string(*first), Kind::Table, path_);
     return serial_sequence(catalog(), *first, *constant(1), path_);
   }
   if (environment_.settings && environment_.settings->at("transaction_read_only") == "on")
@@ -176,6 +172,9 @@ ExprPtr Resolver::sequence_call(const ExprPtr& node) {
                   {}, node->offset);
   transaction_.note_side_effect();
   if (!sets && first->text.starts_with("_ingot.")) return node;
+  // A column's default counts for whoever may insert.
+  if (node->id == 0 && !rights().is_admin())
+    usable(name_in_string(*first), Kind::Sequence, sets ? "OWNERSHIP" : "USAGE");
   // In a column's default, `id` is the schema in which the default was written.
   const catalog::Column counter =
       counter_named(catalog(), name_in_string(*first),
@@ -202,7 +201,7 @@ ExprPtr Resolver::session_config(const ExprPtr& node) {
 }
 
 SessionFunctions& Resolver::session_for(const sql::Expr& call) {
-  if (environment_.visible_schemas) throw denied("use " + call.text + "()", call.offset);
+  if (rights().only_queries()) throw access::denied("use " + call.text + "()", call.offset);
   if (!environment_.session_functions)
     throw invalid(fmt::format("a definition cannot call {}", upper(call.text)),
                   "Store its result in a table.", call.offset);

@@ -153,9 +153,16 @@ ExprPtr python_call(const catalog::Object& function, const sql::Exprs& arguments
 
 }  // namespace
 
+ExprPtr with_parameters(const catalog::Object& routine, const sql::Exprs& values,
+                        const ExprPtr& body) {
+  return ParameterBinder(routine, values).expr(LambdaRenamer(routine.id).expr(body));
+}
+
 catalog::ObjectPtr Resolver::find_function(const sql::Expr& call) {
-  if (call.path == Strings{"main"} || environment_.visible_schemas) return nullptr;
-  return catalog().find({concatenated(call.path, {call.text})}, catalog::Kind::Function, path_);
+  if (call.path == Strings{"main"}) return nullptr;
+  const catalog::Catalog& names = catalog();
+  return rights().find(names, {concatenated(call.path, {call.text})}, catalog::Kind::Function,
+                       path_);
 }
 
 Resolver::Callee Resolver::callee_of(const catalog::Object& namesake, const ExprPtr& written,
@@ -237,6 +244,8 @@ ExprPtr Resolver::inlined(const catalog::Object& function, const sql::Exprs& arg
                                                                    function.definition.dialect)));
   inner.whole_ = sql::select({written});
   const ExprPtr body = inner.expr(written);
+  if (sql::mentions(body, sql::is_subquery) && !rights().acts_for(function.definition))
+    prepared_.hides_data = true;
   reads_json_ = reads_json_ || inner.reads_json_;
   // A subquery's tables would capture the names in arguments that were copied into it.
   const ExprPtr value =
@@ -254,6 +263,7 @@ ExprPtr Resolver::user_function(const catalog::Object& namesake, const ExprPtr& 
   const auto [function, probe] = callee_of(namesake, written, given);
   ExprPtr value = sql::null();
   if (function) {
+    rights().require(*function, "USAGE", written->offset);
     const catalog::RoutineDetails& details = function->routine();
     if (details.returns_table)
       throw invalid(function->name + " returns a table",
@@ -281,6 +291,7 @@ sql::TableRef Resolver::table_function(const catalog::Object& namesake, const Ex
         sql::select({sql::star()}, sql::share(translated_table(none, "_rows")), probe),
         namesake.name);
   }
+  rights().require(*function, "USAGE", written->offset);
   const Fields& columns = function->routine().result_columns;
   if (columns.empty())
     throw invalid(catalog::with_signature(function) + " does not return a table", {},
@@ -289,12 +300,14 @@ sql::TableRef Resolver::table_function(const catalog::Object& namesake, const Ex
   inner.whole_ =
       LambdaRenamer(function->id)
           .query(sql::parse_query({function->definition.text}, function->definition.dialect));
-  const sql::QueryPtr body = inner.query(inner.whole_);
+  const sql::QueryPtr body =
+      with_owners_rights(*function, [&] { return inner.query(inner.whole_); });
   note_columns(*function);
   reads_json_ = reads_json_ || inner.reads_json_;
   const sql::Exprs arguments = arguments_for(*function, given, written->offset);
   const bool are_constant = !sql::mentions(sql::select(arguments), [](const sql::Expr& node) {
-    return node.kind == ExprKind::Name || sql::is_volatile(node);
+    return node.kind == ExprKind::Name || node.kind == ExprKind::Position ||
+           node.kind == ExprKind::Star || sql::is_call(node, "columns") || sql::is_volatile(node);
   });
   const sql::Exprs values =
       are_constant ? arguments : mapped(function->columns, [](const catalog::Column& parameter) {

@@ -36,7 +36,7 @@ catalog::ObjectPtr Resolver::table_with_history(const sql::Name& name) {
     throw invalid(name.text() + " has no history to read", "Name a table or a dynamic table.",
                   name.offset);
   }
-  catalog::ObjectPtr table = catalog().get(name, catalog::Kind::Table, path_);
+  catalog::ObjectPtr table = usable(name, catalog::Kind::Table, "SELECT");
   if (!table->has_rows() || table->id == environment_.self) {
     throw unsupported(fmt::format("the history of the {} {} cannot be read here",
                                   to_string(table->kind), name.text()),
@@ -52,7 +52,7 @@ TableRef Resolver::versioned(const sql::Expr& call) {
   const catalog::ObjectPtr view = catalog().find(name, catalog::Kind::Table, path_);
   if (view && view->kind == catalog::Kind::View && changes && clause(call, "_at _before") &&
       environment_.self == 0 && !is_cte(name.parts))
-    return changes_of_view(*view, call);
+    return changes_of_view(*usable(name, catalog::Kind::Table, "SELECT"), call);
   const catalog::ObjectPtr table = table_with_history(name);
   const sql::Expr* start = clause(call, "_at _before");
   const sql::Expr* end = clause(call, "_end");
@@ -67,14 +67,13 @@ TableRef Resolver::versioned(const sql::Expr& call) {
   const ChangeSpan span{
       from, end ? state_at(transaction_, *table, *end, environment_) : state_to_read(table->id)};
   require_forwards(span, call.offset);
-  return with_virtual_columns(
-      *table,
-      translated_table(snowflake_changes(catalog(), *table, span, kind_of(*changes), RowIds::Shown),
-                       table->name));
+  return as_read(*table, translated_table(snowflake_changes(catalog(), *table, span,
+                                                            kind_of(*changes), RowIds::Shown),
+                                          table->name));
 }
 
 TableRef Resolver::changes_of_view(const catalog::Object& view, const sql::Expr& call) {
-  const ViewChanges changes(transaction_, view, call.offset);
+  const ViewChanges changes(transaction_, view, environment_.reader, call.offset);
   const sql::Expr* end = clause(call, "_end");
   catalog::Frontier from;
   catalog::Frontier to;
@@ -87,7 +86,10 @@ TableRef Resolver::changes_of_view(const catalog::Object& view, const sql::Expr&
   }
   note_columns(view);
   untracked("it reads the changes of " + view.name);
-  return translated_table(changes.between(from, to, kind_of(*clause(call, "_changes"))), view.name);
+  const auto between = [&] {
+    return changes.between(from, to, kind_of(*clause(call, "_changes")));
+  };
+  return with_policies(view, translated_table(with_owners_rights(view, between), view.name));
 }
 
 TableRef Resolver::changes_in_refresh(const catalog::Object& table, const sql::Expr& call) {
@@ -107,10 +109,10 @@ TableRef Resolver::changes_in_refresh(const catalog::Object& table, const sql::E
     require_history(catalog(), table.id, span.from.version,
                     "Start the table again with CREATE OR REPLACE.");
   const ChangeKind kind = is_first ? ChangeKind::Net : kind_of(*call.args[1]);
-  return with_virtual_columns(
-      table, translated_table(snowflake_changes(catalog(), table, span, kind,
-                                                shows_ids ? RowIds::Shown : RowIds::Left),
-                              table.name));
+  return as_read(table,
+                 translated_table(snowflake_changes(catalog(), table, span, kind,
+                                                    shows_ids ? RowIds::Shown : RowIds::Left),
+                                  table.name));
 }
 
 TableRef Resolver::table_changes(const sql::Expr& call) {
@@ -134,11 +136,12 @@ TableRef Resolver::table_changes(const sql::Expr& call) {
     throw invalid("table_changes does not know this option",
                   "Write map('TABLE_STREAM_MODE', 'ORIGINAL').", call.args[3]->offset);
   }
-  return translated_table(
-      singdata_changes(
-          transaction_, *table, span,
-          call.args.size() == 4 && says("ORIGINAL") ? Steps::Each : Steps::Consolidated),
-      "table_changes");
+  return with_policies(
+      *table, translated_table(
+                  singdata_changes(transaction_, *table, span,
+                                   call.args.size() == 4 && says("ORIGINAL") ? Steps::Each
+                                                                             : Steps::Consolidated),
+                  "table_changes"));
 }
 
 TableRef Resolver::stream(const catalog::Object& stream, Offset use) {
@@ -147,6 +150,12 @@ TableRef Resolver::stream(const catalog::Object& stream, Offset use) {
                   "Create the stream again.", use);
   }
   const catalog::Object& source = catalog().get(stream.stream().source);
+  // As in Snowflake, a stream shows only what its reader may read anyway.
+  if (!rights().sees(source))
+    throw Error(ErrorKind::Denied,
+                "permission denied: the stream " + stream.name + " needs SELECT on its table too",
+                {}, use);
+  rights().require(source, "SELECT", use);
   note_columns(source);
   prepared_.streams.insert(stream.id);
   const catalog::Progress progress = catalog().progress(stream.id);
@@ -159,10 +168,12 @@ TableRef Resolver::stream(const catalog::Object& stream, Offset use) {
   const ChangeKind kind =
       stream.stream().append_only && !is_initial ? ChangeKind::AppendOnly : ChangeKind::Net;
   if (source.kind == catalog::Kind::View) {
-    const ViewChanges changes(transaction_, source, use);
+    const ViewChanges changes(transaction_, source, environment_.reader, use);
     if (!std::ranges::equal(changes.tables(), std::views::keys(end)))
       throw invalid(fmt::format("the view {} now reads other tables", source.name), remedy, use);
-    return translated_table(changes.between(progress.frontier, end, kind), stream.name);
+    const auto between = [&] { return changes.between(progress.frontier, end, kind); };
+    return with_policies(source,
+                         translated_table(with_owners_rights(source, between), stream.name));
   }
   const ChangeSpan span{progress.frontier.at(source.id), end.at(source.id)};
   // A query that names Snowflake's columns gets those from a table stream too.
@@ -172,12 +183,11 @@ TableRef Resolver::stream(const catalog::Object& stream, Offset use) {
         return is_one_of(column, "METADATA$ACTION METADATA$ISUPDATE METADATA$ROW_ID");
       });
   const Steps steps = kind == ChangeKind::Net ? Steps::Consolidated : Steps::Inserts;
-  return with_virtual_columns(
-      source,
-      translated_table(has_singdata_columns
-                           ? singdata_changes(transaction_, source, span, steps)
-                           : snowflake_changes(catalog(), source, span, kind, RowIds::Shown),
-                       stream.name));
+  return as_read(source, translated_table(
+                             has_singdata_columns
+                                 ? singdata_changes(transaction_, source, span, steps)
+                                 : snowflake_changes(catalog(), source, span, kind, RowIds::Shown),
+                             stream.name));
 }
 
 }  // namespace ingot::query

@@ -1,6 +1,7 @@
 #include "base/ranges.h"
 #include "plan/to_query.h"
 #include "query/access.h"
+#include "query/history/audit_views.h"
 #include "query/history/task_views.h"
 #include "query/materialized_views.h"
 #include "query/resolver.h"
@@ -57,18 +58,17 @@ TableRef Resolver::named(const sql::Name& name) {
   if (const sql::QueryPtr system = system_view(transaction_, name, environment_)) {
     if (!environment_.is_postgres || !follows_from_objects(name))
       untracked("it reads " + name.text());
-    return translated_table(system, name.parts.back());
+    return translated_table(with_visible_history(system, rights()), name.parts.back());
   }
   if (same_name(name.text(), "DUAL") && !catalog().find(name, Kind::Table, path_))
     return translated_table(sql::constant_rows({{"column1", Type("VARCHAR")}}, {{sql::null()}}),
                             "dual");
-  require_visible(catalog(), name, environment_);
   if (looks_like_file(name.parts) && !catalog().find(name, Kind::Table, path_)) {
-    if (environment_.is_confined) throw denied("read files", name.offset);
+    if (environment_.is_confined) throw access::denied("read files", name.offset);
     untracked("it reads the file " + name.text());
     return *sql::table({in_folder(environment_.folder, name.parts[0])});
   }
-  const catalog::ObjectPtr object = catalog().get(name, Kind::Table, path_);
+  const catalog::ObjectPtr object = usable(name, Kind::Table, "SELECT");
   if (object->id == environment_.self)
     throw invalid(name.text() + " must be called SELF in its own REFRESH USING", {}, name.offset);
   if (object->kind == Kind::View) return view(*object, name.offset);
@@ -124,7 +124,7 @@ TableRef Resolver::stored(const catalog::Object& table, catalog::Version version
                   .table = table.id,
                   .stored_columns = reading.stored_columns};
   if (table.kind != Kind::DynamicTable || !find_name(wanted_metadata_, kIsFrozen))
-    return with_virtual_columns(table, result);
+    return as_read(table, result);
 
   prepared_.is_momentary = true;
   hidden_from_star_.push_back({table.name, kIsFrozen});
@@ -140,14 +140,20 @@ TableRef Resolver::stored(const catalog::Object& table, catalog::Version version
 TableRef Resolver::view(const catalog::Object& view, Offset use) {
   Resolver inner = inside(view, use);
   try {
-    sql::QueryPtr rows = inner.resolve_and_translate(
-        sql::parse_query({view.definition.text}, view.definition.dialect));
+    sql::QueryPtr rows = with_owners_rights(view, [&] {
+      return inner.resolve_and_translate(
+          sql::parse_query({view.definition.text}, view.definition.dialect));
+    });
     reads_json_ = reads_json_ || inner.reads_json_;
     const Strings names =
         mapped(view.view().declared_columns, [](const Field& field) { return field.name; });
     if (!names.empty()) rows = sql::select({sql::star()}, sql::subquery(rows, "_view", names));
-    return translated_table(rows, view.name);
+    return view.has_rows() ? translated_table(rows, view.name)
+                           : with_policies(view, translated_table(rows, view.name));
   } catch (const Error& error) {
+    if (view.access.is_secure && !rights().owns(view))
+      throw invalid("the secure view " + view.name + " cannot be read", "Its owner gets the cause.",
+                    use);
     throw error.within("in view " + catalog().display_name(view.id)).at(use);
   }
 }
@@ -163,7 +169,8 @@ TableRef Resolver::recomputed(const catalog::Object& object, Offset use) {
   const sql::Exprs items = mapped(fields, [](const Field& field) {
     return sql::aliased(sql::cast(sql::name(field.name), field.type), field.name);
   });
-  return translated_table(sql::select(items, sql::share(std::move(rows))), object.name);
+  return with_policies(
+      object, translated_table(sql::select(items, sql::share(std::move(rows))), object.name));
 }
 
 TableRef Resolver::function(const TableRef& node) {
@@ -174,12 +181,13 @@ TableRef Resolver::function(const TableRef& node) {
                             [](const auto& any) { return any->routine().returns_table; }))
       return table_function(*function, node.function);
   }
-  if (catalog().find({concatenated(call.path, {call.text})}, Kind::Procedure, path_))
+  if (rights().find(catalog(), {concatenated(call.path, {call.text})}, Kind::Procedure, path_))
     throw unsupported("a procedure cannot be read in FROM",
                       "CALL it, and read its rows with RESULT_SCAN.", node.offset);
   if (sql::is_call(call, "complete_task_graphs current_task_graphs serverless_task_history"))
     throw unsupported(upper(call.text) + " is not supported", "Use TASK_HISTORY.", node.offset);
-  if (environment_.is_confined) require_harmless_table(call, environment_, node.offset);
+  if (environment_.is_confined)
+    require_harmless_table(call, rights(), environment_.feed, node.offset);
   if (sql::is_call(call, kSessionTables)) {
     untracked("it reads " + call.text + "()");
     reads_json_ = true;
@@ -191,10 +199,12 @@ TableRef Resolver::function(const TableRef& node) {
       call.args[0]->kind == ExprKind::Name) {
     return named({call.args[0]->path, call.args[0]->offset});
   }
-  if (sql::QueryPtr rows = task_function(transaction_, call, environment_)) {
+  for (const auto rows_of : {task_function, audit_function}) {
+    const sql::QueryPtr rows = rows_of(transaction_, call, environment_);
+    if (!rows) continue;
     untracked("it reads " + call.text + "()");
     reads_json_ = true;
-    return translated_table(std::move(rows), call.text);
+    return translated_table(with_visible_history(rows, rights()), call.text);
   }
   if (sql::is_call(call, "checkpoint force_checkpoint"))
     throw invalid("a query cannot checkpoint", "Use the CHECKPOINT statement.", node.offset);
@@ -207,7 +217,7 @@ TableRef Resolver::function(const TableRef& node) {
     untracked("it reads " + call.text + "(), whose changes are not tracked");
   reads_json_ = reads_json_ || call.text.find("json") != std::string::npos;
   if (sql::QueryPtr history = history_function(transaction_, call, environment_))
-    return translated_table(std::move(history), call.text);
+    return translated_table(with_visible_history(history, rights()), call.text);
   return result;
 }
 
@@ -220,6 +230,7 @@ TableRef Resolver::with_virtual_columns(const catalog::Object& table, TableRef r
     const catalog::Definition& definition = column.expression;
     Environment environment = Environment::of(definition);
     environment.is_given_json = reads_json_;
+    environment.reader = environment_.reader;
     prepared_.expansions.push_back(definition.text);
     const sql::ExprPtr value =
         sql::cast(sql::parse_expr({definition.text}, definition.dialect), column.type);

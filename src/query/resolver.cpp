@@ -45,14 +45,26 @@ sql::ExprPtr hiding(const sql::ExprPtr& item, const std::vector<Strings>& hidden
 
 // CURRENT_SCHEMA() = 'PUBLIC' compares names, which match in any case.
 sql::ExprPtr comparing_names(const sql::Expr& written, const sql::ExprPtr& resolved) {
-  if (written.kind != ExprKind::In && !sql::is_infix(written, "=") && !sql::is_infix(written, "<>"))
-    return resolved;
+  const bool compares =
+      written.kind == ExprKind::In || written.kind == ExprKind::Any ||
+      std::ranges::any_of(Strings{"=", "<>", "~~", "!~~"},
+                          [&](const std::string& op) { return sql::is_infix(written, op); });
+  const auto has = [&](std::string_view calls) {
+    return std::ranges::any_of(written.args,
+                               [&](const auto& arg) { return sql::is_call(*arg, calls); });
+  };
   const bool has_constant = std::ranges::any_of(
       written.args, [](const auto& arg) { return arg->kind == ExprKind::String; });
-  const auto name = std::ranges::find_if(written.args, [](const auto& arg) {
-    return sql::is_call(*arg, "current_schema current_database current_user current_role");
-  });
-  if (!has_constant || name == written.args.end()) return resolved;
+  if (!compares || !(has("current_user current_role") ||
+                     (has_constant && has("current_schema current_database"))))
+    return resolved;
+  // The rows of IN (SELECT ...) are put in lower case too.
+  if (resolved->query) {
+    sql::Expr result = *sql::with_args(resolved, {sql::call("lower", {resolved->args[0]})});
+    result.query = sql::select({sql::call("lower", {sql::name("_name")})},
+                               sql::subquery(resolved->query, "_names", {"_name"}));
+    return sql::share(std::move(result));
+  }
   return sql::with_args(resolved, mapped(resolved->args, [](const sql::ExprPtr& arg) {
                           return sql::call("lower", {arg});
                         }));
@@ -125,7 +137,12 @@ Resolver Resolver::inside(const catalog::Object& object, Offset use) {
   inner.pins = environment_.pins;
   inner.now = environment_.now;
   inner.configs = environment_.configs;
-  return {transaction_, inner, prepared_, path};
+  // A materialized view gives everyone what it has stored.
+  if (!object.dynamic().is_materialized_view) inner.reader = environment_.reader;
+  Resolver resolver(transaction_, inner, prepared_, path);
+  std::tie(resolver.protected_, resolver.protected_column_) =
+      std::tie(protected_, protected_column_);
+  return resolver;
 }
 
 void Resolver::untracked(const std::string& reason) {
@@ -193,9 +210,7 @@ sql::TablePtr Resolver::table(const sql::TablePtr& node) {
   if (node->translated || node->kind == TableKind::Stored) {
     const catalog::ObjectPtr table = catalog().find(node->table);
     if (table) note_columns(*table);
-    return table && !node->translated && !table->table().virtual_columns.empty()
-               ? sql::share(with_virtual_columns(*table, *node))
-               : node;
+    return table && !node->translated ? sql::share(as_read(*table, *node)) : node;
   }
   if (node->kind == TableKind::Pivot) return sql::share(pivot(*Rewriter::table(node)));
   if (node->kind == TableKind::Join) return joined(node);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "access/protection.h"
 #include "catalog/routines.h"
 #include "query/prepare.h"
 #include "query/scoped_rewriter.h"
@@ -69,6 +70,23 @@ class Resolver final : public ScopedRewriter {
   catalog::TableState state_to_read(ObjectId table);
   void note_columns(const catalog::Object& table);
 
+  // resolve_access.cpp
+  const access::Rights& rights();
+  const access::Rights& reader();
+  /// Looks up an object on which the query needs one of the privileges.
+  catalog::ObjectPtr usable(const sql::Name& name, catalog::Kind kind, std::string_view privileges);
+  /// A table's rows as its reader gets them: under its policies, and with its virtual columns.
+  sql::TableRef as_read(const catalog::Object& table, sql::TableRef rows);
+  sql::TableRef with_policies(const catalog::Object& relation, sql::TableRef rows);
+  sql::QueryPtr with_policy(const access::AppliedPolicy& applied, const catalog::Object& relation,
+                            const std::function<sql::QueryPtr(const sql::ExprPtr&)>& query_with);
+  /// Resolves the body of a view or a table function, whose owner may see more than the actor.
+  sql::QueryPtr with_owners_rights(const catalog::Object& object,
+                                   const std::function<sql::QueryPtr()>& resolve);
+  /// Null unless the call is about the reader, or about tags.
+  sql::ExprPtr access_function(const sql::Expr& call);
+  sql::ExprPtr tag_value(const sql::Expr& call);
+
   // resolve_calls.cpp
   sql::ExprPtr call(const sql::ExprPtr& node);
   sql::ExprPtr sequence_call(const sql::ExprPtr& node);
@@ -131,7 +149,16 @@ class Resolver final : public ScopedRewriter {
   /// Shared with the resolvers of the functions that the query calls.
   std::shared_ptr<OverloadChoices> overloads_ = std::make_shared<OverloadChoices>();
   int row_numbers_ = 0;
+  std::optional<access::Rights> rights_;
+  std::optional<access::Rights> reader_;
+  /// In a policy's body: the relation that it protects, and for a mask the column.
+  const catalog::Object* protected_ = nullptr;
+  std::string protected_column_;
 };
+
+/// Puts `values` in place of the parameters of a function or a policy.
+sql::ExprPtr with_parameters(const catalog::Object& routine, const sql::Exprs& values,
+                             const sql::ExprPtr& body);
 
 /// Whether the table function can have a SEQ column, and the call that gives it one.
 bool has_seq(const sql::Expr& function);

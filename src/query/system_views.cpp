@@ -4,6 +4,7 @@
 #include "query/access.h"
 #include "query/activity.h"
 #include "query/dependencies.h"
+#include "query/history/audit_views.h"
 #include "query/history/task_views.h"
 #include "query/indexes.h"
 #include "query/information_schema.h"
@@ -60,7 +61,7 @@ sql::QueryPtr dynamic_tables(const Catalog& catalog, ObjectId /*database*/) {
     const std::optional<bool> scheduler = options.schedule.scheduler;
     rows.add(
         concatenated(path_of(catalog, *table),
-                     {integer(catalog.state(table->id).rows()), text_or_null(target_lag_of(*table)),
+                     {row_count_of(catalog, *table), text_or_null(target_lag_of(*table)),
                       scheduler ? string(*scheduler ? "ENABLE" : "DISABLE") : sql::null(),
                       string(progress.full_reason.empty() ? to_string(options.mode) : "FULL"),
                       text_or_null(progress.full_reason), text_or_null(options.warehouse),
@@ -113,15 +114,16 @@ sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
       "database_name schema_name name kind rows:BIGINT retention_days:BIGINT source_name "
       "created_on:TIMESTAMP dropped_on:TIMESTAMP comment text");
   for (const auto& [id, object] : catalog.objects()) {
-    if (object->session != 0 || (object->parent != 0 && !catalog.is_live(object->parent))) continue;
+    const bool is_listed =
+        object->parent == 0 ? object->kind == Kind::Database : catalog.is_live(object->parent);
+    if (object->session != 0 || object->is_hidden() || !is_listed) continue;
     const sql::Exprs path =
         object->kind == Kind::Database ? sql::Exprs{sql::null(), sql::null(), string(object->name)}
         : object->kind == Kind::Schema ? sql::Exprs{string(catalog.get(object->parent).name),
                                                     sql::null(), string(object->name)}
                                        : path_of(catalog, *object);
     rows.add(
-        concatenated(path, {string(upper(to_string(object->kind))),
-                            object->has_rows() ? integer(catalog.state(id).rows()) : sql::null(),
+        concatenated(path, {string(upper(to_string(object->kind))), row_count_of(catalog, *object),
                             integer(object->retention / std::chrono::days(1)),
                             catalog.find(object->stream().source)
                                 ? string(catalog.display_name(object->stream().source))
@@ -132,14 +134,39 @@ sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
   return rows.query();
 }
 
+sql::QueryPtr policy_references(const Catalog& catalog, ObjectId /*database*/) {
+  RowsBuilder rows("object_name object_kind column_name kind name arguments value");
+  for (const auto& [id, object] : catalog.objects()) {
+    if (!catalog.is_live(id)) continue;
+    const sql::Exprs holder{string(catalog.display_name(id)),
+                            string(upper(to_string(object->kind)))};
+    for (const auto& attachment : object->access.attachments)
+      rows.add(concatenated(
+          holder,
+          {text_or_null(attachment.column), string(upper(to_string(attachment.kind))),
+           catalog.find(attachment.object) ? string(catalog.display_name(attachment.object))
+                                           : sql::null(),
+           text_or_null(join(attachment.arguments, ", ")), text_or_null(attachment.value)}));
+    for (const auto& mask : object->access.contract_masks)
+      rows.add(concatenated(
+          holder, {string(mask.column.empty() ? "*" : mask.column), string("CONTRACT MASK"),
+                   sql::null(), sql::null(), text_or_null(join(mask.groups, ", "))}));
+  }
+  return rows.query();
+}
+
 sql::QueryPtr builtin_functions(const Catalog& /*catalog*/, ObjectId /*database*/) {
   // The token pass or the resolver answers these.
   constexpr std::string_view kWithoutRules =
-      "collate current_role current_schemas current_session current_user getvariable";
+      "collate current_role current_schemas current_session current_user getvariable "
+      "is_role_in_session";
   constexpr std::string_view kOtherSnowflakeNames =
       "copy_history directory flatten generator get_ddl infer_schema insert last_query_id "
       "percentile_cont percentile_disc result_scan "
-      "split_to_table strtok_split_to_table system$cancel_query system$current_user_task_name "
+      "split_to_table strtok_split_to_table system$cancel_query login_history "
+      "login_history_by_user query_history query_history_by_session query_history_by_user "
+      "system$get_tag system$get_tag_on_current_column system$get_tag_on_current_table "
+      "system$current_user_task_name "
       "system$get_predecessor_return_value system$get_task_graph_config system$pipe_status "
       "system$set_return_value system$stream_has_data system$task_dependents_enable "
       "system$task_runtime_info system$wait task_dependents task_history validate";
@@ -173,6 +200,7 @@ const std::map<std::string, ViewMaker>& system_views() {
                                                     {"sys.load_errors", load_errors},
                                                     {"sys.quality_history", quality_history},
                                                     {"sys.pipes", pipes},
+                                                    {"sys.policy_references", policy_references},
                                                     {"sys.tasks", task_rows},
                                                     {"sys.task_history", task_history_rows},
                                                     {"sys.functions", builtin_functions},
@@ -181,10 +209,10 @@ const std::map<std::string, ViewMaker>& system_views() {
 }
 
 Error no_system_view(const sql::Name& name) {
-  const Strings names =
-      concatenated(mapped(system_views(), [](const auto& entry) { return entry.first; }),
-                   {kActivity, kIndexes, "information_schema.schemata", "information_schema.tables",
-                    "information_schema.views", "information_schema.columns"});
+  const Strings names = concatenated(
+      mapped(system_views(), [](const auto& entry) { return entry.first; }),
+      {kActivity, kIndexes, "sys.query_history", "sys.login_history", "information_schema.schemata",
+       "information_schema.tables", "information_schema.views", "information_schema.columns"});
   const std::string hint = did_you_mean(name.text(), names);
   return invalid(fmt::format("table {} does not exist", name.text()),
                  hint.empty() ? "The system views are " + join(names, ", ") + "." : hint,
@@ -219,12 +247,15 @@ sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
                           const Environment& environment) {
   const size_t parts = name.parts.size();
   if (parts < 2 || !catalog::is_reserved_schema(name.parts[parts - 2])) return nullptr;
-  const Catalog catalog = visible_part(transaction.catalog(), environment);
+  const Catalog catalog = visible_part(transaction, environment);
+  const access::Rights rights(transaction, environment.actor);
   const std::string schema = lower(name.parts[parts - 2]);
   const std::string wanted = schema + "." + lower(name.parts.back());
-  if (environment.visible_schemas && !is_one_of(schema, "pg_catalog information_schema"))
-    throw denied("read " + name.text(), name.offset);
-  if (wanted == kActivity) return activity_rows(transaction);
+  if (rights.only_queries() && !is_one_of(schema, "pg_catalog information_schema"))
+    throw access::denied("read " + name.text(), name.offset);
+  if (wanted == kActivity) return activity_rows(transaction, rights);
+  if (sql::QueryPtr rows = audit_view(transaction, wanted, rights)) return rows;
+  if (wanted == kIndexes) rights.require_admin("read " + wanted);
   if (wanted == kIndexes) return index_rows(transaction);
   const ObjectId database = catalog.parent_for(
       {{name.parts.begin(), name.parts.end() - 1}, name.offset}, Kind::Schema, environment.schema);
@@ -288,6 +319,11 @@ RowsBuilder::RowsBuilder(std::string_view columns) {
 }
 
 sql::QueryPtr RowsBuilder::query() const { return sql::constant_rows(fields_, rows_); }
+
+sql::ExprPtr row_count_of(const Catalog& catalog, const Object& object) {
+  const int64_t rows = object.has_rows() ? catalog.state(object.id).rows() : -1;
+  return rows < 0 ? sql::null() : integer(rows);
+}
 
 sql::ExprPtr time_or_null(const std::optional<Time>& time) {
   return time ? sql::timestamp(*time) : sql::null();

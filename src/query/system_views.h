@@ -38,6 +38,9 @@ class RowsBuilder {
   std::vector<sql::Exprs> rows_;
 };
 
+/// NULL for an object that has no rows, or whose rows the reader may not count.
+sql::ExprPtr row_count_of(const catalog::Catalog& catalog, const catalog::Object& object);
+
 using sql::text_or_null;
 sql::ExprPtr time_or_null(const std::optional<Time>& time);
 

@@ -1,5 +1,6 @@
 #include "server/clients.h"
 
+#include "access/passwords.h"
 #include "server/settings.h"
 
 namespace ingot::server {
@@ -25,7 +26,7 @@ void Clients::Client::cancel_if(bool is_asked) {
 
 bool Clients::Client::has_key(const std::string& key) {
   const std::scoped_lock lock(mutex_);
-  return same_secret(cancel_key_, key);
+  return access::same_secret(cancel_key_, key);
 }
 
 Clients::Clients(std::unique_ptr<Listener> listener, Serve serve)

@@ -5,40 +5,23 @@
 #include <memory>
 #include <optional>
 
-#include "base/text.h"
+#include "catalog/access.h"
 
 namespace ingot::server {
 
-/// A user of the server.
-struct Login {
-  std::string name;
-  /// Empty if none is needed.
-  std::string password;
-  /// Set for a read-only login: the schemas that it may read.
-  std::optional<Strings> schemas;
-};
-
-/// The server's side of one SCRAM-SHA-256 exchange. An empty answer means that authentication has
-/// failed.
+/// The server's side of one SCRAM-SHA-256 exchange.
 class Scram {
  public:
-  explicit Scram(std::string password) : password_(std::move(password)) {}
-
-  std::string challenge(const std::string& first);
-  std::string conclude(const std::string& final) const;
+  /// Answers the client's first message. Empty if that is malformed.
+  std::string challenge(const std::string& first, const std::string& salt);
+  /// The server's last message if the client's shows that it knows this password; otherwise empty.
+  std::string conclude(const std::string& final, const catalog::Verifier& verifier) const;
 
  private:
-  std::string password_;
   std::string header_;
-  std::string salt_;
   std::string nonce_;
   std::string transcript_;
 };
-
-std::string random_bytes(size_t count);
-
-/// Compares in constant time.
-bool same_secret(std::string_view a, std::string_view b);
 
 /// A TLS certificate with its private key.
 class Identity {

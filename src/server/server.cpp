@@ -40,15 +40,16 @@ Server::Server(session::Instance& instance, Settings settings)
     : instance_(instance),
       settings_(std::move(settings)),
       identity_(identity_for(settings_)),
+      logins_(instance, settings_),
       monitor_(instance, settings_),
       pipes_(std::make_unique<PipePoller>(instance.warehouse, settings_, monitor_)),
       refreshes_(std::make_unique<BackgroundJobs>(instance.warehouse, settings_)) {
-  postgres_ = std::make_unique<Clients>(std::make_unique<Listener>(settings_.host, settings_.port),
-                                        [this](Clients::Client& client, Clients& all) {
-                                          postgres::serve(client, all, instance_, settings_,
-                                                          identity_.get());
-                                        });
-  http_ = std::make_unique<HttpServer>(instance, settings_, monitor_, identity_.get());
+  postgres_ =
+      std::make_unique<Clients>(std::make_unique<Listener>(settings_.host, settings_.port),
+                                [this](Clients::Client& client, Clients& all) {
+                                  postgres::serve(client, all, instance_, logins_, identity_.get());
+                                });
+  http_ = std::make_unique<HttpServer>(instance, settings_, logins_, monitor_, identity_.get());
   set_stage(refresh::Refresher::Server::Starting);
 }
 

@@ -4,6 +4,7 @@
 #include "server/background_task.h"
 #include "server/clients.h"
 #include "server/http/http_server.h"
+#include "server/logins.h"
 #include "server/pipe_poller.h"
 
 namespace ingot::server {
@@ -31,6 +32,7 @@ class Server {
   session::Instance& instance_;
   Settings settings_;
   std::unique_ptr<Identity> identity_;
+  Logins logins_;
   Monitor monitor_;
   std::unique_ptr<PipePoller> pipes_;
   std::unique_ptr<BackgroundJobs> refreshes_;

@@ -23,6 +23,15 @@ inline constexpr Duration kIdleInTransaction = std::chrono::minutes(10);
 inline constexpr Duration kIdleWhileBlocking = std::chrono::seconds(5);
 }  // namespace limit
 
+/// A login that the server's flags and variables declare.
+struct Login {
+  std::string name;
+  /// Empty if none is needed.
+  std::string password;
+  /// Set for the reader: the schemas that it may read.
+  std::optional<Strings> schemas;
+};
+
 struct Settings {
   std::string host = "127.0.0.1";
   int port = 5439;
@@ -38,20 +47,6 @@ struct Settings {
   session::SessionOptions session;
   /// Gets one line at a time, from any thread.
   std::function<void(const std::string&)> log;
-
-  const Login* login(const std::string& name) const {
-    const auto found = std::ranges::find(logins, name, &Login::name);
-    return found == logins.end() ? nullptr : &*found;
-  }
-
-  session::SessionOptions session_for(const Login& login) const {
-    return {.dialect = login.schemas ? sql::Dialect::Postgres : session.dialect,
-            .variables = login.schemas ? decltype(session.variables)() : session.variables,
-            .nested_style = session::NestedStyle::Json,
-            .is_confined = true,
-            .visible_schemas = login.schemas,
-            .streams = true};
-  }
 };
 
 }  // namespace ingot::server

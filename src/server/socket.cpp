@@ -82,6 +82,16 @@ bool Socket::is_readable(Duration timeout) const {
   return (tls_ && SSL_has_pending(tls_) != 0) || is_ready(descriptor_, POLLIN, timeout);
 }
 
+std::string Socket::peer() const {
+  sockaddr_storage address{};
+  socklen_t length = sizeof(address);
+  std::array<char, NI_MAXHOST> name{};
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (getpeername(descriptor_, generic, &length) == 0)
+    getnameinfo(generic, length, name.data(), name.size(), nullptr, 0, NI_NUMERICHOST);
+  return name.data();
+}
+
 bool Socket::has_hung_up() const { return is_ready(descriptor_, POLLRDHUP, {}); }
 
 // The buffer grows as bytes arrive, so a peer cannot waste memory by announcing a large size.

@@ -27,6 +27,8 @@ class Socket {
   /// Whether there is something to read, or the peer has closed, within `timeout`.
   bool is_readable(Duration timeout) const;
   bool has_hung_up() const;
+  /// The peer's numeric address; empty if it has none.
+  std::string peer() const;
   std::string read(size_t size, Duration limit);
   void write(std::string_view bytes, Duration limit);
   /// Makes reads and writes fail. Any thread may call this.

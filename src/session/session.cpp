@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "access/confinement.h"
+#include "access/statement_rules.h"
 #include "exchange/publishing.h"
 #include "query/history/history.h"
 #include "session/statements.h"
@@ -14,34 +14,36 @@
 namespace ingot::session {
 namespace {
 
-bool wants_columns_only(const sql::Statement& statement) {
-  const auto* select = std::get_if<sql::Select>(&statement.action);
-  const auto* write = std::get_if<sql::Write>(&statement.action);
-  return (select && select->wants_columns_only) || (write && write->wants_columns_only);
-}
-
 // Such a statement's few rows are always read as text, so that RESULT_SCAN has them.
 bool is_listing(const sql::Statement& statement) {
   return std::visit(
       []<class Action>(const Action& /*action*/) {
-        return std::is_same_v<Action, sql::Show> || std::is_same_v<Action, sql::Describe> ||
-               std::is_same_v<Action, sql::ListFiles> || std::is_same_v<Action, sql::CopyInto> ||
-               std::is_same_v<Action, sql::Unload> || std::is_same_v<Action, sql::RemoveFiles>;
+        return std::is_same_v<Action, sql::Show> || std::is_same_v<Action, sql::ShowAccess> ||
+               std::is_same_v<Action, sql::Describe> || std::is_same_v<Action, sql::ListFiles> ||
+               std::is_same_v<Action, sql::CopyInto> || std::is_same_v<Action, sql::Unload> ||
+               std::is_same_v<Action, sql::RemoveFiles>;
       },
       statement.action);
 }
 
 }  // namespace
 
+bool wants_columns_only(const sql::Statement& statement) {
+  const auto* select = std::get_if<sql::Select>(&statement.action);
+  const auto* write = std::get_if<sql::Write>(&statement.action);
+  return (select && select->wants_columns_only) || (write && write->wants_columns_only);
+}
+
 bool changes_the_warehouse(const sql::Statement& statement) {
   return !wants_columns_only(statement) && !std::holds_alternative<sql::Select>(statement.action) &&
          !std::holds_alternative<sql::Show>(statement.action) &&
+         !std::holds_alternative<sql::ShowAccess>(statement.action) &&
          !std::holds_alternative<sql::Describe>(statement.action) &&
          !std::holds_alternative<sql::Verify>(statement.action);
 }
 
 State State::first(const SessionOptions& options) {
-  State state{.chosen_dialect = options.dialect, .folder = options.folder};
+  State state{.chosen_dialect = options.dialect, .folder = options.folder, .actor = options.actor};
   for (const auto& [name, value] : options.variables)
     state.variables[lower(name)] = sql::string_literal(value);
   return state;
@@ -65,6 +67,14 @@ Session::Session(Instance& instance, SessionOptions options)
       state_(State::first(options_)),
       connection_(instance.warehouse, activity_) {
   state_.id = instance.warehouse.activities().new_session_id();
+  const storage::CatalogPtr catalog = instance.warehouse.catalog();
+  const ObjectPtr user = catalog->find(state_.actor.user);
+  if (!user || user->principal().default_namespace.empty()) return;
+  Strings home = split(user->principal().default_namespace, '.');
+  if (home.size() == 1 && catalog->find({home}, Kind::Database, 0))
+    home.emplace_back(catalog::kPublic);
+  if (const ObjectPtr schema = catalog->find({home}, Kind::Schema, state_.schema))
+    state_.schema = schema->id;
 }
 
 Session::~Session() {
@@ -83,15 +93,15 @@ Session::~Session() {
 std::optional<Rows> Session::execute(const std::string& statement) {
   activity_.reset();
   text_ = statement;
-  return guarded([&] {
+  return logged(nullptr, [&] {
     text_ = with_variables(statement, state_.variables, state_.dialect());
-    return run(parse(text_, state_.chosen_dialect));
+    return run_authorized(parse(text_, state_.chosen_dialect));
   });
 }
 
 std::optional<Rows> Session::execute(const Parsed& parsed) {
   text_ = parsed.text;
-  return guarded([&] { return run(parsed); });
+  return logged(&parsed, [&] { return run_authorized(parsed); });
 }
 
 std::optional<Rows> Session::guarded(const std::function<std::optional<Rows>()>& work) {
@@ -122,10 +132,6 @@ Parsed parse(const std::string& text, std::optional<sql::Dialect> chosen) {
 
 std::optional<Rows> Session::run(const Parsed& parsed) {
   const sql::Statement& statement = parsed.statement;
-  if (options_.is_confined)
-    access::require_allowed(
-        statement, parsed.dialect,
-        options_.visible_schemas ? access::Rights::ReadOnly : access::Rights::ReadWrite);
   if (const auto* command = std::get_if<sql::TransactionControl>(&statement.action)) {
     const std::optional<Time> committed = control(*command);
     note_statement(committed);
@@ -138,8 +144,6 @@ std::optional<Rows> Session::run(const Parsed& parsed) {
   }
   require_not_aborted();
   connection_.use_time_zone(state_.time_zone);
-  if (state_.search_path)
-    state_.follow_search_path(*(explicit_ ? explicit_->peek() : instance_.warehouse.catalog()));
   for (const auto& said : statement.diagnostics) diagnostic(said);
   if (const auto* script = std::get_if<sql::Scripted>(&statement.action))
     return run_script(*script);
@@ -189,9 +193,12 @@ void Session::require_not_aborted() const {
 std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
   using Registry = engine::ActivityRegistry;
   if (const auto unread = last_registration_.lock()) unread->end();
-  const auto registration = std::make_shared<Registry::Registration>(
-      instance_.warehouse.activities(), activity_,
-      Registry::Work{.session = state_.id, .text = text_, .timeout = state_.statement_timeout});
+  const auto registration =
+      std::make_shared<Registry::Registration>(instance_.warehouse.activities(), activity_,
+                                               Registry::Work{.session = state_.id,
+                                                              .text = text_,
+                                                              .timeout = state_.statement_timeout,
+                                                              .user = state_.actor.user});
   last_registration_ = registration;
   std::optional<Rows> rows;
   std::function<void()> after_commit;
@@ -200,6 +207,9 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
   // A snapshot that was taken to describe a write would make that write conflict with others.
   const bool joins =
       explicit_ && (explicit_->has_snapshot() || !wants_columns_only(parsed.statement));
+  const bool had_snapshot = explicit_ && explicit_->has_snapshot();
+  const access::Actor actor = state_.actor;
+  const catalog::SearchPath path = state_.path();
   refresh::until_not_overtaken(explicit_ ? 1 : refresh::kMostAttempts, [&] {
     // A lease must outlast the transaction's commit.
     std::shared_ptr<storage::Lease> lease;
@@ -216,6 +226,12 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
     context.is_postgres = parsed.is_postgres;
     context.parameter_types = parsed.parameter_types;
     rows = run_statement(context, parsed.statement);
+    // Another session may have moved the names between the check and the snapshot.
+    if (!state_.actor.is_owner() && !had_snapshot && context.transaction.has_snapshot() &&
+        context.transaction.snapshot().epoch() != checked_epoch_) {
+      const storage::CatalogPtr snapshot(storage::CatalogPtr(), &context.transaction.snapshot());
+      access::authorize({snapshot, actor}, *snapshot, path, parsed.statement, parsed.dialect);
+    }
     if (rows && options_.streams && std::holds_alternative<sql::Select>(parsed.statement.action) &&
         !implicit->has_side_effect() && !wants_columns_only(parsed.statement)) {
       rows->transaction = implicit;

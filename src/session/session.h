@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "access/audit_log.h"
+#include "access/rights.h"
 #include "refresh/schedule/refresher.h"
 #include "session/results.h"
 #include "session/tasks/task_runs.h"
@@ -38,8 +40,8 @@ struct SessionOptions {
   bool only_defines = false;
   /// For a client of the server: no files outside volumes, and no engine settings.
   bool is_confined = false;
-  /// Set for a read-only login: the schemas that it may read.
-  std::optional<Strings> visible_schemas;
+  /// Who has logged in.
+  access::Actor actor;
   /// A SELECT's rows are computed as they are read. They must be read or dropped before the next
   /// statement.
   bool streams = false;
@@ -47,6 +49,8 @@ struct SessionOptions {
   bool keeps_types = false;
   /// Where relative paths start; empty for the working directory.
   std::string folder;
+  /// Set in a project's run; see catalog::Grant.
+  std::string project;
 };
 
 /// A statement's rows, with every value as text unless the session keeps types.
@@ -92,6 +96,10 @@ struct State {
   /// A Postgres client's settings; null for any other session.
   const std::map<std::string, std::string>* client_settings = nullptr;
 
+  access::Actor actor;
+  /// See query::Environment.
+  int64_t feed = 0;
+
   static State first(const SessionOptions& options);
   catalog::SearchPath path() const { return {schema, other_schemas, key ? *key : 0}; }
   /// Applies `search_path`. Returns false if none of its schemas exists.
@@ -116,6 +124,7 @@ struct Parsed {
   bool is_expression = false;
 };
 
+bool wants_columns_only(const sql::Statement& statement);
 bool changes_the_warehouse(const sql::Statement& statement);
 
 /// Parses one statement, whose variables must already be filled in. If no dialect is chosen, a
@@ -162,12 +171,28 @@ class Session {
   /// The only part of a session that other threads may use.
   engine::Activity& activity() { return activity_; }
   storage::Connection& connection() { return connection_; }
+  /// Logs a statement that failed before it reached `execute`.
+  void log_failure(const std::string& text, const Error& error);
+  /// Corrects the last statement's entry in the history, when its rows have failed after it.
+  void log_late_failure(const Error& error);
 
  private:
   friend class ScriptHost;
 
   std::optional<Rows> guarded(const std::function<std::optional<Rows>()>& work);
   std::optional<Rows> run(const Parsed& parsed);
+  // session/access/auditing.cpp
+  /// Runs `work` and puts `text_` in the query history. A mere description is logged only if it
+  /// fails.
+  std::optional<Rows> logged(const Parsed* parsed,
+                             const std::function<std::optional<Rows>()>& work);
+  void log(Time start, const Error* error);
+  void write_log();
+  /// Throws unless the session's user may run the statement. Returns whether it runs a definition
+  /// whose errors and notices that user may not read.
+  bool authorize(const Parsed& parsed, const catalog::Catalog& names,
+                 const access::Rights& rights) const;
+  std::optional<Rows> run_authorized(const Parsed& parsed);
   std::optional<Rows> run_and_commit(const Parsed& parsed);
   std::optional<Rows> run_script(const sql::Scripted& script);
   /// Keeps the result of the statement that has just run, and returns it in the caller's form.
@@ -189,6 +214,11 @@ class Session {
   /// An error has rolled the transaction back, and the user has not yet ended it.
   bool is_aborted_ = false;
   std::string text_;
+  access::AuditLog& audit_log_ = access::AuditLog::of(instance_.warehouse);
+  access::QueryEntry logged_;
+  bool has_lost_entries_ = false;
+  /// The epoch of the catalog in which the running statement was authorized.
+  int64_t checked_epoch_ = 0;
   std::weak_ptr<engine::ActivityRegistry::Registration> last_registration_;
 };
 

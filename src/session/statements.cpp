@@ -1,5 +1,6 @@
 #include "session/statements.h"
 
+#include "access/visibility.h"
 #include "query/dependencies.h"
 #include "query/postgres/pg_types.h"
 #include "session/scripts/functions.h"
@@ -46,7 +47,8 @@ query::Environment Context::environment() {
           .session = state.id,
           .folder = state.folder,
           .is_confined = options.is_confined,
-          .visible_schemas = options.visible_schemas,
+          .actor = state.actor,
+          .reader = state.actor,
           .is_postgres = is_postgres,
           .other_schemas = state.other_schemas,
           .session_key = state.path().session,
@@ -54,7 +56,13 @@ query::Environment Context::environment() {
           .parameter_types = parameter_types,
           .week = state.week,
           .configs = state.configs,
-          .session_functions = session_functions_of(*this)};
+          .session_functions = session_functions_of(*this),
+          .feed = state.feed};
+}
+
+void Context::hide_unseen_objects() {
+  const catalog::Catalog& whole = transaction.catalog();
+  if (!rights().is_admin()) visible = access::visible_part(rights(), whole);
 }
 
 catalog::Definition Context::definition(std::string sql, ObjectId home) const {
@@ -67,7 +75,8 @@ catalog::Definition Context::definition(std::string sql, ObjectId home) const {
           .is_confined = options.is_confined,
           .other_schemas = state.other_schemas,
           .sql_version = catalog::kSqlVersion,
-          .week = state.week};
+          .week = state.week,
+          .role = state.actor.is_owner() ? 0 : rights().creator()};
 }
 
 query::Prepared Context::prepare(const sql::QueryPtr& parsed) {

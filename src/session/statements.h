@@ -33,7 +33,13 @@ struct Context {
   std::map<int, Type>* parameter_types = nullptr;
   catalog::Frontier pins;
 
-  const catalog::Catalog& catalog() { return transaction.catalog(); }
+  /// Set while a listing is made for a login that may not see everything.
+  std::optional<catalog::Catalog> visible;
+
+  const catalog::Catalog& catalog() { return visible ? *visible : transaction.catalog(); }
+  /// From now on, `catalog` has only what the session may see.
+  void hide_unseen_objects();
+  access::Rights rights() const { return {transaction, state.actor}; }
   query::Environment environment();
   catalog::Definition definition(std::string sql, ObjectId home) const;
   query::Prepared prepare(const sql::QueryPtr& parsed);
@@ -125,6 +131,13 @@ Rows run(Context& context, const sql::Unload& unload);
 std::optional<Rows> validate(Context& context, const sql::CopyInto& copy);
 /// The bad rows of a table's loads that meet a condition on the load history.
 sql::QueryPtr load_errors_of(ObjectId table, const sql::ExprPtr& condition);
+
+// access/
+void run(Context& context, const sql::Grant& grant);
+void run(Context& context, const sql::Attach& attach);
+void run(Context& context, const sql::UseRole& use);
+std::optional<Rows> run(Context& context, const sql::ChangeToken& change);
+Rows run(Context& context, const sql::ShowAccess& show);
 
 // task_statements.cpp
 void run(Context& context, const sql::ExecuteTask& execute);

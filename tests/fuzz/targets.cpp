@@ -70,9 +70,12 @@ void fuzz_wire(const std::string& messages) {
   client.write(messages, server::limit::kTransfer);
   shutdown(ends[0], SHUT_WR);
   server::postgres::Wire wire(socket);
-  const server::Settings settings;
-  const server::Login login{"reader", "", Strings{"public"}};
-  server::postgres::Statements statements(instance, settings, login, wire);
+  static const server::Settings settings{
+      .logins = {{server::kOwner}, {"reader", "", Strings{"public"}}}};
+  static server::Logins logins(instance, settings);
+  static const auto reader = logins.admit(logins.find("reader"), nullptr, {});
+  server::postgres::Statements statements(instance, reader.value_or(session::SessionOptions()),
+                                          wire);
   const std::jthread timed_out([&](const std::stop_token& stop) {
     for (int waited = 0; !stop.stop_requested(); ++waited) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));

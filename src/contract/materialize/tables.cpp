@@ -36,11 +36,6 @@ std::vector<Value> open_sources(const Contract& contract) {
       [](const Value& source) { return !names_table(source) && !comes_by_pipe(source); });
 }
 
-bool is_published(const Contract& contract) {
-  return contract["materialization"]["target_path path"] &&
-         !open_format_of(contract["materialization"]).empty();
-}
-
 void collect_references(const Value& value, std::vector<query::Reference>& found) {
   if (is_one_of(value.key, "reference contract dim_table") && value.kind == Value::Kind::Scalar)
     found.push_back({split(value.scalar, '.')});
@@ -408,6 +403,11 @@ Strings kept_table_of(const Contract& contract) { return beside(contract, "_", "
 
 Strings stored_keys_table_of(const Contract& contract) {
   return beside(contract, "_", "_stored_keys");
+}
+
+bool is_published(const Contract& contract) {
+  return contract["materialization"]["target_path path"] &&
+         !open_format_of(contract["materialization"]).empty();
 }
 
 std::vector<Strings> tables_of(const Contract& contract) {

@@ -26,6 +26,8 @@ std::vector<query::Reference> references_of(const Contract& contract);
 
 /// The schema-qualified names of the tables that the contract defines.
 std::vector<Strings> tables_of(const Contract& contract);
+/// Whether a copy of the table is kept outside the warehouse.
+bool is_published(const Contract& contract);
 /// The table that has every source row with its RowStatus.
 Strings checked_table_of(const Contract& contract);
 /// Whether the contract needs a table of observations. An append from files does not, as its Bronze

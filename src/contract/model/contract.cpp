@@ -168,13 +168,14 @@ void Contract::drop_unused_scd2() {
 void Contract::warn_of_unmasked_fields() {
   const auto is_exposed = [](const ModelField& declared) {
     return (declared.spec["pii"].flag(false) || declared.spec["phi"].flag(false)) &&
-           !declared.spec["masking"];
+           !declared.spec["masking"] && !declared.spec["security_groups"];
   };
   const Strings names = mapped(filtered(fields, is_exposed), std::mem_fn(&ModelField::name));
   if (!names.empty())
-    notices.push_back(fmt::format(
-        "{} {} marked as personal, but nothing is masked; add masking, such as masking: hash",
-        join(names, ", "), names.size() == 1 ? "is" : "are"));
+    notices.push_back(
+        fmt::format("{} {} marked as personal, but nothing is masked in the stored rows; add "
+                    "masking, such as masking: hash",
+                    join(names, ", "), names.size() == 1 ? "is" : "are"));
 }
 
 void Contract::read_strategy() {

@@ -14,6 +14,8 @@ struct ModelField {
   /// Unknown for a type that is not cast.
   Type type;
   Value spec;
+  /// Its mask is applied when the table is read, and the rows hold the value itself.
+  bool is_masked_on_reading = false;
 };
 
 /// Chooses the stage, the environment and the variables with which a contract is read.

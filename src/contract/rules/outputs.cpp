@@ -61,7 +61,7 @@ Assignments stamps_of(const Contract& contract) {
 
 // A malformed line cannot be masked by column, so a contract with masks shows none of it.
 Exprs reason_items(const Contract& contract, const Validated& validated) {
-  const bool hides = std::ranges::any_of(contract.fields, is_masked);
+  const bool hides = has_masks(contract);
   const ExprPtr reasons =
       hides ? formula("CASE WHEN #1 IS NOT NULL THEN 'Malformed line' ELSE #2 END",
                       {sql::name(kText), sql::name(kReasons)})
@@ -129,9 +129,8 @@ QueryPtr quarantined_rows(const Contract& contract, const Validated& validated,
   }
   if (contract["quarantine"]["include_error_reason"].flag(true))
     append(items, reason_items(contract, validated));
-  const ExprPtr text = std::ranges::any_of(contract.fields, is_masked)
-                           ? sql::cast(sql::null(), Type("VARCHAR"))
-                           : sql::name(kText);
+  const ExprPtr text =
+      has_masks(contract) ? sql::cast(sql::null(), Type("VARCHAR")) : sql::name(kText);
   append(items, {aliased(string("active"), "quarantine_state"),
                  aliased(sql::boolean(false), "quarantine_reprocessed"),
                  aliased(formula("CASE WHEN #1 IS NOT NULL THEN #2 END",

@@ -6,6 +6,7 @@
 #include "contract/steps/steps.h"
 #include "files/formats/header.h"
 #include "pii/masks.h"
+#include "sql/print.h"
 #include "sql/rewrite.h"
 
 namespace ingot::contract {
@@ -116,14 +117,94 @@ const ModelField* mask_for(const Contract& contract, const std::string& column) 
   return nullptr;
 }
 
-}  // namespace
-
-bool is_masked(const ModelField& field) {
+bool is_masked_for_this_user(const ModelField& field) {
   const Strings groups = mapped(split(contract_variable("USER_GROUPS"), ','),
                                 [](const std::string& group) { return std::string(trim(group)); });
   return field.spec["masking"] &&
          std::ranges::none_of(field.spec["security_groups"].texts(),
                               [&](const std::string& group) { return contains(groups, group); });
+}
+
+bool is_personal(const ModelField& field) {
+  return field.spec["masking"] || field.spec["security_groups"] || field.spec["pii"].flag(false) ||
+         field.spec["phi"].flag(false) || field.spec["sensitive"].flag(false);
+}
+
+const ModelField* personal_field_in(const Contract& contract, const std::string& column) {
+  if (const ModelField* own = declared_as(contract, column); own && is_personal(*own)) return own;
+  const auto copied = std::ranges::find_if(contract.fields, [&](const ModelField& field) {
+    return is_personal(field) && contains(later_names(contract, field), files::loose_key(column));
+  });
+  return copied == contract.fields.end() ? nullptr : &*copied;
+}
+
+ExprPtr mask_of(const ModelField& declared, const Field& column, const ExprPtr& value) {
+  const Value& masking = declared.spec["masking"];
+  const std::string kind =
+      masking ? masking.choice("redact nullify hash encrypt partial") : "redact";
+  if (kind == "encrypt" && contract_variable(pii::kKeyVariable).empty())
+    throw masking.error("there is no key to encrypt with", "Set INGOT_PII_KEY.");
+  const ExprPtr text = as_text(value, column.type);
+  if (kind == "nullify") return sql::cast(sql::null(), column.type.storable());
+  if (kind == "redact")
+    return formula("CASE WHEN #1 IS NOT NULL THEN '***REDACTED***' END", {value});
+  if (kind == "partial") return partly_hidden(declared.spec["masking_format"], text);
+  return sql::call(kind == "hash" ? pii::kMaskByHash : pii::kMaskByEncryption,
+                   {text, sql::string(pii::secret_check(kind == "hash" ? pii::kSaltVariable
+                                                                       : pii::kKeyVariable))});
+}
+
+}  // namespace
+
+bool is_masked(const ModelField& field) {
+  return !field.is_masked_on_reading && is_masked_for_this_user(field);
+}
+
+bool has_masks(const Contract& contract) {
+  return std::ranges::any_of(contract.fields, is_masked_for_this_user);
+}
+
+Contract storing(Contract contract, StoredMasks stored) {
+  for (ModelField& field : contract.fields)
+    field.is_masked_on_reading =
+        stored == StoredMasks::None ||
+        (stored == StoredMasks::WithoutGroups && field.spec["security_groups"]);
+  return contract;
+}
+
+std::vector<catalog::ContractMask> masks_on_reading(const Contract& contract, const Fields& columns,
+                                                    Rows rows) {
+  const std::vector<ModelField> personal = filtered(contract.fields, is_personal);
+  if (personal.empty()) return {};
+  // What may hold any field's value is for those who may see them all.
+  catalog::ContractMask others{.groups = personal[0].spec["security_groups"].texts()};
+  for (const ModelField& field : personal)
+    std::erase_if(others.groups, [&](const std::string& group) {
+      return !contains(field.spec["security_groups"].texts(), group);
+    });
+  std::vector<catalog::ContractMask> masks;
+  for (const Field& column : columns) {
+    const ModelField* field = personal_field_in(contract, column.name);
+    if (field || declared_as(contract, column.name)) others.clear_columns.push_back(column.name);
+    if (!field || (rows == Rows::Output && mask_for(contract, column.name))) continue;
+    const bool has_mask = field->spec["masking"] || column.type.is_text();
+    masks.push_back({column.name,
+                     {},
+                     has_mask ? sql::to_sql(mask_of(*field, column, sql::name(column.name))) : "",
+                     field->spec["security_groups"].texts(),
+                     rows == Rows::Output && is_masked_for_this_user(*field)});
+  }
+  if (rows == Rows::Raw) return concatenated(masks, {others});
+  const bool is_quarantine = std::ranges::count(columns, "_source_text", &Field::name) > 0;
+  if (has_masks(contract) || !is_quarantine) return masks;
+  // A quarantine quotes malformed lines.
+  return concatenated(masks,
+                      {{"_source_text", {}, "", others.groups},
+                       {"_lakelogic_errors",
+                        {},
+                        "list_transform(_lakelogic_errors, lambda _e: CASE WHEN starts_with(_e, "
+                        "'Malformed line') THEN 'Malformed line' ELSE _e END)",
+                        others.groups}});
 }
 
 ExprPtr masked(const Contract& contract, const Field& column, const ExprPtr& value) {
@@ -136,16 +217,7 @@ ExprPtr masked(const Contract& contract, const Field& column, const ExprPtr& val
        find_name(contract.primary_key, column.name)) &&
       !is_one_of(kind, "hash encrypt"))
     throw masking.error("this mask would make keys equal", "Mask a key with hash or encrypt.");
-  if (kind == "encrypt" && contract_variable(pii::kKeyVariable).empty())
-    throw masking.error("there is no key to encrypt with", "Set INGOT_PII_KEY.");
-  const ExprPtr text = as_text(value, column.type);
-  if (kind == "nullify") return sql::cast(sql::null(), column.type.storable());
-  if (kind == "redact")
-    return formula("CASE WHEN #1 IS NOT NULL THEN '***REDACTED***' END", {value});
-  if (kind == "partial") return partly_hidden(field->spec["masking_format"], text);
-  return sql::call(kind == "hash" ? pii::kMaskByHash : pii::kMaskByEncryption,
-                   {text, sql::string(pii::secret_check(kind == "hash" ? pii::kSaltVariable
-                                                                       : pii::kKeyVariable))});
+  return mask_of(*field, column, value);
 }
 
 std::string masking_signature(const Contract& contract) {

@@ -26,7 +26,7 @@ TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
                        const Environment& environment);
 
 /// The same for any relation, with the clause itself; that is null if there is none.
-std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(const catalog::Catalog& catalog,
+std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(Transaction& transaction,
                                                            const sql::Fragment& text,
                                                            const Environment& environment);
 

@@ -1,4 +1,5 @@
 #include "base/ranges.h"
+#include "query/access.h"
 #include "query/dependencies.h"
 #include "query/history/history.h"
 #include "query/named_arguments.h"
@@ -78,8 +79,10 @@ sql::QueryPtr load_history(Transaction& transaction, const sql::Expr& call,
                            const Environment& environment) {
   const NamedArguments arguments(transaction, call, environment, "TABLE_NAME START_TIME END_TIME");
   const catalog::ObjectPtr table =
-      transaction.catalog().get(name_in_string(*string(arguments.text("TABLE_NAME").value_or(""))),
-                                Kind::Table, environment.path());
+      access::Rights(transaction, environment.actor)
+          .get(transaction.catalog(),
+               name_in_string(*string(arguments.text("TABLE_NAME").value_or(""))), Kind::Table,
+               environment.path());
   sql::Query query = *sql::parse_query({R"(
     SELECT file AS file_name, file AS file_path, load_time AS last_load_time, load_time AS last_copy_time, state AS status,
            rows_loaded AS row_count, rows_rejected AS error_count, error AS first_error_message, file_size, pipe_name
@@ -123,8 +126,8 @@ std::string what_changed(const catalog::Object* before, const catalog::Object& a
   return before->dynamic().warehouse != after.dynamic().warehouse ? "ALTER_WAREHOUSE" : "NONE";
 }
 
-sql::QueryPtr graph_history(Transaction& transaction, const NamedArguments& arguments) {
-  const catalog::Catalog& catalog = transaction.catalog();
+sql::QueryPtr graph_history(Transaction& transaction, const catalog::Catalog& catalog,
+                            const NamedArguments& arguments) {
   const Time as_of = arguments.time("AS_OF").value_or(transaction.time());
   const Time start = arguments.time("HISTORY_START").value_or(as_of);
   const Time end = arguments.time("HISTORY_END").value_or(as_of);
@@ -133,7 +136,9 @@ sql::QueryPtr graph_history(Transaction& transaction, const NamedArguments& argu
       "target_lag_sec:BIGINT query_text valid_from:TIMESTAMP "
       "valid_to:TIMESTAMP scheduling_state:JSON alter_trigger:JSON");
   for (const auto& [id, object] : catalog.objects()) {
-    if (object->kind != Kind::DynamicTable || !catalog.is_live(object->parent)) continue;
+    if (object->kind != Kind::DynamicTable || object->is_hidden() ||
+        !catalog.is_live(object->parent))
+      continue;
     const auto revisions = transaction.journal().revisions(id);
     for (size_t i = 0; i < revisions.size(); ++i) {
       const auto& [from, table] = revisions[i];
@@ -166,7 +171,7 @@ sql::QueryPtr history_function(Transaction& transaction, const sql::Expr& call,
          "DATA_TIMESTAMP_START DATA_TIMESTAMP_END RESULT_LIMIT NAME NAME_PREFIX ERROR_ONLY"});
   }
   if (!sql::is_call(call, "dynamic_table_graph_history")) return nullptr;
-  return graph_history(transaction,
+  return graph_history(transaction, visible_part(transaction, environment),
                        {transaction, call, environment, "AS_OF HISTORY_START HISTORY_END"});
 }
 

@@ -116,8 +116,9 @@ TableState state_at(Transaction& transaction, const catalog::Object& table, cons
   if (!same_name(point->alias, "STREAM"))
     throw unsupported(fmt::format("time travel by {} is not supported", upper(point->alias)), forms,
                       clause.offset);
-  const catalog::ObjectPtr stream =
-      transaction.catalog().get(name_in_string(*point), catalog::Kind::Stream, environment.path());
+  const catalog::ObjectPtr stream = access::Rights(transaction, environment.actor)
+                                        .get(transaction.catalog(), name_in_string(*point),
+                                             catalog::Kind::Stream, environment.path());
   const catalog::Progress progress = transaction.catalog().progress(stream->id);
   if (!progress.frontier.contains(table.id))
     return by_time(transaction, table, progress.last_attempt.value_or(stream->created),
@@ -127,7 +128,7 @@ TableState state_at(Transaction& transaction, const catalog::Object& table, cons
   return offset;
 }
 
-std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(const catalog::Catalog& catalog,
+std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(Transaction& transaction,
                                                            const sql::Fragment& text,
                                                            const Environment& environment) {
   const sql::TablePtr ref = sql::parse_table(text, environment.dialect);
@@ -137,13 +138,17 @@ std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(const catalog::Catalo
   if ((!is_versioned && ref->kind != sql::TableKind::Named) || !ref->alias.empty())
     throw syntax_error("expected a table's name", text.offset);
   const sql::Name name{is_versioned ? ref->function->args[0]->path : ref->name, text.offset};
-  return {catalog.get(name, catalog::Kind::Table, environment.path()),
-          is_versioned ? ref->function->args[1] : nullptr};
+  const catalog::Catalog& names = transaction.catalog();
+  const access::Rights rights(transaction, environment.actor);
+  const catalog::ObjectPtr relation =
+      rights.get(names, name, catalog::Kind::Table, environment.path());
+  rights.require(*relation, "SELECT", name.offset);
+  return {relation, is_versioned ? ref->function->args[1] : nullptr};
 }
 
 TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
                        const Environment& environment) {
-  const auto [table, clause] = relation_point(transaction.catalog(), text, environment);
+  const auto [table, clause] = relation_point(transaction, text, environment);
   if (!table->has_rows())
     throw invalid(fmt::format("{} is a {}, not a table", table->name, to_string(table->kind)), {},
                   text.offset);

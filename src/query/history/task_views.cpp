@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "catalog/tasks.h"
+#include "query/access.h"
 #include "query/history/history.h"
 #include "query/named_arguments.h"
 #include "query/system_views.h"
@@ -126,11 +127,11 @@ sql::QueryPtr task_history_rows(const Catalog& /*catalog*/, ObjectId /*database*
 sql::QueryPtr task_function(Transaction& transaction, const sql::Expr& call,
                             const Environment& environment) {
   if (sql::is_call(call, "task_dependents"))
-    return task_dependents(transaction.catalog(),
+    return task_dependents(visible_part(transaction, environment),
                            {transaction, call, environment, "TASK_NAME RECURSIVE"},
                            environment.path());
   if (!sql::is_call(call, "task_history")) return nullptr;
-  return task_history(transaction.catalog(),
+  return task_history(visible_part(transaction, environment),
                       {transaction, call, environment,
                        "SCHEDULED_TIME_RANGE_START SCHEDULED_TIME_RANGE_END RESULT_LIMIT TASK_NAME "
                        "ERROR_ONLY ROOT_TASK_ID DATABASE_NAME SCHEMA_NAME"});

@@ -146,11 +146,13 @@ struct ViewDeriver {
 
 }  // namespace
 
-ViewChanges::ViewChanges(Transaction& transaction, const catalog::Object& view, Offset use) try
+ViewChanges::ViewChanges(Transaction& transaction, const catalog::Object& view,
+                         const access::Actor& reader, Offset use) try
     : transaction_(transaction) {
-  const Prepared prepared =
-      prepare(transaction, sql::parse_query({view.definition.text}, view.definition.dialect),
-              Environment::of(view.definition));
+  Environment environment = Environment::of(view.definition);
+  environment.reader = reader;
+  const Prepared prepared = prepare(
+      transaction, sql::parse_query({view.definition.text}, view.definition.dialect), environment);
   if (!prepared.untracked.empty()) throw unsupported(prepared.untracked);
   if (sql::mentions(prepared.query, sql::is_clock)) throw unsupported("it reads the clock");
   if (prepared.tables.empty() || !prepared.streams.empty())

@@ -9,7 +9,8 @@ namespace ingot::query {
 class ViewChanges {
  public:
   /// Throws for a view that does more.
-  ViewChanges(Transaction& transaction, const catalog::Object& view, Offset use);
+  ViewChanges(Transaction& transaction, const catalog::Object& view, const access::Actor& reader,
+              Offset use);
 
   const std::set<ObjectId>& tables() const { return tables_; }
   /// In the columns of `snowflake_changes`. The frontiers must have each of `tables`.

@@ -33,7 +33,8 @@ constexpr std::string_view kAlwaysEmpty =
 // clang-format off
 constexpr std::pair<std::string_view, std::string_view> kPgFunctions[] = {
     {"version", "'PostgreSQL 14.0 (Ingot)'"},
-    {"pg_get_userbyid current_user session_user", "'ingot'"},
+    {"pg_get_userbyid", "'ingot'"},
+    {"current_user session_user", "_current_user()"},
     {"pg_type_is_visible pg_function_is_visible pg_collation_is_visible has_table_privilege has_schema_privilege has_database_privilege has_any_column_privilege has_column_privilege pg_has_role", "true"},
     {"pg_table_is_visible", "(#1 IN (SELECT _c.oid FROM pg_catalog.pg_class _c JOIN pg_catalog.pg_namespace _n ON _n.oid = _c.relnamespace WHERE list_contains(current_schemas(false), _n.nspname)))"},
     // No advisory lock can be taken, so there is none to release.

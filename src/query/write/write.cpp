@@ -131,8 +131,11 @@ BoundWrite::BoundWrite(Transaction& transaction, ObjectId table, const sql::Writ
   if (const auto* insert = std::get_if<sql::Insert>(&write.action)) {
     bind_insert(*insert);
   } else {
-    prepared_ =
-        prepare(transaction, edit_query(*table_, write, environment_.dialect), environment_);
+    if (table != environment_.self)
+      protection_ = access::protection_of({transaction, environment_.reader}, *table_);
+    prepared_ = prepare(
+        transaction, edit_query(*table_, write, environment_.dialect, protection_.masked_columns()),
+        environment_);
     if (environment_.is_postgres)
       append(prepared_.warnings, rounding_warnings(*table_, write, environment_.dialect));
   }
@@ -192,7 +195,8 @@ storage::RowCounts BoundWrite::run(const ExprPtr& allowed) {
   const auto* remove = std::get_if<sql::Delete>(&write_.action);
   if (insert) {
     run_insert(*insert, writer);
-  } else if (remove && remove->where.empty() && remove->from.empty() && write_.returning.empty()) {
+  } else if (remove && remove->where.empty() && remove->from.empty() && write_.returning.empty() &&
+             (remove->truncates || protection_.filters.empty())) {
     writer.remove(nullptr);
   } else {
     run_edits(writer);
@@ -287,7 +291,7 @@ void BoundWrite::run_edits(storage::Writer& writer) {
   constexpr int64_t kMostDirectEdits = 2000;
   std::optional<IndexedEdits> indexed;
   if (transaction_.may_work_natively() && has_supported_types(*table_) &&
-      table_->table().virtual_columns.empty())
+      table_->table().virtual_columns.empty() && protection_.is_empty())
     indexed.emplace(transaction_, *table_, write_, environment_, prepared_.query);
   const plan::Relation stored = transaction_.store(indexed ? indexed->query() : prepared_.query);
   if (stored.rows == 0) return;
@@ -343,7 +347,9 @@ void BoundWrite::require_one_outcome_for_each_row(const sql::TablePtr& edits) {
         ErrorKind::Data,
         fmt::format("duplicate row in MERGE: more than one source row matches the same row of {}{}",
                     table_->name,
-                    rows[0][0] ? ", which would become " + rows[0][0].value_or("") : ""),
+                    rows[0][0] && protection_.is_empty()
+                        ? ", which would become " + rows[0][0].value_or("")
+                        : ""),
         "Keep one source row for each key, for example with QUALIFY ROW_NUMBER() OVER (...) = 1.",
         write_.target.table.offset);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "access/protection.h"
 #include "query/prepare.h"
 #include "query/write/constant_rows.h"
 #include "query/write/partitions.h"
@@ -39,6 +40,7 @@ class BoundWrite {
   catalog::ObjectPtr table_;
   const sql::Write& write_;
   Environment environment_;
+  access::Protection protection_;
   Prepared prepared_;
   std::unique_ptr<ConstantRows> constants_;
   std::optional<Partitioning> partitioning_;

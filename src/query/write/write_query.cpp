@@ -22,8 +22,12 @@ using edit::kSource;
 /// Builds the edit query for each kind of write.
 class EditBuilder {
  public:
-  EditBuilder(const catalog::Object& table, const sql::Write& write, sql::Dialect dialect)
-      : table_(table), dialect_(dialect), alias_(alias_of(write.target)) {}
+  EditBuilder(const catalog::Object& table, const sql::Write& write, sql::Dialect dialect,
+              Strings masked)
+      : table_(table),
+        dialect_(dialect),
+        alias_(alias_of(write.target)),
+        masked_(std::move(masked)) {}
 
   QueryPtr operator()(const sql::Insert& /*insert*/) const {
     throw internal_error("an INSERT has no edit query");
@@ -37,7 +41,7 @@ class EditBuilder {
   QueryPtr operator()(const sql::Update& update) const {
     const storage::ColumnValues values = assigned(update.assignments);
     const auto value = [&](const Column& column) {
-      return values.contains(column.id) ? values.at(column.id) : own(column.name);
+      return values.contains(column.id) ? values.at(column.id) : unchanged(column);
     };
     sql::Query query = *sql::select(items(Side::Target, sql::boolean(true), value),
                                     with_others(update.from), condition(update.where));
@@ -81,6 +85,19 @@ class EditBuilder {
   enum class Side { Target, Source };
 
   ExprPtr own(const std::string& column) const { return sql::name(alias_, column); }
+  ExprPtr unchanged(const Column& column) const {
+    if (!find_name(masked_, column.name)) return own(column.name);
+    const auto stored = [](int id) { return sql::name(engine::stored_name(id)); };
+    sql::TableRef rows =
+        *sql::subquery(sql::select({stored(engine::stored::kAddress), stored(column.id)},
+                                   sql::table(engine::live_table(table_.id))),
+                       "_stored", {"_at", "_value"});
+    rows.translated = true;
+    return sql::share(sql::Expr{
+        .kind = sql::ExprKind::Scalar,
+        .query = sql::select({sql::name("_stored", "_value")}, sql::share(rows),
+                             sql::equal(sql::name("_stored", "_at"), own(edit::kAddress)))});
+  }
   ExprPtr condition(const sql::Fragment& text) const {
     return text.empty() ? nullptr : sql::parse_expr(text, dialect_);
   }
@@ -174,7 +191,7 @@ class EditBuilder {
       return by_clause([&](size_t i) {
         return values[i].contains(column.id) ? values[i].at(column.id)
                : inserts                     ? as_value_of(column, default_of(column))
-                                             : own(column.name);
+                                             : unchanged(column);
       });
     };
     const ExprPtr writes = by_clause(
@@ -188,6 +205,7 @@ class EditBuilder {
   const catalog::Object& table_;
   sql::Dialect dialect_;
   std::string alias_;
+  Strings masked_;
   std::string source_alias_;
 };
 
@@ -221,8 +239,9 @@ std::vector<sql::Cte> leading_ctes(const sql::Write& write, sql::Dialect dialect
   return sql::parse_query({write.ctes.text + " SELECT 1", write.ctes.offset}, dialect)->ctes;
 }
 
-QueryPtr edit_query(const catalog::Object& table, const sql::Write& write, sql::Dialect dialect) {
-  sql::Query query = *std::visit(EditBuilder(table, write, dialect), write.action);
+QueryPtr edit_query(const catalog::Object& table, const sql::Write& write, sql::Dialect dialect,
+                    const Strings& masked) {
+  sql::Query query = *std::visit(EditBuilder(table, write, dialect, masked), write.action);
   query.ctes = concatenated(leading_ctes(write, dialect), query.ctes);
   return sql::share(std::move(query));
 }

@@ -18,6 +18,9 @@ constexpr size_t kMostBodyBytes = size_t{1} << 20;
 constexpr size_t kWorkers = 32;
 constexpr const char* kText = "text/plain; charset=utf-8";
 
+// Who has sent the request that this thread is answering. The library has no place for it.
+thread_local std::optional<session::SessionOptions> current_login;
+
 std::unique_ptr<httplib::Server> new_server(const Identity* identity) {
   if (!identity) return std::make_unique<httplib::Server>();
   return std::make_unique<httplib::SSLServer>([identity](SSL_CTX& context) {
@@ -39,10 +42,11 @@ std::string member_of(const Request& request, const char* key) {
 
 }  // namespace
 
-HttpServer::HttpServer(session::Instance& instance, const Settings& settings,
+HttpServer::HttpServer(session::Instance& instance, const Settings& settings, Logins& logins,
                        const Monitor& monitor, const Identity* identity)
     : instance_(instance),
       settings_(settings),
+      logins_(logins),
       monitor_(monitor),
       is_secure_(identity != nullptr),
       is_local_(is_loopback(settings.host)),
@@ -99,20 +103,22 @@ bool HttpServer::is_own_name(const std::string& host) const {
          (is_address && (!is_local_ || is_loopback(name)));
 }
 
-int HttpServer::refusal_of(const Request& request) const {
+int HttpServer::refusal_of(const Request& request,
+                           std::optional<session::SessionOptions>& login) const {
   const std::string host = request.get_header_value("Host");
   const std::string origin = request.get_header_value("Origin");
   if (!is_own_name(host) || (request.has_header("Origin") && origin != "https://" + host &&
                              (is_secure_ || origin != "http://" + host)))
     return 403;
-  const auto is_given = [&](const Login& login) {
-    return (!login.schemas || request.path == "/metrics") &&
-           same_secret(request.get_header_value("Authorization"),
-                       "Basic " + to_base64(login.name + ":" + login.password));
-  };
-  if (request.path != "/healthz" && !settings_.logins[0].password.empty() &&
-      std::ranges::none_of(settings_.logins, is_given))
-    return 401;
+  if (request.path != "/healthz") {
+    login = logins_.admit(request.get_header_value("Authorization"), {request.remote_addr, "HTTP"});
+    if (!login) return 401;
+    const access::Rights rights(instance_.warehouse.catalog(), login->actor);
+    // The metrics name every table.
+    if (request.path == "/metrics" ? !rights.only_queries() && !rights.has_on_account("MONITOR")
+                                   : rights.only_queries())
+      return 401;
+  }
   if (request.method == "GET" || request.method == "HEAD") return 0;
   // The library limits only a body that has a stated length and is not compressed.
   if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
@@ -122,7 +128,7 @@ int HttpServer::refusal_of(const Request& request) const {
 }
 
 void HttpServer::answer(Response& response, const std::function<Json(StudioApi&)>& work) {
-  StudioApi api(instance_, settings_, monitor_);
+  StudioApi api(instance_, std::exchange(current_login, std::nullopt).value(), monitor_);
   const auto set_running = [&](bool is_running) {
     const std::scoped_lock lock(mutex_);
     is_running ? static_cast<void>(running_.insert(&api.activity()))
@@ -134,7 +140,7 @@ void HttpServer::answer(Response& response, const std::function<Json(StudioApi&)
   try {
     body = work(api);
   } catch (const Error& error) {
-    response.status = 400;
+    response.status = error.kind() == ErrorKind::Denied ? 403 : 400;
     body = {{"error", error.message()}, {"hint", error.hint()}};
   }
   response.set_content(body.dump(-1, ' ', false, Json::error_handler_t::replace),
@@ -145,7 +151,7 @@ void HttpServer::add_routes() {
   // A refused request's body is not read, and must not be taken for the next request.
   server_->set_keep_alive_max_count(1);
   server_->set_pre_routing_handler([this](const Request& request, Response& response) {
-    const int refusal = refusal_of(request);
+    const int refusal = refusal_of(request, current_login);
     if (refusal == 0) return httplib::Server::HandlerResponse::Unhandled;
     response.status = refusal;
     if (refusal == 401)

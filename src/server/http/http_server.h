@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "server/http/studio_api.h"
+#include "server/logins.h"
 
 namespace httplib {
 class Server;
@@ -15,8 +16,8 @@ namespace ingot::server {
 /// Serves the Studio, /metrics and /healthz. Uses TLS if `identity` is not null.
 class HttpServer {
  public:
-  HttpServer(session::Instance& instance, const Settings& settings, const Monitor& monitor,
-             const Identity* identity);
+  HttpServer(session::Instance& instance, const Settings& settings, Logins& logins,
+             const Monitor& monitor, const Identity* identity);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
@@ -26,13 +27,15 @@ class HttpServer {
 
  private:
   void add_routes();
-  /// The HTTP status with which to refuse the request; zero if it may go on.
-  int refusal_of(const httplib::Request& request) const;
+  /// The HTTP status with which to refuse the request; zero if it may go on, with `login` set.
+  int refusal_of(const httplib::Request& request,
+                 std::optional<session::SessionOptions>& login) const;
   bool is_own_name(const std::string& host) const;
   void answer(httplib::Response& response, const std::function<Json(StudioApi&)>& work);
 
   session::Instance& instance_;
   const Settings& settings_;
+  Logins& logins_;
   const Monitor& monitor_;
   bool is_secure_;
   bool is_local_;

@@ -1,7 +1,9 @@
 #include "server/http/studio_api.h"
 
+#include "access/visibility.h"
 #include "base/ranges.h"
 #include "checks/checks.h"
+#include "query/access.h"
 #include "query/system_views.h"
 #include "refresh/inspect/explain.h"
 #include "sql/parse.h"
@@ -74,14 +76,17 @@ session::SessionOptions collecting(Strings& diagnostics, session::SessionOptions
 
 }  // namespace
 
-StudioApi::StudioApi(session::Instance& instance, const Settings& settings, const Monitor& monitor)
+StudioApi::StudioApi(session::Instance& instance, const session::SessionOptions& login,
+                     const Monitor& monitor)
     : instance_(instance),
       monitor_(monitor),
-      catalog_(instance.warehouse.catalog()),
-      session_(instance, collecting(diagnostics_, settings.session_for(settings.logins[0]))) {}
+      rights_(instance.warehouse.catalog(), login.actor),
+      catalog_(std::make_shared<const catalog::Catalog>(
+          access::visible_part(rights_, rights_.catalog()))),
+      session_(instance, collecting(diagnostics_, login)) {}
 
 Json StudioApi::graph() const {
-  const auto graph = instance_.refresher.graph(*catalog_);
+  const auto graph = instance_.refresher.graph(rights_.catalog());
   const std::vector<session::Problem> problems = monitor_.problems();
   const Time now = instance_.warehouse.now();
   const auto seconds = [](Duration duration) {
@@ -97,13 +102,16 @@ Json StudioApi::graph() const {
     });
     const bool is_suspended = is_dynamic && !query::suspension_of(*catalog_, table->id).empty();
     const auto quarantined = session::quarantined_beside(*catalog_, *table);
+    const auto count = [](int64_t rows) { return rows < 0 ? Json() : Json(rows); };
+    std::set<ObjectId> sources = is_dynamic ? graph->sources(table->id) : std::set<ObjectId>();
+    std::erase_if(sources, [&](ObjectId id) { return !catalog_->is_live(id); });
     tables.push_back(
         {{"id", table->id},
          {"name", catalog_->display_name(table->id)},
          {"isDynamic", is_dynamic},
          {"isContract", !table->dynamic().contract.empty()},
          {"layer", layer_of(*catalog_, *table)},
-         {"rows", catalog_->state(table->id).rows()},
+         {"rows", count(catalog_->state(table->id).rows())},
          {"revision", revision_of(*catalog_, *table)},
          {"target", query::target_lag_of(*table)},
          {"targetSeconds", seconds(table->dynamic().schedule.period)},
@@ -112,9 +120,11 @@ Json StudioApi::graph() const {
          {"state", is_suspended                ? "suspended"
                    : problem == problems.end() ? "ok"
                                                : problem->kind},
-         {"problem", problem == problems.end() ? "" : problem->message},
-         {"quarantined", quarantined ? Json(*quarantined) : Json()},
-         {"sources", is_dynamic ? Json(graph->sources(table->id)) : Json::array()}});
+         {"problem", problem == problems.end() || !rights_.acts_for(table->definition)
+                         ? ""
+                         : problem->message},
+         {"quarantined", count(quarantined.value_or(-1))},
+         {"sources", sources}});
   }
   return {{"warehouse", split(instance_.warehouse.options().path, '/').back()}, {"tables", tables}};
 }
@@ -123,7 +133,7 @@ Json StudioApi::definitions() const {
   Json found = Json::array();
   for (const auto& [id, object] : catalog_->objects()) {
     if (!catalog_->is_live(id) || object->session != 0 || object->kind == Kind::Schema ||
-        object->kind == Kind::Database)
+        object->parent == 0)
       continue;
     const std::string columns = join(mapped(object->shown_columns(),
                                             [](const catalog::Column& column) {
@@ -168,7 +178,7 @@ Json StudioApi::refreshes_of(storage::Transaction& transaction, ObjectId id) con
   sql::Query query = *recent;
   query.where = sql::equal(name("table_id"), sql::integer(id));
   query.limit = sql::integer(kRefreshesSent);
-  return mapped(transaction.run(sql::share(query)).all_rows(),
+  return mapped(transaction.run(query::with_visible_history(sql::share(query), rights_)).all_rows(),
                 [](const duck::Row& row) { return Json::parse(row[0].value_or("")); });
 }
 
@@ -199,13 +209,13 @@ Json StudioApi::table(ObjectId id) {
                                })},
             {"sample",
              rows_of(first_rows(*sql::select({sql::star()}, sql::table(name_of(*table).parts))))}};
-  if (table->kind == Kind::DynamicTable) add_plan(*table, page);
+  if (table->kind == Kind::DynamicTable && rights_.is_admin()) add_plan(*table, page);
   storage::Transaction transaction(session_.connection());
   page["refreshes"] = refreshes_of(transaction, id);
   // CREATE OR REPLACE makes a new table, so earlier definitions are found by its name.
   for (const auto& [other, object] : catalog_->objects()) {
     if (object->kind != Kind::DynamicTable || object->parent != table->parent ||
-        !same_name(object->name, table->name))
+        !same_name(object->name, table->name) || !rights_.owns(*object))
       continue;
     for (const auto& [time, revision] : transaction.journal().revisions(other)) {
       if (page["versions"].empty() || page["versions"].back()["text"] != text_of(revision))

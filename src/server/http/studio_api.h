@@ -11,7 +11,8 @@ using Json = nlohmann::json;
 /// The Studio's JSON API. There is one instance, with its own session, for each request.
 class StudioApi {
  public:
-  StudioApi(session::Instance& instance, const Settings& settings, const Monitor& monitor);
+  StudioApi(session::Instance& instance, const session::SessionOptions& login,
+            const Monitor& monitor);
 
   /// Every table with its state and its sources.
   Json graph() const;
@@ -36,6 +37,8 @@ class StudioApi {
 
   session::Instance& instance_;
   const Monitor& monitor_;
+  access::Rights rights_;
+  /// What the login may see of the catalog.
   std::shared_ptr<const catalog::Catalog> catalog_;
   Strings diagnostics_;
   session::Session session_;

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "server/clients.h"
+#include "server/logins.h"
 #include "server/postgres/statements.h"
 
 namespace ingot::server::postgres {
 
 /// Serves one client, from the start-up message until it disconnects. `identity` is null if TLS is
 /// not offered.
-void serve(Clients::Client& client, Clients& all, session::Instance& instance,
-           const Settings& settings, const Identity* identity);
+void serve(Clients::Client& client, Clients& all, session::Instance& instance, Logins& logins,
+           const Identity* identity);
 
 /// The simple and extended query protocols, for a client that has logged in.
 class Conversation {

@@ -1,6 +1,7 @@
 #include "server/postgres/copy.h"
 
 #include "base/ranges.h"
+#include "base/restorer.h"
 #include "duck/feed.h"
 #include "files/content.h"
 #include "files/encoding.h"
@@ -171,6 +172,7 @@ int64_t copy_in(Wire& wire, session::Session& session, const Copy& copy, const F
   session::Parsed insert = session::parse(
       "INSERT INTO " + copy.target + " SELECT * FROM _feed(" + std::to_string(feed.id()) + ")",
       sql::Dialect::DuckDB);
+  const Restorer own(session.state().feed, feed.id());
   session.execute(insert);
   for (const auto& warning : warnings) wire.send_report("WARNING", "01000", warning);
   return session.state().rows_affected;

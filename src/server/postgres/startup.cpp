@@ -1,3 +1,4 @@
+#include "access/passwords.h"
 #include "server/postgres/conversation.h"
 
 namespace ingot::server::postgres {
@@ -26,34 +27,39 @@ void negotiate(Wire& wire, int64_t version, const std::map<std::string, std::str
     wire.send('v', encoded(3 << 16, 4) + encoded(std::ssize(extensions), 4) + join(extensions, ""));
 }
 
-// An unknown name goes through the same steps as a wrong password, unless the server has no
-// passwords.
-const Login& authenticate(Wire& wire, const Settings& settings, const std::string& user) {
-  const Login* login = settings.login(user);
-  if (login && login->password.empty()) return *login;
-  if (!login && settings.logins[0].password.empty())
+session::SessionOptions authenticate(Wire& wire, Logins& logins, const std::string& user,
+                                     const Logins::Client& client) {
+  const Logins::Candidate candidate = logins.find(user);
+  const bool is_known_to_fail = !candidate.user && !logins.find(kOwner).needs_password;
+  if (is_known_to_fail || !candidate.needs_password) {
+    if (auto options = logins.admit(candidate, nullptr, client)) return *options;
     wire.hang_up("28000", "there is no login \"" + user + "\"; the owner's is " + kOwner);
+  }
   const auto ask = [&](Authentication step, const std::string& data) {
     wire.send('R', encoded(step, 4) + data);
     wire.flush();
     return wire.receive(limit::kLogin, kStartupBytes).body;
   };
-  Scram scram(login ? login->password : random_bytes(32));
+  Scram scram;
   Reader first = ask(kSasl, terminated("SCRAM-SHA-256") + '\0');
   first.text();
   first.integer(4);
-  const std::string proof =
-      scram.conclude(ask(kSaslContinue, scram.challenge(first.rest())).rest());
-  if (proof.empty() || !login)
-    wire.hang_up("28P01", "password authentication failed for user \"" + user + "\"");
-  wire.send('R', encoded(kSaslFinal, 4) + proof);
-  return *login;
+  const std::string final =
+      ask(kSaslContinue, scram.challenge(first.rest(), candidate.salt)).rest();
+  const auto proven = std::ranges::find_if(
+      candidate.verifiers,
+      [&](const catalog::Verifier& verifier) { return !scram.conclude(final, verifier).empty(); });
+  const auto options =
+      logins.admit(candidate, proven == candidate.verifiers.end() ? nullptr : &*proven, client);
+  if (!options) wire.hang_up("28P01", "password authentication failed for user \"" + user + "\"");
+  wire.send('R', encoded(kSaslFinal, 4) + scram.conclude(final, *proven));
+  return *options;
 }
 
 }  // namespace
 
-void serve(Clients::Client& client, Clients& all, session::Instance& instance,
-           const Settings& settings, const Identity* identity) {
+void serve(Clients::Client& client, Clients& all, session::Instance& instance, Logins& logins,
+           const Identity* identity) {
   Socket& socket = *client.socket;
   Wire wire(socket);
   Reader startup = first_message(socket);
@@ -75,15 +81,16 @@ void serve(Clients::Client& client, Clients& all, session::Instance& instance,
   for (std::string name = startup.text(); !name.empty(); name = startup.text())
     parameters[name] = startup.text();
   negotiate(wire, version, parameters);
-  const Login& login = authenticate(wire, settings, parameters["user"]);
+  const session::SessionOptions options =
+      authenticate(wire, logins, parameters["user"], {socket.peer(), "POSTGRES"});
   wire.send('R', encoded(kDone, 4));
-  Statements statements(instance, settings, login, wire);
+  Statements statements(instance, options, wire);
   try {
     statements.start(parameters);
   } catch (const Error& error) {
     wire.hang_up(sqlstate_of(error), error.message());
   }
-  const std::string key = encoded(statements.session().state().id, 4) + random_bytes(4);
+  const std::string key = encoded(statements.session().state().id, 4) + access::random_bytes(4);
   const auto attachment = client.attach(statements.session().activity(), key);
   wire.send('K', key);
   Conversation(wire, statements).run();

@@ -1,7 +1,8 @@
 #include "server/postgres/statements.h"
 
+#include "access/statement_rules.h"
 #include "base/ranges.h"
-#include "query/access.h"
+#include "base/restorer.h"
 #include "query/postgres/pg_names.h"
 #include "query/postgres/rounding.h"
 #include "server/postgres/parameters.h"
@@ -59,6 +60,7 @@ bool can_join_batch(const sql::Statement& statement) {
 bool sets_session(const sql::Statement& statement) {
   return std::holds_alternative<sql::SetSettings>(statement.action) ||
          std::holds_alternative<sql::SetVariables>(statement.action) ||
+         std::holds_alternative<sql::UseRole>(statement.action) ||
          std::holds_alternative<sql::Use>(statement.action);
 }
 
@@ -81,26 +83,28 @@ std::string without_wrapper(const std::string& text, sql::Dialect dialect) {
 
 }  // namespace
 
-Statements::Statements(session::Instance& instance, const Settings& settings, const Login& login,
+Statements::Statements(session::Instance& instance, const session::SessionOptions& options,
                        Wire& wire)
-    : session_(instance, speaking_to(wire, settings.session_for(login))),
-      wire_(wire),
-      only_reads_(login.schemas.has_value()) {
+    : session_(instance, speaking_to(wire, options)), wire_(wire) {
   session_.connection().track_progress();
-  if (login.schemas) settings_.set("search_path", join(*login.schemas, ", "));
 }
 
 void Statements::start(const std::map<std::string, std::string>& parameters) {
-  if (!only_reads_ && parameters.contains("database")) {
-    const catalog::ObjectPtr schema = session_.instance().warehouse.catalog()->find(
-        {{parameters.at("database"), catalog::kPublic}}, catalog::Kind::Schema,
-        catalog::kDefaultSchema);
-    if (schema) session_.state().schema = schema->id;
+  const storage::CatalogPtr catalog = session_.instance().warehouse.catalog();
+  const access::Rights rights(catalog, session_.state().actor);
+  if (rights.only_queries()) {
+    settings_.set("search_path",
+                  join(catalog->get(rights.actor().user).principal().reader_schemas, ", "));
+  } else if (parameters.contains("database")) {
+    const catalog::ObjectPtr schema =
+        rights.find(*catalog, {{parameters.at("database"), catalog::kPublic}},
+                    catalog::Kind::Schema, catalog::kDefaultSchema);
+    if (schema && schema->id != catalog::kDefaultSchema) session_.state().schema = schema->id;
   }
   settings_.start(parameters);
 }
 
-session::Parsed Statements::parsed(const std::string& written) {
+session::Parsed Statements::parsed(const std::string& written) try {
   const std::string text = with_postgres_bytes(written, dialect());
   const session::State& state = session_.state();
   const auto catalog = session_.transaction() ? session_.transaction()->peek()
@@ -115,6 +119,9 @@ session::Parsed Statements::parsed(const std::string& written) {
   const auto* create = std::get_if<sql::Create>(&statement.statement.action);
   statement.is_postgres = !create || create->kind == sql::ObjectKind::Table;
   return statement;
+} catch (const Error& error) {
+  session_.log_failure(written, error);
+  throw;
 }
 
 void Statements::free_session() {
@@ -127,6 +134,7 @@ std::optional<Answer> Statements::discard(sql::Cursor in) {
     if (is_all) {
       cursors_.close_all();
       settings_.reset_all();
+      session_.state().actor = session_.options().actor;
     }
     // The next purge takes the temporary objects.
     session_.state().key.reset();
@@ -152,11 +160,25 @@ Answer Statements::declare(const Declaration& declaration) {
   return {"DECLARE CURSOR"};
 }
 
+// A login may have INSERT without SELECT, so the columns are looked up with the owner's rights.
+Fields Statements::columns_to_fill(const Copy& copy) {
+  session::State& state = session_.state();
+  const session::Parsed insert =
+      session::parse("INSERT INTO " + copy.target + " SELECT 1", sql::Dialect::DuckDB);
+  const storage::CatalogPtr names = session_.transaction()
+                                        ? session_.transaction()->peek()
+                                        : session_.instance().warehouse.catalog();
+  state.follow_search_path(*names);
+  access::authorize(session_.transaction() ? access::Rights(*session_.transaction(), state.actor)
+                                           : access::Rights(names, state.actor),
+                    *names, state.path(), insert.statement, insert.dialect);
+  const Restorer owner(state.actor, {});
+  return describe(copy.query).value_or(Fields());
+}
+
 Answer Statements::copy(const Copy& copy) {
-  if (copy.is_inward && only_reads_) throw query::denied("do anything but read");
-  const int64_t rows = copy.is_inward
-                           ? copy_in(wire_, session_, copy, describe(copy.query).value_or(Fields()))
-                           : copy_out(wire_, copy, execute(parsed(copy.query)));
+  const int64_t rows = copy.is_inward ? copy_in(wire_, session_, copy, columns_to_fill(copy))
+                                      : copy_out(wire_, copy, execute(parsed(copy.query)));
   return {"COPY " + std::to_string(rows)};
 }
 
@@ -174,7 +196,8 @@ Answer Statements::run(const std::string& text) {
   if (auto answer = settings_.show(in)) return std::move(*answer);
   free_session();
   if (auto answer = set_transaction(in)) return std::move(*answer);
-  if (auto answer = settings_.change(in)) return std::move(*answer);
+  if (auto answer = in.sees("RESET ROLE") ? std::nullopt : settings_.change(in))
+    return std::move(*answer);
   const std::optional<Copy> copying = Copy::parse(text, dialect());
   const session::Parsed statement = copying ? session::Parsed() : parsed(text);
   const auto& action = statement.statement.action;
@@ -206,7 +229,14 @@ Answer Statements::execute(const session::Parsed& statement) {
   if (!rows) return answer;
   answer.fields = rows->fields;
   const auto stream = std::make_shared<RowStream>(std::move(*rows));
-  answer.next_row = [stream] { return stream->next(); };
+  answer.next_row = [this, stream] {
+    try {
+      return stream->next();
+    } catch (const Error& error) {
+      if (streaming_.lock() == stream) session_.log_late_failure(error);
+      throw;
+    }
+  };
   streaming_ = stream;
   if (!assignments.empty()) stream->detach();
   for (const Assignment& assignment : assignments) apply(assignment);

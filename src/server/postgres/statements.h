@@ -11,7 +11,7 @@ namespace ingot::server::postgres {
 /// Runs one client's statements: Ingot's, and those that only Postgres has.
 class Statements {
  public:
-  Statements(session::Instance& instance, const Settings& settings, const Login& login, Wire& wire);
+  Statements(session::Instance& instance, const session::SessionOptions& options, Wire& wire);
 
   /// Applies the parameters of the start-up message.
   void start(const std::map<std::string, std::string>& parameters);
@@ -58,6 +58,7 @@ class Statements {
   void free_session();
   std::optional<Answer> discard(sql::Cursor in);
   Answer declare(const Declaration& declaration);
+  Fields columns_to_fill(const Copy& copy);
   Answer copy(const Copy& copy);
   Answer execute(const session::Parsed& statement);
   void apply(const Assignment& assignment);
@@ -68,7 +69,6 @@ class Statements {
   Cursors cursors_;
   /// The rows that the session is still computing.
   std::weak_ptr<RowStream> streaming_;
-  bool only_reads_;
   /// A BEGIN is pending: the transaction starts only with the first statement that needs one. So
   /// REFRESH, which cannot run in a transaction, works for clients that always send BEGIN.
   bool was_begun_ = false;

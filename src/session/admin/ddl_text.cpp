@@ -88,6 +88,12 @@ class DdlWriter {
       case Kind::Pipe: return comment + " as\n" + object.definition.text;
       case Kind::Function:
       case Kind::Procedure: return routine(object);
+      case Kind::MaskingPolicy:
+      case Kind::RowAccessPolicy:
+        return fmt::format(
+            " as {} returns {} ->\n{}{}", parameters_as_written(object),
+            object.kind == Kind::MaskingPolicy ? object.columns.at(0).type.name() : "BOOLEAN",
+            object.definition.text, comment);
       case Kind::Volume:
       case Kind::FileFormat: return file_options(object) + comment;
       case Kind::Sequence:

@@ -24,6 +24,10 @@ sql::QueryPtr properties_of(const Object& object) {
     rows.add({string("language"), string(object.routine().handler.empty() ? "SQL" : "PYTHON")});
     rows.add({string("body"), string(object.definition.text)});
   }
+  if (sql::is_policy(object.kind)) {
+    rows.add({string("signature"), string(parameters_as_written(object))});
+    rows.add({string("body"), string(object.definition.text)});
+  }
   if (object.kind != Kind::Pipe) return rows.query();
   rows.add({string("definition"), string(object.definition.text)});
   rows.add({string("state"), string(object.pipe().is_paused ? "PAUSED" : "RUNNING")});
@@ -91,6 +95,8 @@ sql::QueryPtr contents_of(const catalog::Catalog& catalog, const Object& contain
 
 // DESC of anything but a table or a view.
 Rows describe_object(Context& context, const Object& object) {
+  if (sql::is_principal(object.kind))
+    return run(context, sql::ShowAccess{.kind = object.kind, .like = object.name});
   if (object.kind == Kind::Task) return own_row(context, "tasks", object);
   if (object.kind == Kind::Stream)
     return object.stream().is_table_stream
@@ -104,6 +110,7 @@ Rows describe_object(Context& context, const Object& object) {
 }  // namespace
 
 Rows run(Context& context, const sql::Describe& describe) {
+  context.hide_unseen_objects();
   if (describe.kind != Kind::Table && describe.kind != Kind::DynamicTable &&
       describe.kind != Kind::View)
     return describe_object(

@@ -100,6 +100,7 @@ sql::Exprs within_container(Context& context, const sql::Show& show, Kind kind) 
 }  // namespace
 
 Rows run(Context& context, const sql::Show& show) {
+  context.hide_unseen_objects();
   const bool is_in_container = show.what != "create" && (show.container_kind == Kind::Schema ||
                                                          show.container_kind == Kind::Database);
   sql::Exprs conditions =

@@ -1,6 +1,7 @@
 #include "base/ranges.h"
 #include "catalog/routines.h"
 #include "checks/checks.h"
+#include "session/access/access.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/options.h"
 #include "session/tasks/task_statements.h"
@@ -28,6 +29,11 @@ struct Alterer {
                   offset);
   }
 
+  // SQL that a login adds to a definition must not run with more rights than that login has.
+  void take_responsibility() const {
+    if (!context.rights().acts_for(object.definition)) object.definition.role = object.access.owner;
+  }
+
   int64_t count_rows(const sql::ExprPtr& where) const {
     return context.transaction
         .run(sql::select({sql::call("count_star")}, sql::table(engine::live_table(object.id)),
@@ -36,6 +42,11 @@ struct Alterer {
   }
 
   void operator()(const alter::SetOptions& set) const {
+    if (object.kind == Kind::Tag) return apply_tag_options(context, object, set.options);
+    if (object.parent == 0 && object.kind != Kind::Database)
+      return apply_principal_options(context, object, set.options);
+    if (find_option(set.options, "FROZEN_WHERE") || find_option(set.options, "CONFIG"))
+      take_responsibility();
     apply_options(context, object, set.options, Occasion::Alter);
     apply_partitioning(context, object, set.options);
     // Makes the project's next run put its own options back.
@@ -52,7 +63,7 @@ struct Alterer {
   }
 
   void operator()(const alter::Rename& rename) const {
-    if (object.id == catalog::kDefaultDatabase || object.id == catalog::kDefaultSchema)
+    if (object.id <= catalog::kDefaultSchema)
       throw invalid(object.name + " cannot be renamed", {}, offset);
     if (rename.to.parts.size() > 1)
       object.parent = context.catalog().parent_for(rename.to, object.kind, context.state.schema);
@@ -67,6 +78,7 @@ struct Alterer {
           .with(Condition::DuplicateObject);
     }
     object.name = rename.to.parts.back();
+    require_own_name(context, object);
   }
 
   void operator()(const alter::Swap& swap) const {
@@ -103,8 +115,12 @@ struct Alterer {
   void operator()(const alter::ChangePredecessors& change) const {
     change_predecessors(context, object, change);
   }
-  void operator()(const alter::SetBody& set) const { set_task_body(context, object, set.body); }
+  void operator()(const alter::SetBody& set) const {
+    take_responsibility();
+    (sql::is_policy(object.kind) ? set_policy_body : set_task_body)(context, object, set.body);
+  }
   void operator()(const alter::SetCondition& set) const {
+    take_responsibility();
     set_task_condition(context, object, set.condition);
   }
 
@@ -143,6 +159,7 @@ struct Alterer {
     if (std::erase_if(virtual_columns(), is_named) > 0) return;
     if (drop.if_exists && !object.find_column(drop.column.parts.back())) return;
     const int id = object.column(drop.column).id;
+    detach_column(context, object, drop.column.parts.back());
     if (object.visible_columns().size() == 1)
       throw invalid("a table needs at least one column", "Drop the table.", drop.column.offset);
     const std::vector<int> ids = concatenated({0}, storage::ids_of(object.visible_columns()));
@@ -183,6 +200,7 @@ struct Alterer {
     if (!object.has_rows()) require_kind(Kind::Table, "rename a column");
     if (const Column* taken = object.find_column(name); taken && taken != &column)
       throw invalid(fmt::format("{} already has a column {}", object.name, name), {}, offset);
+    rename_attached_column(object, column.name, name);
     column.name = name;
     if (object.kind != Kind::DynamicTable) return;
     Fields& declared = object.edit_dynamic().declared_columns;
@@ -194,7 +212,10 @@ struct Alterer {
 
 }  // namespace
 
-void run(Context& context, const sql::Alter& alter) {
+void run(Context& context, const sql::Alter& written) {
+  sql::Alter alter = written;
+  if (alter.name.parts.empty()) alter.name.parts = {context.rights().user_name()};
+  alter.kind = kind_meant(context, alter.name, alter.kind);
   const auto is_suspend = [](const alter::Action& action) {
     return std::holds_alternative<alter::Suspend>(action);
   };
@@ -205,7 +226,9 @@ void run(Context& context, const sql::Alter& alter) {
   const std::string preempting = std::ranges::any_of(alter.actions, is_suspend) ? "SUSPEND" : "";
   only_schedules ? context.lock_object(alter.name, alter.kind, preempting)
                  : context.lock_for_ddl(alter.name, alter.kind, preempting);
-  if (alter.if_exists && !context.lock_if_exists(alter.name, alter.kind)) return;
+  if (!context.lock_if_exists(alter.name, alter.kind) &&
+      (alter.if_exists || is_excused(context, alter.kind, alter.name, "does not exist")))
+    return;
   Object object = *context.lock(alter.name, alter.kind);
   for (const auto& action : alter.actions)
     std::visit(Alterer{context, object, alter.name.offset}, action);
@@ -213,6 +236,10 @@ void run(Context& context, const sql::Alter& alter) {
   if (only_schedules && object.kind != Kind::Task) return;
   require_virtual_columns(context, object, alter.name.offset);
   context.transaction.edit({object.id, object});
+  for (const auto& action : alter.actions) {
+    if (const auto* added = std::get_if<alter::AddColumn>(&action))
+      attach(context, object.id, added->column.attachments);
+  }
   require_no_cycle(context, alter.name.offset);
 }
 

@@ -2,7 +2,9 @@
 
 #include "base/ranges.h"
 #include "query/history/history.h"
+#include "session/access/access.h"
 #include "session/ddl/creation.h"
+#include "session/ddl/findings.h"
 #include "session/ddl/options.h"
 #include "session/ddl/temporary.h"
 #include "session/tasks/task_statements.h"
@@ -40,7 +42,8 @@ void create_container(Context& context, Creation& creation) {
                                          .name = catalog::kPublic,
                                          .created = container.created,
                                          .retention = container.retention,
-                                         .extension = container.extension}});
+                                         .extension = container.extension,
+                                         .access = {container.access.owner}}});
   }
   enter(context, container);
 }
@@ -67,9 +70,12 @@ void create_view(Context& context, Creation& creation) {
   creation.commit_name(context);
   // Reading the view by its name detects a replacement that reads itself.
   if (creation.existing)
-    query::prepare(
-        context.transaction, sql::select({sql::star()}, sql::table(statement.name.parts)),
-        {.dialect = context.dialect, .schema = context.state.schema, .session_key = view.session});
+    query::prepare(context.transaction,
+                   sql::select({sql::star()}, sql::table(statement.name.parts)),
+                   {.dialect = context.dialect,
+                    .schema = context.state.schema,
+                    .actor = context.state.actor,
+                    .session_key = view.session});
 }
 
 // A temporary object and a lasting one may have the same name.
@@ -83,6 +89,8 @@ ObjectPtr holder_of_name(Context& context, const catalog::Catalog& catalog,
 ObjectPtr replaceable(Context& context, const sql::Create& create) {
   ObjectPtr existing = holder_of_name(context, context.catalog(), create);
   if (!existing) return nullptr;
+  if (existing->id < 0 && create.if_exists != IfExists::Skip && create.if_exists != IfExists::Fail)
+    prepare_drop(context, *existing);
   if (existing->kind != create.kind || create.if_exists == IfExists::Fail) {
     throw invalid(
         fmt::format("{} {} already exists", to_string(existing->kind), create.name.text()),
@@ -98,7 +106,7 @@ ObjectPtr replaceable(Context& context, const sql::Create& create) {
 
 void require_schema(Context& context, const sql::Create& create) {
   const bool needs_one = create.name.parts.size() == 1 && create.kind != Kind::Schema &&
-                         create.kind != Kind::Database &&
+                         !sql::is_top_level(create.kind) &&
                          create.lifetime == sql::Lifetime::Permanent;
   if (needs_one && !context.state.follow_search_path(*context.transaction.peek()))
     throw invalid("no schema of the search_path exists",
@@ -177,6 +185,9 @@ void run(Context& context, const sql::Create& create) {
   }
   if (create.kind == Kind::DynamicTable) refresh_sources_of(context, create);
   lock_for(context, create);
+  if (create.if_exists == IfExists::Fail && holder_of_name(context, context.catalog(), create) &&
+      is_excused(context, create.kind, create.name, "already exists"))
+    return;
   const ObjectPtr existing = replaceable(context, create);
   if (existing && create.if_exists == IfExists::Skip) {
     if (create.kind == Kind::Database || create.kind == Kind::Schema) enter(context, *existing);
@@ -198,7 +209,16 @@ void run(Context& context, const sql::Create& create) {
     creation.object.is_in_pg_temp =
         context.dialect == sql::Dialect::Postgres && create.name.parts.size() == 1;
   }
+  prepare_access(context, creation);
+  require_own_name(context, creation.object);
+  const Creation planned = creation;
   switch (create.kind) {
+    case Kind::Role:
+    case Kind::User: create_principal(context, creation); break;
+    case Kind::MaskingPolicy:
+    case Kind::RowAccessPolicy: create_policy(context, creation); break;
+    case Kind::Tag: create_tag(context, creation); break;
+    case Kind::Account:
     case Kind::Database:
     case Kind::Schema: create_container(context, creation); break;
     case Kind::Table: create_table(context, creation); break;
@@ -213,6 +233,11 @@ void run(Context& context, const sql::Create& create) {
     case Kind::Task: create_task(context, creation); break;
     case Kind::Sequence: create_sequence(context, creation); break;
   }
+  const ObjectId id =
+      context.catalog().is_live(planned.object.id) || !existing ? planned.object.id : existing->id;
+  complete_access(context, planned, id);
+  if (catalog::TableDetails::belongs_to(create.kind) && !create.body.empty() && !create.body_is_dml)
+    report_exposures(context, context.catalog().get(id), create.body);
   if (create.lifetime == sql::Lifetime::Transaction) {
     Object dropped = context.catalog().get(creation.object.id);
     dropped.dropped = context.transaction.time();

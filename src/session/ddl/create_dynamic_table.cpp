@@ -1,10 +1,10 @@
 #include "base/ranges.h"
-#include "query/access.h"
 #include "query/dependencies.h"
 #include "query/write/write.h"
 #include "query/write/write_query.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/nodes/results.h"
+#include "session/access/access.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/findings.h"
 #include "session/ddl/incompatible_change.h"
@@ -103,7 +103,7 @@ class DynamicTableCreator {
 
   void take_contract_parts() {
     const auto& [name, gate, task] = statement_.contract;
-    if (!task.empty() && context_.options.is_confined) throw query::denied("start hooks");
+    if (!task.empty() && context_.options.is_confined) throw access::denied("start hooks");
     catalog::DynamicOptions& options = table_.edit_dynamic();
     std::tie(options.contract, options.gate, options.task) = std::tie(name, gate, task);
   }
@@ -404,8 +404,8 @@ void refresh_sources_of(Context& context, const sql::Create& create) {
                         return tables;
                       });
   context.lease = sources.lease;
-  refresh::require_success(sources.catalog(), refresher.refresh(context.connection, sources,
-                                                                refresh::Trigger::Creation));
+  successes_seen(context,
+                 refresher.refresh(context.connection, sources, refresh::Trigger::Creation));
   sources.lease->await_all(context.connection.activity());
   context.connection.use_time_zone(context.state.time_zone);
 }

@@ -1,5 +1,5 @@
+#include "access/protection.h"
 #include "base/ranges.h"
-#include "query/access.h"
 #include "query/history/history.h"
 #include "query/write/partitions.h"
 #include "query/write/write.h"
@@ -170,12 +170,25 @@ query::TablePoint copy_table(Context& context, Creation& creation) {
   copy.edit<catalog::TableDetails>().is_clone = statement.copy == sql::Create::Copy::Rows;
   copy.edit<catalog::TableDetails>().cloned_from = copy.table().is_clone ? source.table->id : 0;
   copy.deployed = {};
+  // A copy is protected as its source is, also by the tags that the source inherits.
+  const access::Rights rights = context.rights();
+  copy.access = table.access;
+  copy.access.contract_masks = rights.current(*source.table).access.contract_masks;
+  copy.access.attachments = rights.current(*source.table).access.attachments;
+  for (const auto& tag : access::tags_of(rights.catalog(), *source.table, "")) {
+    if (!contains(copy.access.attachments, tag)) copy.access.attachments.push_back(tag);
+  }
+  for (auto& attachment : copy.access.attachments) attachment.project.clear();
+  if (table.kind == Kind::DynamicTable && !rights.acts_for(copy.definition))
+    rights.require_admin(
+        "clone a dynamic table that runs with other rights; CREATE TABLE ... CLONE copies its "
+        "rows");
   copy.is_in_pg_temp = table.is_in_pg_temp;
   if (copy.session != table.session)
     std::tie(copy.session, copy.retention) = std::tie(table.session, table.retention);
   copy.edit<catalog::TableDetails>().publication.path.clear();
   if (!copy.dynamic().task.empty() && context.options.is_confined)
-    throw query::denied("start hooks");
+    throw access::denied("start hooks");
   table = std::move(copy);
   apply_options(context, table, statement.options, Occasion::Create);
   make_storage(context, creation);

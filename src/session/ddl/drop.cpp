@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "base/ranges.h"
+#include "session/access/access.h"
 #include "session/ddl/creation.h"
 
 namespace ingot::session {
@@ -23,7 +24,7 @@ void warn_about_consumers(Context& context, const Object& object, Offset offset)
   const auto graph = context.instance.refresher.graph(context.catalog());
   const auto consumers = filtered(
       graph->order(), [&](ObjectId table) { return graph->sources(table).contains(object.id); });
-  if (consumers.empty()) return;
+  if (consumers.empty() || !context.rights().is_admin()) return;
   const Strings names =
       mapped(consumers, [&](ObjectId id) { return context.catalog().display_name(id); });
   context.say({sql::Diagnostic::Level::Warning,
@@ -32,8 +33,11 @@ void warn_about_consumers(Context& context, const Object& object, Offset offset)
 }
 
 void drop_one(Context& context, const sql::Drop& drop, const sql::Name& name) {
-  if (drop.if_exists && !context.lock_if_exists(name, drop.kind)) return;
-  const ObjectPtr object = context.lock(name, drop.kind);
+  const Kind kind = kind_meant(context, name, drop.kind);
+  if (!context.lock_if_exists(name, kind) &&
+      (drop.if_exists || is_excused(context, kind, name, "does not exist")))
+    return;
+  const ObjectPtr object = context.lock(name, kind);
   if (drop.kind == Kind::Table && !object->has_rows()) {
     throw invalid(fmt::format("{} is a {}", name.text(), to_string(object->kind)),
                   fmt::format("Use DROP {}.", upper(to_string(object->kind))), name.offset);
@@ -56,6 +60,7 @@ void mark_dropped(Context& context, const Object& object) {
                               to_string(object.kind), object.name),
                   "Drop the objects in it.");
   }
+  prepare_drop(context, object);
   const catalog::Catalog& catalog = context.catalog();
   const auto is_inside = [&](ObjectId table) {
     return catalog.find(table) &&

@@ -6,8 +6,8 @@
 
 #include "base/ranges.h"
 #include "exchange/task.h"
-#include "query/access.h"
 #include "query/write/partitions.h"
+#include "session/tasks/task_statements.h"
 #include "sql/parse.h"
 
 namespace ingot::session {
@@ -104,7 +104,7 @@ void set_publish_to(Context& context, Object& table, const Option& option) {
   catalog::Publication& publication = table.edit<catalog::TableDetails>().publication;
   publication.path.clear();
   if (!option.value) return;
-  if (context.options.is_confined) throw query::denied("write the server's files", option.offset);
+  if (context.options.is_confined) throw access::denied("write the server's files", option.offset);
   if (text_of(option).empty() || text_of(option).find("://") != std::string::npos)
     throw bad_value(option, "a local path");
   std::filesystem::path path =
@@ -153,7 +153,7 @@ void set_finalized_root(Context& context, Object& task, const Option& option) {
   if (!option.value) return;
   const sql::Name root{sql::Cursor(*option.value, sql::Dialect::Snowflake).name().parts,
                        option.offset};
-  details_of(task).finalizes = context.catalog().get(root, Kind::Task, task.definition.path())->id;
+  details_of(task).finalizes = owned_task(context, root, task.definition.path());
 }
 
 void set_task_config(Context& /*context*/, Object& task, const Option& option) {

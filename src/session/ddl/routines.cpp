@@ -2,7 +2,6 @@
 
 #include "base/ranges.h"
 #include "duck/functions/python.h"
-#include "query/access.h"
 #include "scripting/syntax.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/options.h"
@@ -46,7 +45,7 @@ catalog::RoutineDetails details_of(Context& context, const sql::Create& statemen
 
 void check_python(Context& context, const sql::Create& statement) {
   if (context.options.is_confined)
-    throw query::denied("create Python functions", statement.name.offset);
+    throw access::denied("create Python functions", statement.name.offset);
   if (statement.routine.returns_table)
     throw unsupported("PYTHON table functions are not supported",
                       "Return an ARRAY, and FLATTEN it.", statement.name.offset);

@@ -10,7 +10,7 @@ void create_stream(Context& context, Creation& creation) {
   Object& stream = creation.object;
   apply_options(context, stream, statement.options, Occasion::Create);
   const auto [source, point] =
-      query::relation_point(context.catalog(), statement.source, context.environment());
+      query::relation_point(context.transaction, statement.source, context.environment());
   if (source->session != 0) throw reads_temporary(statement, *source);
   if (source->kind == Kind::Stream)
     throw invalid(source->name + " is a stream itself", "Name its table.", statement.source.offset);
@@ -20,10 +20,10 @@ void create_stream(Context& context, Creation& creation) {
   const bool starts_empty = flag_option(statement.options, "SHOW_INITIAL_ROWS") == true;
   catalog::Progress progress{.last_attempt =
                                  starts_empty ? std::nullopt : std::optional(stream.created)};
-  for (const ObjectId table :
-       source->has_rows()
-           ? std::set{source->id}
-           : query::ViewChanges(context.transaction, *source, statement.source.offset).tables()) {
+  for (const ObjectId table : source->has_rows() ? std::set{source->id}
+                                                 : query::ViewChanges(context.transaction, *source,
+                                                                      {}, statement.source.offset)
+                                                       .tables()) {
     const catalog::TableState start =
         point ? query::state_at(context.transaction, context.catalog().get(table), *point,
                                 context.environment())

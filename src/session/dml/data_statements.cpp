@@ -100,8 +100,17 @@ void require_writable(const Object& table, const sql::Name& name) {
 }
 
 Rows run(Context& context, const sql::Explain& explain) {
-  const sql::QueryPtr query =
-      context.prepare(sql::parse_query(explain.query, context.dialect)).query;
+  const query::Prepared prepared =
+      context.prepare(sql::parse_query(explain.query, context.dialect));
+  const sql::QueryPtr query = prepared.query;
+  // A plan has counts of rows, and conditions that were decided by the stored values.
+  if (prepared.hides_data && !context.rights().is_admin()) {
+    context.connection.describe(query);
+    return context.rows_of(sql::constant_rows(
+        {{"plan", Type("VARCHAR")}},
+        {{sql::string(
+            "The plan is not shown, as the query reads data that is hidden from this login.")}}));
+  }
   std::vector<sql::Exprs> lines;
   for (const auto& row :
        context.transaction.run(sql::command::Explain{query, explain.analyze}).all_rows()) {
@@ -122,7 +131,7 @@ std::optional<Rows> run(Context& context, const sql::Write& write) {
   if (const auto* remove = std::get_if<sql::Delete>(&write.action))
     query::require_partition_columns(*table, remove->partition_columns);
   if (const auto counts =
-          write.returning.empty()
+          write.returning.empty() && !access::is_protected(context.rights(), *table)
               ? query::write_directly(context.transaction, *table, write, context.environment())
               : std::nullopt) {
     note_counts(context.state, write, *counts, std::min(counts->inserted, counts->deleted));
@@ -148,6 +157,11 @@ std::optional<Rows> run(Context& context, const sql::Write& write) {
 
 void run(Context& context, const sql::Restore& restore) {
   const ObjectPtr table = context.lock(restore.table, Kind::Table);
+  if (access::is_protected(context.rights(), *table))
+    throw invalid(
+        table->name +
+            " has policies that hold for this role, and RESTORE would store what they show",
+        "USE ROLE ACCOUNTADMIN first.", restore.table.offset);
   if (table->find_column(catalog::kFileName))
     context.say({sql::Diagnostic::Level::Warning,
                  "files that were loaded since then still count as loaded; ALTER PIPE ... RELOAD "

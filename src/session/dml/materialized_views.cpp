@@ -1,6 +1,7 @@
 #include "query/materialized_views.h"
 
 #include "base/ranges.h"
+#include "session/access/access.h"
 #include "session/statements.h"
 
 namespace ingot::session {
@@ -56,7 +57,7 @@ void run(Context& context, const sql::RefreshView& refresh) {
   // A transaction that has begun to read sees the view current without a refresh.
   if (context.transaction.has_snapshot()) return;
   const refresh::LeasedTables leased = lease_views(context, {view->id});
-  refresh::require_success(leased.catalog(), refresh_leased(context, leased));
+  successes_seen(context, refresh_leased(context, leased));
 }
 
 void refresh_views_in(Context& context, const sql::Fragment& query) {

@@ -37,8 +37,12 @@ std::map<int, std::string> partition_for(Context& context, storage::Transaction&
       throw invalid(fmt::format("{} is not the next partition key of {}, with a value",
                                 column.text(), table.name),
                     remedy, column.offset);
-    const duck::Cell text = query::evaluate(transaction, sql::parse_expr(value, context.dialect),
-                                            keys[level].type, {.dialect = context.dialect});
+    const duck::Cell text =
+        query::evaluate(transaction, sql::parse_expr(value, context.dialect), keys[level].type,
+                        {.dialect = context.dialect,
+                         .is_confined = context.options.is_confined,
+                         .actor = context.state.actor,
+                         .reader = context.state.actor});
     if (!text) throw invalid("a partition's value cannot be NULL", {}, value.offset);
     partition[keys[level].id] = *text;
   }

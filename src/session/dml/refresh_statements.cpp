@@ -2,6 +2,7 @@
 #include "query/system_views.h"
 #include "refresh/inspect/explain.h"
 #include "refresh/inspect/verify.h"
+#include "session/access/access.h"
 #include "session/ddl/findings.h"
 #include "session/dml/parameterized_refresh.h"
 #include "session/dml/pipes.h"
@@ -90,11 +91,15 @@ Rows run(Context& context, const sql::Refresh& refresh) {
     run_due_tasks(context);
   }
   const auto before = context.transaction.peek();
-  const std::vector<refresh::Refreshed> results = gives_parameters(context, refresh)
-                                                      ? refresh_with_parameters(context, refresh)
-                                                      : refresh_tables(context, refresh);
+  // The parameters become part of the definition, which runs with its own rights.
+  if (gives_parameters(context, refresh) &&
+      !context.rights().acts_for(
+          before->get(refresh.tables.at(0), Kind::DynamicTable, context.state.path())->definition))
+    context.rights().require_admin("give parameters to a table that runs with other rights");
+  const std::vector<refresh::Refreshed> results = successes_seen(
+      context, gives_parameters(context, refresh) ? refresh_with_parameters(context, refresh)
+                                                  : refresh_tables(context, refresh));
   context.connection.use_time_zone(context.state.time_zone);
-  refresh::require_success(context.catalog(), results);
   for (const auto& [record, error] : results) {
     if (!before->progress(record.table).data_timestamp && context.catalog().is_live(record.table) &&
         !context.options.is_rehearsal)

@@ -1,7 +1,6 @@
 #include <mutex>
 
 #include "base/ranges.h"
-#include "query/access.h"
 #include "session/statements.h"
 #include "sql/build.h"
 #include "sql/dialects/postgres.h"
@@ -42,15 +41,14 @@ class BoundQueries {
 // No two catalogs in a process share an epoch.
 std::string key_of(Context& context, const sql::Select& select) {
   const auto numbers = mapped(
-      std::vector<int64_t>{context.catalog().epoch(), select.query.offset, context.is_postgres,
-                           context.options.is_confined, context.parameter_types != nullptr,
-                           context.state.week.start, context.state.week.policy},
+      std::vector<int64_t>{context.catalog().epoch(), context.instance.warehouse.catalog()->epoch(),
+                           select.query.offset, context.is_postgres, context.options.is_confined,
+                           context.parameter_types != nullptr, context.state.week.start,
+                           context.state.week.policy},
       [](int64_t number) { return std::to_string(number); });
-  return join(concatenated(
-                  numbers,
-                  {context.state.path().text(), to_string(context.dialect), context.state.time_zone,
-                   join(context.options.visible_schemas.value_or(Strings{"*", "*"}), "\n"),
-                   select.query.text}),
+  return join(concatenated(numbers, {context.state.path().text(), to_string(context.dialect),
+                                     context.state.time_zone, context.state.actor.text(),
+                                     select.query.text}),
               std::string(1, '\0'));
 }
 
@@ -85,10 +83,14 @@ std::optional<sql::Fragment> before_locking_clause(const sql::Fragment& query,
 }
 
 void lock_tables_of(Context& context, const sql::Fragment& query) {
-  if (context.options.visible_schemas) throw query::denied("lock tables");
   const storage::CatalogPtr latest = context.transaction.peek();
+  if (context.rights().only_queries()) throw access::denied("lock tables");
   for (const ObjectId id : context.tables_in(*latest, query)) {
-    if (latest->get(id).kind == Kind::Table) context.transaction.lock(id);
+    if (latest->get(id).kind != Kind::Table) continue;
+    if (!context.rights().has(latest->get(id), "UPDATE DELETE"))
+      throw Error(ErrorKind::Denied,
+                  "permission denied: FOR UPDATE needs UPDATE or DELETE on each table");
+    context.transaction.lock(id);
   }
 }
 

@@ -4,8 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "access/confinement.h"
+#include "access/statement_rules.h"
 #include "base/ranges.h"
+#include "base/restorer.h"
 #include "ingest/runs.h"
+#include "query/access.h"
 #include "query/history/history.h"
 #include "query/named_arguments.h"
 #include "session/admin/ddl_text.h"
@@ -63,6 +67,13 @@ class Functions final : public query::SessionFunctions {
     return {context_.transaction, call, context_.environment(), names};
   }
 
+  void authorize(const sql::Statement& equivalent) const {
+    if (context_.options.is_confined) access::require_inside(equivalent, context_.dialect);
+    const catalog::Catalog& names = context_.catalog();
+    access::authorize(context_.rights(), names, context_.state.path(), equivalent,
+                      context_.dialect);
+  }
+
   sql::ExprPtr variable(const NamedArguments& given) const {
     const auto found = context_.state.variables.find(lower(given.required_text("NAME")));
     if (found == context_.state.variables.end()) return as_value({});
@@ -77,14 +88,19 @@ class Functions final : public query::SessionFunctions {
         fmt::format("SHOW CREATE {} {}", replace_all(given.required_text("KIND"), "_", " "),
                     given.required_text("NAME"));
     const auto show = std::get<sql::Show>(sql::parse_statement({text}, context_.dialect).action);
+    authorize({show});
+    const Restorer whole(context_.visible, std::nullopt);
+    context_.hide_unseen_objects();
     return string(
         ddl_of(context_, show,
                given.text("QUALIFIED", "BOOLEAN") == "true" ? Names::Qualified : Names::Bare));
   }
 
   sql::ExprPtr pipe_status(const NamedArguments& given) const {
-    const ObjectPtr pipe = context_.catalog().get(name_in(given.required_text("PIPE")), Kind::Pipe,
-                                                  context_.state.path());
+    const ObjectPtr pipe =
+        context_.rights().get(context_.catalog(), name_in(given.required_text("PIPE")), Kind::Pipe,
+                              context_.state.path());
+    context_.rights().require(*pipe, "MONITOR OPERATE");
     nlohmann::ordered_json status{
         {"executionState", pipe->pipe().is_paused ? "PAUSED" : "RUNNING"}};
     try {
@@ -177,8 +193,9 @@ class Functions final : public query::SessionFunctions {
   }
 
   sql::QueryPtr directory(const NamedArguments& given) const {
-    const ingest::Location location(context_.connection, context_.catalog(),
-                                    files_at(given.required_text("STAGE"), context_.dialect),
+    const sql::FileQuery files = files_at(given.required_text("STAGE"), context_.dialect);
+    authorize({files});
+    const ingest::Location location(context_.connection, context_.catalog(), files,
                                     context_.environment());
     query::RowsBuilder rows(
         "relative_path url size:BIGINT last_modified_time:TIMESTAMP last_modified:TIMESTAMP "
@@ -198,11 +215,14 @@ class Functions final : public query::SessionFunctions {
       throw unsupported("VALIDATE takes a table and JOB_ID => '_last'",
                         "sys.load_errors has the bad rows of every load.");
     const ObjectId table =
-        context_.catalog().get({call.args[0]->path}, Kind::Table, context_.state.path())->id;
+        context_.rights()
+            .get(context_.catalog(), {call.args[0]->path}, Kind::Table, context_.state.path())
+            ->id;
     const sql::QueryPtr last = sql::select({sql::call("max", {sql::name("load_time")})},
                                            sql::table({catalog::kInternalSchema, "loads"}),
                                            sql::equal(sql::name("table_id"), sql::integer(table)));
-    return load_errors_of(table, sql::in_query(sql::name("load_time"), last));
+    return query::with_visible_history(
+        load_errors_of(table, sql::in_query(sql::name("load_time"), last)), context_.rights());
   }
 
   sql::FileQuery files_to_infer(const sql::Expr& call, const NamedArguments& given) const {
@@ -224,6 +244,7 @@ class Functions final : public query::SessionFunctions {
     const NamedArguments given = arguments(
         call, "LOCATION FILE_FORMAT FILES IGNORE_CASE MAX_FILE_COUNT MAX_RECORDS_PER_FILE KIND");
     const sql::FileQuery files = files_to_infer(call, given);
+    authorize({files});
     const bool has_positions =
         ingest::Location(context_.connection, context_.catalog(), files, context_.environment())
             .options()

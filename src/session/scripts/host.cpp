@@ -96,13 +96,14 @@ class ScriptHost final : public scripting::Host {
 
   std::vector<ObjectPtr> overloads_of(const sql::Name& name) override {
     const storage::CatalogPtr catalog = latest_catalog();
-    const ObjectPtr found = catalog->find(name, Kind::Procedure, state_.path());
-    return catalog->overloads_of(found ? *found
-                                       : *catalog->get(name, Kind::Procedure, state_.path()));
+    const ObjectPtr found = rights().find(*catalog, name, Kind::Procedure, state_.path());
+    return catalog->overloads_of(
+        found ? *found : *rights().get(*catalog, name, Kind::Procedure, state_.path()));
   }
 
   void within(const Object& procedure, const std::function<void()>& body) override {
     const catalog::Definition& definition = procedure.definition;
+    rights().require(procedure, "USAGE");
     const Restorer dialect(state_.chosen_dialect, definition.dialect);
     const Restorer confinement(session_.options_.is_confined,
                                session_.options_.is_confined || definition.is_confined);
@@ -147,6 +148,26 @@ class ScriptHost final : public scripting::Host {
     return session_.explicit_ ? session_.explicit_->peek() : session_.instance_.warehouse.catalog();
   }
 
+  access::Rights rights() const {
+    return session_.explicit_
+               ? access::Rights(*session_.explicit_, state_.actor)
+               : access::Rights(session_.instance_.warehouse.catalog(), state_.actor);
+  }
+
+  // The caller must not find what the procedure has read with its own rights in RESULT_SCAN.
+  void with_owners_rights(const Object& procedure, const std::function<void()>& body) {
+    if (procedure.definition.role == 0 && state_.actor.is_owner()) return body();
+    access::Actor owner = access::Actor::of(procedure.definition);
+    owner.caller = state_.actor.caller != 0 ? state_.actor.caller
+                   : state_.actor.user != 0 ? state_.actor.user
+                                            : state_.actor.role;
+    const Restorer actor(state_.actor, owner);
+    const Restorer results(state_.results, state_.results);
+    // Nor may the caller's temporary tables stand in for the procedure's own.
+    const Restorer temporary(state_.key, nullptr);
+    body();
+  }
+
   // What the procedure sets of these ends with the call.
   void at_home(const Object& procedure, const std::function<void()>& body) {
     const Restorer schema(state_.schema, procedure.parent);
@@ -155,7 +176,7 @@ class ScriptHost final : public scripting::Host {
     const Restorer variables(state_.variables, state_.variables);
     const Restorer zone(state_.time_zone, state_.time_zone);
     const Restorer week(state_.week, state_.week);
-    body();
+    with_owners_rights(procedure, body);
   }
 
   Value log(const Value& message) const {
@@ -182,8 +203,8 @@ class ScriptHost final : public scripting::Host {
   // The root comes last, so that its first run finds the others started.
   Value resume_dependents(const std::string& root) {
     const storage::CatalogPtr catalog = latest_catalog();
-    const ObjectPtr first =
-        catalog->get(query::name_in_string(*sql::string(root)), Kind::Task, state_.path());
+    const ObjectPtr first = rights().get(*catalog, query::name_in_string(*sql::string(root)),
+                                         Kind::Task, state_.path());
     const std::vector<ObjectPtr> tasks = catalog::task_graph(*catalog, *first);
     for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
       const ObjectId id = (*task)->id;
@@ -203,9 +224,11 @@ class ScriptHost final : public scripting::Host {
 
 std::optional<Rows> Session::run_script(const sql::Scripted& script) {
   if (const auto unread = last_registration_.lock()) unread->end();
-  const engine::ActivityRegistry::Registration listed(
-      instance_.warehouse.activities(), activity_,
-      {.session = state_.id, .text = text_, .timeout = state_.statement_timeout});
+  const engine::ActivityRegistry::Registration listed(instance_.warehouse.activities(), activity_,
+                                                      {.session = state_.id,
+                                                       .text = text_,
+                                                       .timeout = state_.statement_timeout,
+                                                       .user = state_.actor.user});
   const bool was_in_transaction = in_transaction();
   std::optional<Table> result;
   try {

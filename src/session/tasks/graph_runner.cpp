@@ -33,6 +33,7 @@ SessionOptions options_for(const Object& task, const Listener& listener) {
                 if (listener) listener(diagnostic);
               },
           .is_confined = task.definition.is_confined,
+          .actor = access::Actor::of(task.definition),
           .folder = task.definition.folder};
 }
 

@@ -56,11 +56,18 @@ void create_task(Context& context, Creation& creation) {
   require_no_cycle(context, statement.name.offset);
 }
 
+ObjectId owned_task(Context& context, const sql::Name& name, const catalog::SearchPath& path) {
+  const catalog::Catalog& names = context.catalog();
+  const ObjectPtr task = context.rights().get(names, name, Kind::Task, path);
+  context.rights().require(*task, "OWNERSHIP", name.offset);
+  return task->id;
+}
+
 void change_predecessors(Context& context, Object& task,
                          const sql::alter::ChangePredecessors& change) {
   std::vector<ObjectId>& predecessors = task.edit<TaskDetails>().predecessors;
   for (const auto& name : change.tasks) {
-    const ObjectId id = context.catalog().get(name, Kind::Task, task.definition.path())->id;
+    const ObjectId id = owned_task(context, name, task.definition.path());
     const bool was_there = std::erase(predecessors, id) > 0;
     if (change.verb == sql::alter::ChangePredecessors::Verb::Add) {
       predecessors.push_back(id);

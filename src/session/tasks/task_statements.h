@@ -6,6 +6,8 @@
 namespace ingot::session {
 
 void create_task(Context& context, Creation& creation);
+/// Looks up a task that another is to follow, which takes its ownership.
+ObjectId owned_task(Context& context, const sql::Name& name, const catalog::SearchPath& path);
 void change_predecessors(Context& context, Object& task,
                          const sql::alter::ChangePredecessors& change);
 void set_task_body(Context& context, Object& task, const sql::Fragment& body);

@@ -7,7 +7,12 @@ StatementParser::Action StatementParser::alter() {
   Alter result{required_object_kind()};
   result.if_exists = in_.accept("IF EXISTS");
   if (in_.peek(1).is_name() && !in_.peek(1).is("ADD DROP ALTER RENAME SET")) in_.accept("ONLY");
-  result.name = object_name(result.kind);
+  // ALTER USER may leave out the current user's name.
+  if (result.kind != ObjectKind::User || !in_.sees("SET|UNSET|ADD|REMOVE"))
+    result.name = object_name(result.kind);
+  if (auto attached = attach(result)) return *attached;
+  if (is_principal(result.kind)) return alter_principal(result);
+  if (policy_action(result)) return result;
   if (result.kind == ObjectKind::Task && task_action(result)) return result;
   if (result.kind == ObjectKind::Table &&
       (in_.sees("DROP PARTITION (") || in_.sees("DROP IF EXISTS PARTITION ("))) {
@@ -22,11 +27,7 @@ StatementParser::Action StatementParser::alter() {
     rest();
     return result;
   }
-  if (in_.accept("OWNER TO")) {
-    in_.identifier();
-    diagnostic(Diagnostic::Level::Notice, kOneOwner);
-    return NoEffect{};
-  }
+  if (in_.accept("OWNER TO")) return new_owner(result.kind, result.name);
   if (result.kind == ObjectKind::Sequence && sequence_owner()) return NoEffect{};
   if (result.kind == ObjectKind::DynamicTable && in_.sees(",|REFRESH") &&
       !in_.sees("REFRESH INTERVAL")) {
@@ -45,11 +46,14 @@ StatementParser::Action StatementParser::alter() {
 
 void StatementParser::alter_action(Alter& alter) {
   const Offset offset = in_.offset();
+  if (in_.sees("ENABLE|FORCE ROW LEVEL SECURITY"))
+    throw unsupported("Postgres's row level security is not supported", "Use a ROW ACCESS POLICY.",
+                      offset);
   const size_t start = in_.position();
-  in_.until({"POLICY|TAG"});
-  if (!in_.at_end() && !in_.previous().is("COLUMN ADD DROP TO RENAME ALTER MODIFY ,") &&
-      !in_.peek(1).is("=")) {
-    diagnostic(Diagnostic::Level::Warning, "policies and tags are not enforced");
+  in_.until({"PROJECTION|AGGREGATION|JOIN|PRIVACY|LIFECYCLE|NETWORK|SESSION|PASSWORD POLICY"});
+  if (!in_.at_end()) {
+    diagnostic(Diagnostic::Level::Warning,
+               "only masking and row access policies are kept, so this one is not enforced");
     rest();
     return;
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "sql/statements/parser.h"
 
@@ -24,8 +25,7 @@ Create StatementParser::create() {
     result.if_exists = IfExists::Skip;
   };
   if_not_exists();
-  if (in_.accept("SECURE"))
-    diagnostic(Diagnostic::Level::Warning, "privileges are not enforced, so SECURE hides nothing");
+  result.is_secure = in_.accept("SECURE");
   result.lifetime = lifetime();
   if (in_.accept("TRANSIENT|UNLOGGED"))
     result.options.push_back({"TRANSIENT", Fragment{"TRUE"}, in_.offset()});
@@ -34,8 +34,15 @@ Create StatementParser::create() {
   result.kind = result.is_table_stream ? ObjectKind::Stream : required_object_kind();
   if_not_exists();
   if (in_.accept("pg_temp .")) result.lifetime = Lifetime::Session;
-  result.name = in_.name();
-  if (result.kind == ObjectKind::Sequence) {
+  if (result.kind == ObjectKind::Account) throw unsupported("a warehouse is one account");
+  result.name = is_principal(result.kind) ? principal_name() : in_.name();
+  if (is_principal(result.kind)) {
+    principal_body(result);
+  } else if (is_policy(result.kind)) {
+    policy_body(result);
+  } else if (result.kind == ObjectKind::Tag) {
+    result.options = options();
+  } else if (result.kind == ObjectKind::Sequence) {
     result.sequence = sequence_options();
     result.options = options();
   } else if (is_routine(result.kind)) {
@@ -51,6 +58,8 @@ Create StatementParser::create() {
   } else {
     table_body(result);
   }
+  result.attachments = std::exchange(attachments_, {});
+  result.copies_grants = copies_grants_;
   return result;
 }
 
@@ -107,7 +116,8 @@ void StatementParser::table_body(Create& create) {
   }
   if (create.kind == ObjectKind::Schema && in_.accept("AUTHORIZATION")) {
     in_.identifier();
-    diagnostic(Diagnostic::Level::Notice, kOneOwner);
+    diagnostic(Diagnostic::Level::Notice,
+               "AUTHORIZATION has no effect; use ALTER SCHEMA ... OWNER TO");
   }
   take_options();
   if (has_columns && in_.sees("(")) column_list(create);
@@ -144,7 +154,7 @@ void StatementParser::partition_columns(Create& create) {
 }
 
 void StatementParser::stream_body(Create& create) {
-  in_.accept("COPY GRANTS");
+  governance_option();
   in_.expect("ON");
   if (in_.sees("STAGE|EXTERNAL"))
     throw unsupported("a stream on files is not supported",
@@ -206,8 +216,11 @@ ColumnDefinition StatementParser::column_definition(PrimaryKey& key) {
   if (!serial_type(column) && in_.peek().is_name() && !in_.sees(kColumnTraits))
     column.type = read_type(in_);
   column.type_text = in_.since(start).text;
+  auto of_table = std::exchange(attachments_, {});
   while (column_trait(column, key)) {
   }
+  column.attachments = std::exchange(attachments_, std::move(of_table));
+  for (Attachment& attachment : column.attachments) attachment.column = column.name;
   return column;
 }
 

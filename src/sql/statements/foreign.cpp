@@ -20,10 +20,9 @@ struct IgnoredKind {
 constexpr IgnoredKind kIgnoredKinds[] = {
     {"WAREHOUSE|VCLUSTER,VIRTUAL CLUSTER,RESOURCE MONITOR", Level::Notice,
      "statements about warehouses and virtual clusters have no effect"},
-    {"ROLE|USER,SECONDARY ROLES,DATABASE ROLE", Level::Notice,
-     "statements about roles and users have no effect"},
-    {"MASKING|AGGREGATION|PROJECTION|NETWORK POLICY,ROW ACCESS POLICY,TAG", Level::Warning,
-     "policies and tags are not enforced"},
+    {"DATABASE ROLE", Level::Notice, "statements about database roles have no effect"},
+    {"AGGREGATION|PROJECTION|NETWORK POLICY", Level::Warning,
+     "only masking and row access policies are kept, so this one is not enforced"},
     {"STORAGE|API CONNECTION,STORAGE|NOTIFICATION|API|SECURITY|CATALOG INTEGRATION,"
      "EXTERNAL ACCESS INTEGRATION,CONNECTION|INTEGRATION",
      Level::Notice, "connections and integrations have no effect"},
@@ -38,6 +37,7 @@ struct Refusal {
 constexpr Refusal kRefusals[] = {
     {"TYPE|DOMAIN", "user-defined types", "Use a built-in type, such as TEXT for an enumeration."},
     {"TRIGGER", "triggers", "Use a dynamic table, or a task on a stream."},
+    {"POLICY", "Postgres's policies", "Use CREATE ROW ACCESS POLICY."},
     {"EXTENSION", "extensions", "Leave it out."},
     {"MACRO", "macros", "Use CREATE FUNCTION with a SQL body."},
     {"EXTERNAL TABLE", "external tables", "Load the files with a pipe."},
@@ -100,13 +100,12 @@ std::optional<StatementParser::Action> StatementParser::foreign_listing() {
   const bool shows = in_.next().is("SHOW");
   if (shows) {
     in_.accept("TERSE");
-    in_.accept("FUTURE");
     while (
-        in_.accept("STORAGE|NOTIFICATION|API|SECURITY|CATALOG|EXTERNAL|ACCESS|MASKING|ROW|"
+        in_.accept("STORAGE|NOTIFICATION|API|SECURITY|CATALOG|EXTERNAL|ACCESS|"
                    "AGGREGATION|PROJECTION|NETWORK|RESOURCE|DATABASE")) {
     }
   }
-  if (shows ? !in_.accept("INTEGRATIONS|CONNECTIONS|ROLES|USERS|GRANTS|POLICIES|TAGS|MONITORS|"
+  if (shows ? !in_.accept("INTEGRATIONS|CONNECTIONS|ROLES|POLICIES|MONITORS|"
                           "VCLUSTERS|INDEX|INDEXES")
             : accept_ignored_kind(in_) == nullptr) {
     in_.rewind(start);
@@ -122,11 +121,6 @@ std::optional<StatementParser::Action> StatementParser::foreign_statement() {
   refuse_foreign_statement();
   if (in_.sees("SHOW|DESCRIBE|DESC")) return foreign_listing();
   const size_t start = in_.position();
-  if (in_.accept("GRANT|REVOKE")) {
-    diagnostic(Level::Warning, "privileges are not enforced");
-    rest();
-    return NoEffect{};
-  }
   if (!in_.accept("CREATE|ALTER|DROP|USE|EXECUTE")) return std::nullopt;
   in_.accept("OR REPLACE|ALTER");
   if (const IgnoredKind* kind = accept_ignored_kind(in_)) {

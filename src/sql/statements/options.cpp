@@ -17,7 +17,9 @@ bool StatementParser::option(Options& options) {
     options.push_back({std::move(key), std::move(value), offset});
   };
   if (governance_option()) return true;
-  if (in_.accept("PARTITIONED BY")) {
+  if (in_.accept("ALLOWED_VALUES")) {
+    options.push_back(allowed_values("ALLOWED_VALUES"));
+  } else if (in_.accept("PARTITIONED BY")) {
     add("PARTITIONED_BY", in_.parenthesized());
   } else if (in_.accept("CLUSTER|CLUSTERED|SORTED BY")) {
     in_.accept("LINEAR");
@@ -50,27 +52,6 @@ bool StatementParser::option(Options& options) {
   } else {
     return false;
   }
-  return true;
-}
-
-bool StatementParser::governance_option() {
-  const size_t start = in_.position();
-  if (in_.accept("COPY GRANTS|TAGS") || in_.accept("REQUIRE USER") ||
-      in_.accept("WITH MANAGED ACCESS"))
-    return true;
-  in_.accept("WITH");
-  if (in_.accept("EXECUTE AS USER") || in_.accept("MASKING|PROJECTION|AGGREGATION POLICY") ||
-      in_.accept("ROW ACCESS POLICY") || in_.accept("STORAGE LIFECYCLE POLICY")) {
-    in_.name();
-    if (in_.accept("ON|USING")) in_.parenthesized();
-  } else if (in_.sees("TAG (")) {
-    in_.next();
-    in_.parenthesized();
-  } else {
-    in_.rewind(start);
-    return false;
-  }
-  diagnostic(Diagnostic::Level::Warning, "policies and tags are not enforced");
   return true;
 }
 

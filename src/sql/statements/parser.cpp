@@ -11,7 +11,7 @@ const Strings& statement_keywords() {
   static const Strings keywords = split(
       "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP UNDROP REFRESH EXPLAIN "
       "VERIFY SHOW DESCRIBE SET USE COPY BEGIN COMMIT ROLLBACK RESTORE COMMENT LIST PUT GET ERASE "
-      "BACKUP CALL EXECUTE DECLARE REMOVE",
+      "BACKUP CALL EXECUTE DECLARE REMOVE GRANT REVOKE",
       ' ');
   return keywords;
 }
@@ -32,6 +32,12 @@ std::string to_string(ObjectKind kind) {
     case ObjectKind::Sequence: return "sequence";
     case ObjectKind::Procedure: return "procedure";
     case ObjectKind::Task: return "task";
+    case ObjectKind::MaskingPolicy: return "masking policy";
+    case ObjectKind::RowAccessPolicy: return "row access policy";
+    case ObjectKind::Tag: return "tag";
+    case ObjectKind::Role: return "role";
+    case ObjectKind::User: return "user";
+    case ObjectKind::Account: return "account";
     case ObjectKind::Table: break;
   }
   return "table";
@@ -87,6 +93,7 @@ StatementParser::Action StatementParser::action() {
   if (sees_scripted(in_)) return Scripted{whole_rest()};
   if (in_.accept("EXECUTE TASK")) return execute_task();
   if (auto index = index_statement()) return *index;
+  if (auto access = access_statement()) return *access;
   if (auto foreign = foreign_statement()) return *foreign;
   if (sees_savepoint(in_)) return savepoint();
   if (in_.sees("WITH")) {
@@ -169,6 +176,12 @@ std::optional<ObjectKind> StatementParser::object_kind() {
   if (in_.accept("STAGE|VOLUME") || in_.accept("EXTERNAL VOLUME")) return ObjectKind::Volume;
   if (in_.accept("FILE FORMAT")) return ObjectKind::FileFormat;
   if (in_.accept("PIPE")) return ObjectKind::Pipe;
+  if (in_.accept("MASKING POLICY")) return ObjectKind::MaskingPolicy;
+  if (in_.accept("ROW ACCESS POLICY")) return ObjectKind::RowAccessPolicy;
+  if (in_.accept("TAG")) return ObjectKind::Tag;
+  if (in_.accept("ROLE|GROUP")) return ObjectKind::Role;
+  if (in_.accept("USER")) return ObjectKind::User;
+  if (in_.accept("ACCOUNT")) return ObjectKind::Account;
   return std::nullopt;
 }
 
@@ -176,7 +189,7 @@ ObjectKind StatementParser::required_object_kind() {
   if (const auto kind = object_kind()) return *kind;
   throw in_.expected(
       "TABLE, DYNAMIC TABLE, VIEW, MATERIALIZED VIEW, SCHEMA, DATABASE, STREAM, FUNCTION, "
-      "PROCEDURE, TASK, SEQUENCE, VOLUME, FILE FORMAT or PIPE");
+      "PROCEDURE, TASK, SEQUENCE, VOLUME, FILE FORMAT, PIPE, ROLE, USER, TAG or a POLICY");
 }
 
 }  // namespace ingot::sql

@@ -8,9 +8,6 @@ inline constexpr const char* kCredentials =
     "Ingot reads AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL, or the files in "
     "~/.aws.";
 
-inline constexpr const char* kOneOwner =
-    "every object belongs to ingot, so naming an owner has no effect";
-
 /// A recursive-descent parser of one statement, implemented across the files of this folder.
 class StatementParser {
  public:
@@ -79,6 +76,34 @@ class StatementParser {
   bool task_action(Alter& alter);
   ExecuteTask execute_task();
 
+  // grants.cpp
+  Action grant_if_known();
+  Grant grant();
+  Grant grant_start();
+  void granted_objects(Grant& grant);
+  void grant_ending(Grant& grant);
+  Grantee grantee();
+  Grant default_privileges();
+  Grant new_owner(ObjectKind kind, Name name);
+  std::optional<ShowAccess> show_access();
+
+  // principals.cpp
+  std::optional<Action> access_statement();
+  Name principal_name();
+  Options principal_options();
+  void principal_body(Create& create);
+  Action alter_principal(Alter alter);
+
+  // policies.cpp
+  void policy_body(Create& create);
+  bool policy_action(Alter& alter);
+  Option allowed_values(std::string key);
+  bool governance_option();
+  Attachment policy_attachment(Attachment::Verb verb);
+  void tag_attachments(Attachment::Verb verb, std::vector<Attachment>& into);
+  bool attachment_change(std::vector<Attachment>& into);
+  std::optional<Attach> attach(const Alter& alter);
+
   // sequences.cpp
   int64_t signed_integer();
   Identity identity();
@@ -90,7 +115,6 @@ class StatementParser {
   // options.cpp
   Options options();
   bool option(Options& options);
-  bool governance_option();
   void properties(Options& options);
   void refresh_clause(Options& options);
   Options unset_options();
@@ -134,6 +158,9 @@ class StatementParser {
 
   Cursor in_;
   std::vector<Diagnostic> diagnostics_;
+  /// What `governance_option` has read, until a column or the statement takes it.
+  std::vector<Attachment> attachments_;
+  bool copies_grants_ = false;
 };
 
 }  // namespace ingot::sql

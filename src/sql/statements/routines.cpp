@@ -112,6 +112,8 @@ void StatementParser::routine_language(Create& create) {
 }
 
 Name StatementParser::object_name(ObjectKind kind) {
+  if (kind == ObjectKind::Account) return {{"account"}, in_.offset()};
+  if (is_principal(kind)) return principal_name();
   Name name = in_.name();
   if (!is_routine(kind) || !in_.accept("(")) return name;
   Strings signature;

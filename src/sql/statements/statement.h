@@ -5,43 +5,13 @@
 #include <variant>
 
 #include "sql/cursor.h"
+#include "sql/statements/access.h"
 #include "sql/type_names.h"
 
 /// The user's statements. Queries and expressions inside them stay text until they are used.
 namespace ingot::sql {
 
 struct Query;
-
-enum class ObjectKind {
-  Database,
-  Schema,
-  Table,
-  DynamicTable,
-  View,
-  Stream,
-  Function,
-  Volume,
-  FileFormat,
-  Pipe,
-  Sequence,
-  Procedure,
-  Task
-};
-/// "dynamic table"
-std::string to_string(ObjectKind kind);
-
-/// Whether objects of this kind can share a name, and differ in their parameters.
-inline bool is_routine(ObjectKind kind) {
-  return kind == ObjectKind::Function || kind == ObjectKind::Procedure;
-}
-
-/// A setting such as TARGET_LAG. `key` is in upper case; there is no value when it is being unset.
-struct Option {
-  std::string key;
-  std::optional<Fragment> value;
-  Offset offset = kNoOffset;
-};
-using Options = std::vector<Option>;
 
 struct Identity {
   int64_t start = 1;
@@ -68,6 +38,7 @@ struct ColumnDefinition {
   std::string type_text;
   /// Set for a virtual column.
   Fragment expression;
+  std::vector<Attachment> attachments;
 };
 
 struct PrimaryKey {
@@ -308,6 +279,12 @@ struct Create {
   bool is_table_stream = false;
   /// The query of USING TEMPLATE, which describes the table's columns.
   Fragment column_template;
+  /// The policies and tags of the object itself. Those of its columns are in `columns`.
+  std::vector<Attachment> attachments;
+  bool copies_grants = false;
+  bool is_secure = false;
+
+  std::vector<Attachment> all_attachments() const;
 };
 
 struct Drop {
@@ -501,7 +478,7 @@ struct Statement {
                Refresh, ExplainRefresh, Verify, Restore, Show, Describe, SetSettings, SetVariables,
                Use, CopyTo, Checkpoint, CopyInto, FileQuery, ListFiles, PutFiles, RunPipe, Erase,
                Backup, Savepoint, RefreshView, MultiInsert, Unload, RemoveFiles, Scripted,
-               ExecuteTask>
+               ExecuteTask, Grant, Attach, UseRole, ChangeToken, ShowAccess>
       action;
   std::vector<Diagnostic> diagnostics;
 };

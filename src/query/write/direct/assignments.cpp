@@ -80,6 +80,7 @@ NewValues new_values(Transaction& transaction, const catalog::Object& table,
                                 environment.path().text(), to_string(environment.dialect),
                                 environment.is_postgres, environment.is_confined,
                                 transaction.time_zone(), alias_of(target));
+  key += environment.actor.text();
   for (const auto& [column, value] : assignments) key += '\0' + column.text() + '\0' + value.text;
   auto& known = transaction.warehouse().shared<KnownAssignments>();
   if (auto values = known.find(key)) return *values;

@@ -39,9 +39,23 @@
   {% endfor %}
 {% endmacro %}
 
-{#- No privileges are stored, so there are none to revoke. GRANT itself warns of that. -#}
+{% macro ingot__get_show_grant_sql(relation) %}
+  show grants on table {{ relation }}
+{% endmacro %}
+
+{#- SHOW GRANTS also lists the owner, whose row is no grant to revoke. -#}
 {% macro ingot__apply_grants(relation, grant_config, should_revoke=true) %}
-  {% do default__apply_grants(relation, grant_config, false) %}
+  {% if grant_config %}
+    {% set present = {} %}
+    {% for row in run_query(get_show_grant_sql(relation)) if row['privilege'] != 'OWNERSHIP' %}
+      {% do present.setdefault(row['privilege'], []).append(row['grantee_name']) %}
+    {% endfor %}
+    {% set revokes = get_dcl_statement_list(relation, diff_of_two_dicts(present, grant_config), get_revoke_sql) %}
+    {% set grants = get_dcl_statement_list(relation, diff_of_two_dicts(grant_config, present), get_grant_sql) %}
+    {% for statement in revokes + grants %}
+      {% do run_query(statement) %}
+    {% endfor %}
+  {% endif %}
 {% endmacro %}
 
 {% macro ingot__get_binding_char() %}
