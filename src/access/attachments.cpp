@@ -53,6 +53,17 @@ catalog::Attachment Editor::checked(const Object& target, const sql::Attachment&
   if (!written.column.empty())
     result.column = target.column({{written.column}, written.name.offset}).name;
   if (written.kind == Kind::Tag) require_allowed_value(attached, written);
+  const auto masks = filtered(attached.access.attachments, [](const catalog::Attachment& other) {
+    return other.kind == Kind::MaskingPolicy;
+  });
+  const auto fits_column = [&](const catalog::Attachment& mask) {
+    return catalog_.is_live(mask.object) &&
+           fits(catalog_.get(mask.object).columns[0], target.column({{result.column}}));
+  };
+  if (!result.column.empty() && !masks.empty() && std::ranges::none_of(masks, fits_column))
+    warn(fmt::format("no mask of the tag {} takes the type of {}, which stays unmasked",
+                     attached.name, result.column),
+         written.name.offset);
   if (written.kind == Kind::Tag || target.kind == Kind::Tag) return result;
   if (written.kind == Kind::MaskingPolicy && result.arguments.empty())
     result.arguments = {result.column};

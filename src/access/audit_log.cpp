@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/limits.h"
+#include "base/ranges.h"
 
 namespace ingot::access {
 namespace {
@@ -115,6 +116,13 @@ Strings AuditLog::kept_files(const std::string& history) const {
 Strings AuditLog::files_of(const std::string& history) {
   const std::scoped_lock lock(mutex_);
   return kept_files(history);
+}
+
+void AuditLog::hand_over(const std::function<bool(const Strings&)>& take) {
+  const std::scoped_lock lock(mutex_);
+  if (!take(concatenated(kept_files(kQueries), kept_files(kLogins)))) return;
+  open_.clear();
+  fs::remove_all(folder_);
 }
 
 void AuditLog::redact(const Strings& words) {

@@ -54,6 +54,9 @@ class AuditLog {
   bool append(const LoginEntry& entry);
   /// The files of one history that are within the retention. Deletes the others.
   Strings files_of(const std::string& history);
+  /// Calls `take` with all the files, and deletes them if it returns true. No entry is added
+  /// meanwhile.
+  void hand_over(const std::function<bool(const Strings&)>& take);
   /// Blanks the text and the error of each statement that has one of `words`.
   void redact(const Strings& words);
 

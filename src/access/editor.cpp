@@ -17,8 +17,11 @@ void Editor::warn(const std::string& message, Offset offset) const {
 // A role or a user is named to be granted something, which needs no privilege on it.
 ObjectPtr Editor::look_up(const sql::Name& name, Kind kind, const catalog::SearchPath& path) const {
   const bool exists = catalog_.find(name, kind, path) != nullptr;
-  if (!exists && rights_.actor().is_owner()) {
-    warn(fmt::format("{} {} does not exist, so this has no effect and is not enforced",
+  // Once there are users, a misspelt policy would show them what it was to hide.
+  const bool is_needed =
+      (sql::is_policy(kind) || kind == Kind::Tag) && catalog_.live(Kind::User).size() > 1;
+  if (!exists && rights_.actor().is_owner() && !is_needed) {
+    warn(fmt::format("{} {} does not exist, so what names it has no effect and is not enforced",
                      to_string(kind), name.text()),
          name.offset);
     return nullptr;

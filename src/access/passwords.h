@@ -7,6 +7,9 @@ namespace ingot::access {
 
 inline constexpr int kScramIterations = 4096;
 
+/// The key in a user's settings of the time, in microseconds, from which it cannot log in.
+inline constexpr const char* kExpiry = "EXPIRES";
+
 std::string random_bytes(size_t count);
 /// In base64.
 std::string new_salt();

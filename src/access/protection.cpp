@@ -22,10 +22,45 @@ class Collector {
       if (reader_.is_bound_by_policies()) add_policies(*version);
       for (const auto& mask : version->access.contract_masks) add(mask);
     }
+    for (const auto& [column, hider] : hiders_) guard(column, hider);
+    require_trusted_order();
     return found_;
   }
 
  private:
+  // Anyone may tag a schema of their own, so a policy does not get past another merely by being
+  // attached.
+  bool is_trusted(const Object& policy, const ObjectPtr& over) const {
+    const Rights definer(storage::CatalogPtr(storage::CatalogPtr(), &catalog()),
+                         Actor::of(policy.definition));
+    return (over && definer.has(*over, "APPLY")) ||
+           definer.has_on_account("APPLY_MASKING_POLICY APPLY_ROW_ACCESS_POLICY") ||
+           (over && over->id == policy.id);
+  }
+
+  Error conflict() const {
+    return invalid(
+        fmt::format(
+            "a policy of {} would read what another hides from its owner, so it cannot be read",
+            relation_.name),
+        "Take one of them off, or grant APPLY on the other to that owner.");
+  }
+
+  void guard(const std::string& column, const ObjectPtr& hider) const {
+    for (const AppliedPolicy& applied : concatenated(found_.filters, found_.masks)) {
+      if (find_name(applied.arguments, column) && !is_trusted(*applied.policy, hider))
+        throw conflict();
+    }
+  }
+
+  void require_trusted_order() const {
+    for (size_t i = 0; i < found_.filters.size(); ++i) {
+      for (size_t later = i + 1; later < found_.filters.size(); ++later) {
+        if (!is_trusted(*found_.filters[i].policy, found_.filters[later].policy)) throw conflict();
+      }
+    }
+  }
+
   const catalog::Catalog& catalog() const { return reader_.catalog(); }
   bool is_masked(const std::string& column) const {
     return find_name(found_.masked_columns(), column).has_value();
@@ -40,6 +75,7 @@ class Collector {
 
   void add(const ObjectPtr& policy, const Strings& arguments) {
     const bool is_mask = policy->kind == Kind::MaskingPolicy;
+    if (is_mask) hiders_.emplace_back(arguments[0], policy);
     if (is_mask && (!relation_.find_column(arguments[0]) || is_masked(arguments[0]))) return;
     for (const auto& column : arguments) {
       if (!relation_.find_column(column))
@@ -83,6 +119,7 @@ class Collector {
     for (const auto& column : relation_.visible_columns()) {
       const bool is_meant = mask.column.empty() ? !find_name(mask.clear_columns, column.name)
                                                 : same_name(mask.column, column.name);
+      if (is_meant) hiders_.emplace_back(column.name, nullptr);
       if (is_meant && !is_masked(column.name))
         found_.contract_masks.emplace_back(mask).column = column.name;
     }
@@ -91,6 +128,9 @@ class Collector {
   const Rights& reader_;
   const Object& relation_;
   Protection found_;
+  /// Every mask that is meant for a column, also those that another comes before. Null for a
+  /// contract's.
+  std::vector<std::pair<std::string, ObjectPtr>> hiders_;
 };
 
 }  // namespace

@@ -38,7 +38,11 @@ struct Rules {
   }
 
   void need_unprotected(const Object& table, const std::string& action) const {
-    if (is_protected(rights, table))
+    const auto holds_protected = [&](const auto& entry) {
+      return entry.second->parent == table.id && is_protected(rights, *entry.second);
+    };
+    if (table.kind == Kind::Schema ? std::ranges::any_of(names.objects(), holds_protected)
+                                   : is_protected(rights, table))
       throw Error(ErrorKind::Denied,
                   fmt::format("permission denied: {} has policies, which {} would get around",
                               table.name, action),
@@ -126,6 +130,8 @@ struct Rules {
         if (other->parent != object.parent) need_unprotected(*moved, "moving it");
       }
     }
+    if (std::holds_alternative<alter::DropColumn>(action))
+      need_unprotected(object, "dropping a column");
     // These fail by the stored values, or change which columns a tag's policy finds.
     if (const auto* change = std::get_if<alter::ChangeColumn>(&action);
         change && (change->type || change->not_null || change->name))

@@ -38,6 +38,7 @@ CREATE TABLE IF NOT EXISTS _ingot.quality_history (
   stops BOOLEAN, message VARCHAR, rule VARCHAR, kind VARCHAR, category VARCHAR, severity VARCHAR,
   passed BOOLEAN, failed_rows BIGINT, value DOUBLE, rows_read BIGINT, rows_good BIGINT,
   rows_quarantined BIGINT, rows_filtered BIGINT, rows_deduplicated BIGINT, rows_added BIGINT);
+CREATE TABLE IF NOT EXISTS _ingot.audit (file VARCHAR, entry VARCHAR, text VARCHAR, error VARCHAR);
 CREATE TABLE IF NOT EXISTS _ingot.task_history (
   run_id BIGINT, task_id BIGINT, root_task_id BIGINT, database_name VARCHAR, schema_name VARCHAR,
   name VARCHAR, state VARCHAR, scheduled_from VARCHAR, attempt_number BIGINT,
@@ -206,8 +207,11 @@ void Journal::forget(ObjectId id) {
 }
 
 std::set<std::string> Journal::redact(const Strings& words) {
+  // A statement has its quotes doubled.
+  const Strings spellings = concatenated(
+      words, mapped(words, [](const std::string& word) { return replace_all(word, "'", "''"); }));
   const duck::RegisteredBatch open(duck::RowBatch::of_texts(
-      mapped(words, [](const std::string& word) { return duck::Row{word}; }), 1));
+      mapped(spellings, [](const std::string& word) { return duck::Row{word}; }), 1));
   const auto has_word = [&](const std::string& column) {
     return sql::share(
         sql::Expr{.kind = sql::ExprKind::Exists,
@@ -226,6 +230,7 @@ std::set<std::string> Journal::redact(const Strings& words) {
                                      {"loads", "error note"},
                                      {"refresh_history", "reason error"},
                                      {"task_history", "error return_value"},
+                                     {"audit", "text error"},
                                      {"quality_history", "message"}}) {
     for (const auto& column : split(texts, ' '))
       blank(connection_, table, column, has_word(column));

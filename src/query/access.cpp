@@ -32,7 +32,8 @@ class HistoryFilter final : public sql::Rewriter {
   explicit HistoryFilter(const access::Rights& rights) : rights_(rights) {}
 
   sql::TablePtr table(const sql::TablePtr& node) override {
-    if (node->kind != sql::TableKind::Named || node->name[0] != catalog::kInternalSchema)
+    if (node->kind != sql::TableKind::Named || node->name[0] != catalog::kInternalSchema ||
+        node->name.back() == "audit")
       return Rewriter::table(node);
     const std::string& history = node->name.back();
     const bool is_of_loads = history.starts_with("load");

@@ -43,21 +43,28 @@ sql::ExprPtr hiding(const sql::ExprPtr& item, const std::vector<Strings>& hidden
   return sql::share(std::move(copy));
 }
 
+bool is_identity_keyword(const sql::Expr& node) {
+  return node.kind == ExprKind::Name && node.path.size() == 1 &&
+         is_one_of(node.path[0], "current_role current_user session_user");
+}
+
 // CURRENT_SCHEMA() = 'PUBLIC' compares names, which match in any case.
-sql::ExprPtr comparing_names(const sql::Expr& written, const sql::ExprPtr& resolved) {
-  const bool compares =
-      written.kind == ExprKind::In || written.kind == ExprKind::Any ||
-      std::ranges::any_of(Strings{"=", "<>", "~~", "!~~"},
-                          [&](const std::string& op) { return sql::is_infix(written, op); });
-  const auto has = [&](std::string_view calls) {
-    return std::ranges::any_of(written.args,
-                               [&](const auto& arg) { return sql::is_call(*arg, calls); });
-  };
-  const bool has_constant = std::ranges::any_of(
-      written.args, [](const auto& arg) { return arg->kind == ExprKind::String; });
-  if (!compares || !(has("current_user current_role") ||
-                     (has_constant && has("current_schema current_database"))))
-    return resolved;
+sql::ExprPtr comparing_names(const sql::Expr& written, const sql::ExprPtr& resolved,
+                             sql::Dialect dialect) {
+  const bool compares = written.kind == ExprKind::In || written.kind == ExprKind::Any ||
+                        (written.kind == ExprKind::Infix && is_one_of(written.text, "= <> ~~ !~~"));
+  if (!compares) return resolved;
+  const auto has = [&](const auto& test) { return std::ranges::any_of(written.args, test); };
+  const bool has_identity = has([](const sql::ExprPtr& arg) {
+    return is_identity_keyword(*arg) ||
+           sql::is_call(*arg, "current_user _current_user current_role");
+  });
+  const bool has_container =
+      dialect == sql::Dialect::Snowflake && has([](const sql::ExprPtr& arg) {
+        return sql::is_call(*arg, "current_schema current_database");
+      }) &&
+      has([](const sql::ExprPtr& arg) { return arg->kind == ExprKind::String; });
+  if (!has_identity && !has_container) return resolved;
   // The rows of IN (SELECT ...) are put in lower case too.
   if (resolved->query) {
     sql::Expr result = *sql::with_args(resolved, {sql::call("lower", {resolved->args[0]})});
@@ -198,11 +205,16 @@ sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
     std::tie(next.id, next.offset) = std::tie(node->id, node->offset);
     if (node->id != 0 || catalog().find(name, Kind::Sequence, path_)) return call(sql::share(next));
   }
+  // Elsewhere the word may be a column.
+  if (is_identity_keyword(*node) &&
+      (protected_ || environment_.dialect == sql::Dialect::Postgres || (scope_ && !scope_->from)))
+    return access_function(
+        *sql::call(same_name(node->path[0], "current_role") ? "current_role" : "current_user"));
   if (node->kind == ExprKind::Name) return without_schema(node);
   if (node->kind == ExprKind::Call) return call(with_star_arguments(node));
   if (sql::ExprPtr value = session_config(node)) return value;
   const sql::ExprPtr result = Rewriter::expr(node);
-  return environment_.dialect == sql::Dialect::Snowflake ? comparing_names(*node, result) : result;
+  return comparing_names(*node, result, environment_.dialect);
 }
 
 sql::TablePtr Resolver::table(const sql::TablePtr& node) {

@@ -30,6 +30,12 @@ catalog::Object declared(storage::Transaction& transaction, Kind kind, const std
   return object;
 }
 
+bool has_expired(const catalog::Object& user, Time now) {
+  const auto expiry = user.settings.find(access::kExpiry);
+  return expiry != user.settings.end() &&
+         from_micros(parse_integer(expiry->second.at(0)).value_or(0)) <= now;
+}
+
 void declare_reader(storage::Warehouse& warehouse, const Login* reader) {
   const auto is_declared = [](const catalog::ObjectPtr& object) {
     return !object->principal().reader_schemas.empty();
@@ -150,6 +156,7 @@ std::optional<session::SessionOptions> Logins::admit(const Candidate& candidate,
       !user                                                                   ? "UNKNOWN_USER"
       : candidate.needs_password && !proven                                   ? "INCORRECT_PASSWORD"
       : user->principal().is_disabled && user->id != catalog::kOwnerUser      ? "USER_DISABLED"
+      : has_expired(*user, instance_.warehouse.options().clock->now())        ? "USER_EXPIRED"
       : token && token->expires <= instance_.warehouse.options().clock->now() ? "TOKEN_EXPIRED"
                                                                               : "";
   const access::LoginEntry entry{SystemClock().now(),

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "access/audit_table.h"
 #include "access/statement_rules.h"
 #include "exchange/publishing.h"
 #include "query/history/history.h"
@@ -13,6 +14,11 @@
 
 namespace ingot::session {
 namespace {
+
+/// Whether any session has committed since the warehouse was opened.
+struct Commits {
+  std::atomic<bool> has_any = false;
+};
 
 // Such a statement's few rows are always read as text, so that RESULT_SCAN has them.
 bool is_listing(const sql::Statement& statement) {
@@ -78,14 +84,21 @@ Session::Session(Instance& instance, SessionOptions options)
 }
 
 Session::~Session() {
-  if (!state_.key) return;
+  storage::Warehouse& warehouse = instance_.warehouse;
+  // A command that has only read leaves the warehouse's file as it is.
+  const bool stores_log = logged_.number > 0 && !state_.task &&
+                          warehouse.shared<Commits>().has_any &&
+                          warehouse.options().path != ":memory:" &&
+                          instance_.refresher.server() == refresh::Refresher::Server::None;
+  const bool has_temporary_objects = std::exchange(state_.key, nullptr) != nullptr;
+  if (!stores_log && !has_temporary_objects) return;
   explicit_.reset();
-  state_.key.reset();
   activity_.reset();
   try {
-    storage::purge_expired(connection_);
+    if (has_temporary_objects) storage::purge_expired(connection_);
+    if (stores_log && last_registration_.expired()) access::store_audit_log(connection_);
   } catch (const std::exception&) {
-    // No session sees these objects, and the next purge takes them.
+    // The next purge takes the objects, which no session sees, and the log stays in its files.
     return;
   }
 }
@@ -301,6 +314,7 @@ void Session::control(const sql::Savepoint& savepoint) {
 }
 
 void Session::note_statement(std::optional<Time> committed) {
+  if (committed) instance_.warehouse.shared<Commits>().has_any = true;
   if (!committed && !in_transaction()) committed = instance_.warehouse.now();
   // The list is bounded, as a connection may live for months. Its first and its latest ids are
   // kept.

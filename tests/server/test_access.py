@@ -143,7 +143,7 @@ WAYS = [
     "FROM people",
     "FROM people AT(OFFSET => 0)",
     "FROM people CHANGES(INFORMATION => DEFAULT) AT(VERSION => 0)",
-    "FROM table_changes('people', 0)",
+    "SELECT id, region, email, note FROM table_changes('people', 0)",
     "FROM changed",
     "FROM everyone",
     "FROM TABLE(all_people())",
@@ -219,6 +219,38 @@ def test_a_clones_owner_cannot_take_its_policies_off(db, ann):
     assert len(rows(ann, "FROM mine WHERE email LIKE '%@%'")) == 2
 
 
+def test_a_tag_on_ones_own_schema_gets_past_no_mask(db, ann):
+    db.execute("GRANT CREATE SCHEMA ON DATABASE ingot TO analyst")
+    ann.execute("""
+        CREATE SCHEMA mine; CREATE TABLE mine.copy CLONE people; CREATE TAG mine.g;
+        CREATE MASKING POLICY mine.p AS (v TEXT, email TEXT) RETURNS TEXT -> email;
+        ALTER TAG mine.g SET MASKING POLICY mine.p; ALTER SCHEMA mine SET TAG mine.g = 'x'""")
+    with pytest.raises(psycopg.Error, match="would read what another hides"):
+        ann.execute("FROM mine.copy")
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "postgres", "duckdb"])
+def test_the_bare_keywords_name_the_reader_in_any_case(db, login, dialect):
+    db.execute(f"SET dialect = '{dialect}'")
+    db.execute("""
+        CREATE ROW ACCESS POLICY p AS (n INT) RETURNS BOOLEAN -> current_role NOT IN (SELECT 'ANALYST') AND current_user <> 'BO';
+        ALTER TABLE people ADD ROW ACCESS POLICY p ON (id)""")
+    assert [rows(login(user), "FROM people") for user in ("ann", "bo")] == [[], []]
+
+
+def test_what_would_leave_access_open_is_an_error(db, login):
+    for statement in (
+        "REVOKE SELECT ON people FROM analyst PLEASE",
+        "ALTER TABLE people MODIFY email SET MASKING POLICY typo",
+    ):
+        with pytest.raises(psycopg.Error):
+            db.execute(statement)
+    db.execute("ALTER ROLE analyst RENAME TO reader; ALTER USER bo VALID UNTIL '2020-01-01'")
+    assert rows(login("ann"), "SELECT current_role(), count(*) FROM people") == [("reader", 2)]
+    with pytest.raises(psycopg.OperationalError):
+        login("bo")
+
+
 def test_a_token_logs_in_on_both_ports_until_it_ends(server, db, login):
     [(_, brief)] = rows(db, "ALTER USER bo ADD PROGRAMMATIC ACCESS TOKEN brief EXPIRES_IN = '1 second'")
     [(_, token)] = rows(login("bo"), "ALTER USER ADD PAT job ROLE_RESTRICTION = 'hr' DAYS_TO_EXPIRY = 2")
@@ -270,12 +302,27 @@ def test_the_history_tells_who_ran_what_and_keeps_no_secret(server, db, login):
     assert b"DROP TABLE people" in stored and b"-secret" not in stored and b"a@x.org" not in stored
 
 
-def test_old_history_is_removed(tmp_path):
+def test_the_history_moves_into_the_warehouse_and_old_entries_go(tmp_path):
+    ingot(tmp_path, "sql", "-c", "CREATE TABLE t (name TEXT); INSERT INTO t VALUES ('O''Hara')")
+    assert [path.name for path in tmp_path.iterdir()] == ["warehouse.ingot"]
+    ingot(tmp_path, "sql", "-c", "ERASE FROM t WHERE name = 'O''Hara'")
+    assert b"Hara" not in (tmp_path / "warehouse.ingot").read_bytes()
     ingot(tmp_path, "sql", "-c", "SELECT 'early'")
     [today] = (tmp_path / "warehouse.ingot.history").iterdir()
     old = today.rename(today.with_name("queries-2020-01-01.jsonl"))
-    done = ingot(tmp_path, "sql", "--format", "json", "-c", "SELECT 'late'; SELECT query_text FROM sys.query_history")
-    assert json.loads(done.stdout.splitlines()[1]) == [{"query_text": "SELECT 'late';"}] and not old.exists()
+    done = ingot(
+        tmp_path,
+        "sql",
+        "--format",
+        "json",
+        "-c",
+        "SELECT 'late'; SELECT query_type FROM sys.query_history ORDER BY start_time",
+    )
+    assert (
+        json.loads(done.stdout.splitlines()[1])
+        == [{"query_type": kind} for kind in ("CREATE", None, "ERASE", "SELECT")]
+        and not old.exists()
+    )
 
 
 CONTRACT = """

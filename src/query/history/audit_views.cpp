@@ -1,6 +1,7 @@
 #include "query/history/audit_views.h"
 
 #include "access/audit_log.h"
+#include "access/audit_table.h"
 #include "base/ranges.h"
 #include "query/access.h"
 #include "query/named_arguments.h"
@@ -22,7 +23,7 @@ constexpr AuditHistory kQueryHistory{
     "session:BIGINT number:BIGINT id user:BIGINT user_name role database schema text start:BIGINT "
     "end:BIGINT code error",
     R"(SELECT id AS query_id, text AS query_text, "database" AS database_name, "schema" AS schema_name,
-              upper(regexp_extract(text, '^[\s(]*(\w+)', 1)) AS query_type, session AS session_id,
+              upper(nullif(regexp_extract(nullif(text, '(erased)'), '^[\s(]*(\w+)', 1), '')) AS query_type, session AS session_id,
               user_name COLLATE NOCASE AS user_name, role COLLATE NOCASE AS role_name,
               CASE WHEN code = '' THEN 'SUCCESS' ELSE 'FAILED_WITH_ERROR' END AS execution_status,
               nullif(code, '') AS error_code, nullif(error, '') AS error_message,
@@ -58,6 +59,9 @@ sql::QueryPtr rows_of(Transaction& transaction, const AuditHistory& history,
                       const access::Rights& rights) {
   sql::QueryPtr entries =
       entries_in(access::AuditLog::of(transaction.warehouse()).files_of(history.name), history);
+  entries =
+      sql::union_all({entries, access::stored_entries(transaction.warehouse(), history.name,
+                                                      RowsBuilder(history.members).fields())});
   if (!rights.has_on_account("MONITOR")) {
     const ObjectId user = rights.actor().user == 0 ? catalog::kAccount : rights.actor().user;
     entries =

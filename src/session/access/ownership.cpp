@@ -63,6 +63,9 @@ void prepare_access(Context& context, Creation& creation) {
   access.is_secure = creation.statement.is_secure;
   if (creation.existing && creation.statement.copies_grants) {
     access.grants = creation.existing->access.grants;
+    if (creation.existing->access.attachments.size() > creation.statement.all_attachments().size())
+      context.warn({creation.object.name +
+                    " keeps its grants, but not its policies and tags; attach them again"});
   } else {
     access::apply_future_grants(context.catalog(), creation.object);
   }

@@ -56,6 +56,16 @@ bool apply_user_option(PrincipalDetails& user, const sql::Option& option) {
   return true;
 }
 
+void set_expiry(Context& context, Object& user, const sql::Option& option) {
+  user.settings.erase(access::kExpiry);
+  if (is_one_of(value_of(option), "infinity 0") || !option.value) return;
+  const Time end = option.key == "VALID_UNTIL"
+                       ? query::evaluate_time(context.transaction, sql::string(value_of(option)),
+                                              context.environment())
+                       : context.transaction.time() + std::chrono::days(days_in(option, 1, 1));
+  user.settings[access::kExpiry] = {std::to_string(to_micros(end))};
+}
+
 void require_free_login_name(Context& context, const Object& user) {
   const auto login_of = [](const Object& of) {
     return of.principal().login_name.empty() ? of.name : of.principal().login_name;
@@ -117,6 +127,8 @@ void apply_principal_options(Context& context, Object& object, const sql::Option
       object.retention = std::chrono::days(days_in(option, 0, kUsualRetention));
     } else if (option.key == "COMMENT") {
       object.comment = value_of(option);
+    } else if (is_one_of(option.key, "VALID_UNTIL DAYS_TO_EXPIRY")) {
+      set_expiry(context, object, option);
     } else if (is_one_of(option.key, kProfile)) {
       object.settings[option.key] = {value_of(option)};
     } else if (object.kind == Kind::Role && is_one_of(option.key, "PASSWORD LOGIN")) {

@@ -77,6 +77,14 @@ struct Alterer {
       throw invalid(rename.to.text() + " already exists", "Choose another name.", rename.to.offset)
           .with(Condition::DuplicateObject);
     }
+    for (const auto& user : object.kind == Kind::Role ? context.catalog().live(Kind::User)
+                                                      : std::vector<ObjectPtr>()) {
+      if (!same_name(user->principal().default_role, object.name)) continue;
+      Object following = *user;
+      following.edit<catalog::PrincipalDetails>().default_role = rename.to.parts.back();
+      context.transaction.lock(user->id);
+      context.transaction.edit({user->id, following});
+    }
     object.name = rename.to.parts.back();
     require_own_name(context, object);
   }

@@ -84,6 +84,7 @@ void StatementParser::grant_ending(Grant& grant) {
   grant.has_option = grant.has_option || in_.accept("WITH GRANT|ADMIN OPTION");
   grant.revokes_current_grants = in_.accept("REVOKE CURRENT GRANTS");
   in_.accept("COPY CURRENT GRANTS");
+  if (in_.accept("GRANTED BY")) in_.identifier();
   in_.accept("CASCADE|RESTRICT");
   if (!in_.at_end() && !in_.sees(";")) throw in_.expected("the end of the statement");
 }
@@ -117,7 +118,7 @@ Grant StatementParser::grant() {
 // Postgres's spelling of ON FUTURE.
 Grant StatementParser::default_privileges() {
   if (in_.accept("FOR ROLE|USER")) in_.names();
-  in_.expect("IN SCHEMA");
+  if (!in_.accept("IN SCHEMA")) throw unsupported("ALTER DEFAULT PRIVILEGES needs IN SCHEMA");
   const std::vector<Name> schemas = in_.names();
   Grant result = grant_start();
   result.privileges = privileges_in(in_);
@@ -133,6 +134,10 @@ Grant StatementParser::default_privileges() {
 StatementParser::Action StatementParser::grant_if_known() try {
   return in_.accept("ALTER DEFAULT PRIVILEGES") ? default_privileges() : grant();
 } catch (const Error& error) {
+  // A REVOKE of something that Ingot does keep must not seem to have worked.
+  Cursor read(in_.since(0), in_.dialect());
+  read.until({"FROM"});
+  if (error.kind() == ErrorKind::Syntax && !read.at_end()) throw;
   diagnostic(Diagnostic::Level::Warning,
              "this statement has no effect, and is not enforced: " + error.message());
   rest();
