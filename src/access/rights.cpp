@@ -83,6 +83,7 @@ const catalog::Token* Rights::token() const {
 
 const Object& Rights::current(const Object& object) const {
   const ObjectPtr latest = catalog_->find(object.id);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers hold the object.
   return latest ? *latest : object;
 }
 

@@ -11,7 +11,7 @@ namespace ingot::project {
 void apply_access(StepSession& session, const Steps& steps, bool is_whole, Summary& summary);
 
 /// Puts the masks that a contract applies on reading on its tables. Returns whether they changed.
-bool apply_contract_masks(storage::Transaction& transaction, const Step& step);
+bool apply_contract_masks(storage::Transaction& transaction, const Step& written);
 
 /// The contract with its masks divided between those that are stored and those that are applied on
 /// reading. Rows that it already keeps stay masked as they are.

@@ -53,14 +53,14 @@ class Interpreter {
 
   // statements.cpp
   void run(const SqlStatement& statement);
-  void run(const Call& call);
+  void run(const Call& statement);
   void run(const ExecuteImmediate& statement);
   std::optional<Table> execute(const std::string& bound, const Fragment& written);
   std::optional<Table> execute(const ExecuteImmediate& statement);
   Table call(const Call& call);
   Table run_procedure(const catalog::Object& procedure,
                       const std::vector<std::optional<Value>>& arguments);
-  Table as_declared(const catalog::Object& procedure, Table result);
+  Table as_declared(const catalog::Object& procedure, const Table& result);
   void assign_only_row(const Strings& variables, const Table& table);
   void set_builtin(const char* name, const char* type, duck::Cell text);
 

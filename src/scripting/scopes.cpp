@@ -41,7 +41,7 @@ bool may_follow_operand(const sql::Cursor& in) {
 bool sees_colon_before(const sql::Cursor& in, TokenKind kind) {
   const bool is_wanted = kind == TokenKind::Word ? in.peek(1).is_name() : in.peek(1).kind == kind;
   return in.sees(":") && is_wanted && in.peek().end == in.peek(1).begin &&
-         !(may_follow_operand(in) && in.previous().end == in.peek().begin);
+         (!may_follow_operand(in) || in.previous().end != in.peek().begin);
 }
 
 // A word may also be a function, a member, a type, an argument's name or a unit of time.

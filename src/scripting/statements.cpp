@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/limits.h"
 #include "base/ranges.h"
 #include "catalog/routines.h"
@@ -171,7 +173,7 @@ Table Interpreter::run_procedure(const catalog::Object& procedure,
   return as_table(procedure.name, cast(returned_value_.value_or(Value()), details.returns_text));
 }
 
-Table Interpreter::as_declared(const catalog::Object& procedure, Table result) {
+Table Interpreter::as_declared(const catalog::Object& procedure, const Table& result) {
   const Fields& declared = procedure.routine().result_columns;
   if (declared.empty()) return result.fields.empty() ? as_table(procedure.name, {}) : result;
   if (declared.size() != result.fields.size())

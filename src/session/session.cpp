@@ -11,14 +11,10 @@
 #include "sql/constants.h"
 #include "storage/plain_views.h"
 #include "storage/purge.h"
+#include "storage/writes.h"
 
 namespace ingot::session {
 namespace {
-
-/// Whether any session has committed since the warehouse was opened.
-struct Commits {
-  std::atomic<bool> has_any = false;
-};
 
 // Such a statement's few rows are always read as text, so that RESULT_SCAN has them.
 bool is_listing(const sql::Statement& statement) {
@@ -87,7 +83,7 @@ Session::~Session() {
   storage::Warehouse& warehouse = instance_.warehouse;
   // A command that has only read leaves the warehouse's file as it is.
   const bool stores_log = logged_.number > 0 && !state_.task &&
-                          warehouse.shared<Commits>().has_any &&
+                          warehouse.shared<storage::Writes>().has_any &&
                           warehouse.options().path != ":memory:" &&
                           instance_.refresher.server() == refresh::Refresher::Server::None;
   const bool has_temporary_objects = std::exchange(state_.key, nullptr) != nullptr;
@@ -314,7 +310,6 @@ void Session::control(const sql::Savepoint& savepoint) {
 }
 
 void Session::note_statement(std::optional<Time> committed) {
-  if (committed) instance_.warehouse.shared<Commits>().has_any = true;
   if (!committed && !in_transaction()) committed = instance_.warehouse.now();
   // The list is bounded, as a connection may live for months. Its first and its latest ids are
   // kept.

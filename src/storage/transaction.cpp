@@ -9,6 +9,7 @@
 #include "sql/print.h"
 #include "storage/checkpoint.h"
 #include "storage/plain_views.h"
+#include "storage/writes.h"
 
 namespace ingot::storage {
 namespace {
@@ -320,6 +321,7 @@ void Transaction::commit() {
     committed_ = warehouse().transactions_.moment([&] { return warehouse().now(); }).second;
   } else {
     publish();
+    warehouse().shared<Writes>().has_any = true;
   }
   open_ = false;
   release();

@@ -307,7 +307,9 @@ def test_the_history_moves_into_the_warehouse_and_old_entries_go(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["warehouse.ingot"]
     ingot(tmp_path, "sql", "-c", "ERASE FROM t WHERE name = 'O''Hara'")
     assert b"Hara" not in (tmp_path / "warehouse.ingot").read_bytes()
+    before = (tmp_path / "warehouse.ingot").read_bytes()
     ingot(tmp_path, "sql", "-c", "SELECT 'early'")
+    assert (tmp_path / "warehouse.ingot").read_bytes() == before
     [today] = (tmp_path / "warehouse.ingot.history").iterdir()
     old = today.rename(today.with_name("queries-2020-01-01.jsonl"))
     done = ingot(

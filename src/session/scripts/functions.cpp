@@ -260,7 +260,7 @@ class Functions final : public query::SessionFunctions {
                                       ? fmt::format("${}", position + 1)
                                       : "$1:" + name_as_written(name, sql::Dialect::Snowflake);
         rows.add({string(ignores_case ? upper(name) : name), string(written), sql::boolean(true),
-                  string(value + "::" + written), string(join(names, ", ")),
+                  string(fmt::format("{}::{}", value, written)), string(join(names, ", ")),
                   sql::integer(position++)});
       }
     });

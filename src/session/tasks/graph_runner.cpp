@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "refresh/schedule/task_schedule.h"
 

@@ -84,7 +84,7 @@ Fragment StatementParser::rest() {
 
 Fragment StatementParser::whole_rest() {
   const size_t start = in_.position();
-  while (!in_.at_end() && !(in_.sees(";") && in_.peek(1).kind == TokenKind::End)) in_.next();
+  while (!in_.at_end() && (!in_.sees(";") || in_.peek(1).kind != TokenKind::End)) in_.next();
   return in_.since(start);
 }
 

@@ -132,7 +132,7 @@ class StatementParser {
   Action explain();
   Action describe();
   Action show();
-  void show_clauses(Show& show);
+  void show_clauses(Show& result);
   Action set();
   SetSettings session_settings();
   Action use();
