@@ -3,7 +3,7 @@
 
 #include "bindings/bindings.h"
 #include "engine/backends.h"
-#include "session/variables.h"
+#include "sql/constants.h"
 #include "worker/worker.h"
 
 namespace ingot::python {
@@ -56,7 +56,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_default_program", &ingot::engine::set_default_program);
   pybind11::class_<ingot::python::LiveSpark>(module, "LiveSpark")
       .def(pybind11::init<std::string, std::map<std::string, std::string>>());
-  module.def("string_literal", &ingot::session::string_literal);
+  module.def("string_literal", &ingot::sql::string_literal);
   ingot::python::bind_sessions(module);
   ingot::python::bind_contracts(module);
 }

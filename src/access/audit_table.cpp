@@ -42,6 +42,8 @@ void read_entries(const fs::path& path, std::vector<duck::Row>& rows) {
 void store_audit_log(storage::Connection& connection) {
   constexpr uintmax_t kMostBytes = 1 << 20;
   storage::Warehouse& warehouse = connection.warehouse();
+  // A session that ends does not queue behind another's commit. The next one moves the entries.
+  if (!std::unique_lock(warehouse.transactions().commit_mutex, std::try_to_lock)) return;
   // An ERASE must find each entry in one place or the other.
   const std::unique_lock erasure(warehouse.erasure_mutex, std::try_to_lock);
   if (!erasure) return;

@@ -1,5 +1,7 @@
 #include "erase/erased_rows.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "sql/build.h"
 #include "sql/rewrite.h"
@@ -66,6 +68,11 @@ ErasedRows::ErasedRows(storage::Transaction& transaction, catalog::ObjectPtr tab
     values.push_back(stamp(column.id));
   }
   values_ = distinct(transaction, values.empty() ? sql::Exprs{sql::null()} : values);
+  for (const auto& column : table_->visible_columns()) {
+    if (!column.type.is_text()) continue;
+    const auto texts = own_texts(transaction, column.id);
+    own_texts_.insert(own_texts_.end(), texts.begin(), texts.end());
+  }
   places_ = distinct(transaction, place());
   for (const auto& row : places_) {
     if (row[0]) files_.insert(row[0].value_or(""));
@@ -94,13 +101,40 @@ std::vector<duck::Row> ErasedRows::distinct(storage::Transaction& transaction,
       .all_rows();
 }
 
+// The values of a column in any version of the rows, less those that remaining rows share. A very
+// short one would match most statements by chance.
+std::vector<duck::Row> ErasedRows::own_texts(storage::Transaction& transaction, int column) const {
+  constexpr int kShortest = 4;
+  const auto live = sql::table(engine::live_table(table_->id));
+  const auto removed = sql::table(engine::removed_table(table_->id));
+  const auto combined = [](sql::QueryKind kind, sql::QueryPtr left, sql::QueryPtr right) {
+    return sql::share(sql::Query{.kind = kind,
+                                 .left = std::move(left),
+                                 .right = std::move(right),
+                                 .duplicates = sql::Duplicates::Remove});
+  };
+  const auto of_all_versions = [&](const ExprPtr& value, const ExprPtr& where) {
+    return combined(sql::QueryKind::Union, sql::select({value}, live, where),
+                    sql::select({value}, removed, where));
+  };
+  const ExprPtr identity = stamp(stored::kIdentity);
+  const ExprPtr is_wanted = sql::all_of(
+      {sql::in_query(identity, of_all_versions(identity, condition_)),
+       sql::infix(sql::call("length", {stamp(column)}), ">=", sql::integer(kShortest))});
+  const ExprPtr remains = sql::negation(sql::same(condition_, sql::boolean(true)));
+  return transaction
+      .run(combined(sql::QueryKind::Except, of_all_versions(stamp(column), is_wanted),
+                    sql::select({stamp(column)}, live, remains)))
+      .all_rows();
+}
+
 Strings ErasedRows::words() const {
   std::set<std::string> words;
   sql::mentions(condition_, [&](const sql::Expr& node) {
     if (node.kind == sql::ExprKind::String || sql::integer_value(node)) words.insert(node.text);
     return false;
   });
-  for (const auto& row : values_) {
+  for (const auto& row : concatenated(values_, own_texts_)) {
     for (const auto& cell : row) words.insert(cell.value_or(""));
   }
   words.erase("");

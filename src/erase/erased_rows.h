@@ -16,7 +16,8 @@ class ErasedRows {
   const Strings& columns() const { return columns_; }
   /// The landing files that the rows came from.
   const std::set<std::string>& files() const { return files_; }
-  /// The text to redact from logs: the condition's constants, and the rows' values in its columns.
+  /// The text to redact from logs: the condition's constants, the rows' values in its columns, and
+  /// the texts that only these rows hold.
   Strings words() const;
 
   /// Removes the live rows of `other` that have the same values in columns of the same names.
@@ -34,12 +35,14 @@ class ErasedRows {
   std::vector<duck::Row> distinct(storage::Transaction& transaction,
                                   const sql::Exprs& values) const;
   sql::Exprs place() const;
+  std::vector<duck::Row> own_texts(storage::Transaction& transaction, int column) const;
 
   catalog::ObjectPtr table_;
   sql::ExprPtr condition_;
   Strings columns_;
   std::vector<duck::Row> values_;
   std::vector<duck::Row> places_;
+  std::vector<duck::Row> own_texts_;
   std::set<std::string> files_;
 };
 

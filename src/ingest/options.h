@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/clock.h"
 #include "base/type.h"
 #include "files/formats/format.h"

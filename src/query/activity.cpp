@@ -32,8 +32,9 @@ sql::QueryPtr activity_rows(Transaction& transaction, const access::Rights& righ
                                    : sql::null(),
               text_or_null(status.label),
               work.session == 0 ? sql::null() : sql::integer(work.session),
-              text_or_null(access::without_secrets(work.text.substr(0, limits::kLoggedBytes),
-                                                   sql::Dialect::Snowflake))});
+              text_or_null(access::without_secrets(
+                  std::string(trim(work.text).substr(0, limits::kLoggedBytes)),
+                  sql::Dialect::Snowflake))});
   }
   return rows.query();
 }

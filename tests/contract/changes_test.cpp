@@ -109,14 +109,17 @@ TEST_F(ContractChanges, ANewWayToReadFilesSaysHowToApplyIt) {
   expect_said("keep their rows");
 }
 
-TEST_F(ContractChanges, ANewMaskIsRefusedUntilKeptRowsAreRebuilt) {
+TEST_F(ContractChanges, AFirstMaskAppliesAtOnceAndAStoredOneChangesOnlyByARebuild) {
   write_contract("materialization: {strategy: merge}");
   edit("t.yaml", "v, type: int", "v, type: string");
   land("a.csv", "1,secret\n");
   edit("t.yaml", "type: string", "type: string, masking: redact");
-  expect_refusal("--rebuild silver.t");
+  run();
+  EXPECT_EQ(sql("SELECT v FROM silver.t"), Strings{"***REDACTED***"});
   run({"--rebuild", "silver.t"});
   EXPECT_EQ(sql("SELECT v FROM silver.t"), Strings{"***REDACTED***"});
+  edit("t.yaml", "masking: redact", "masking: nullify");
+  expect_refusal("--rebuild silver.t");
 }
 
 TEST_F(ContractChanges, UnderAppendTheContractSaysWhatAChangedFileMeans) {

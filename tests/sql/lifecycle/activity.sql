@@ -3,7 +3,7 @@ SELECT kind, state, query_text LIKE 'SELECT kind%' FROM sys.activity;
 SELECT count(*) FROM sys.activity WHERE pid = pg_backend_pid();
 --> 1
 SELECT query_text FROM sys.activity WHERE 'AWS_SECRET_KEY' <> 'x';
---> SELECT query_text FROM sys.activity WHERE ...
+--> SELECT query_text FROM sys.activity WHERE '***' <> 'x';
 SELECT SYSTEM$CANCEL_QUERY('123456'), pg_cancel_backend(123456), pg_cancel_backend(NULL);
 --> not running|false|NULL
 CREATE VIEW v AS SELECT SYSTEM$CANCEL_QUERY(1) AS x;
