@@ -169,7 +169,7 @@ Compiled compile(Transaction& transaction, const catalog::Object& table, Offset 
       compiled.fingerprint += "\n" + field.name + " " + field.type.name();
   }
   for (const auto& [name, value] : definition.configs)
-    compiled.fingerprint += "\n" + name + "=" + value;
+    compiled.fingerprint.append("\n").append(name).append("=").append(value);
   for (const auto& [column, value] : table.dynamic().partition)
     compiled.fingerprint += "\n" + value;
   compiled.fingerprint = stable_hash(compiled.fingerprint + table.dynamic().frozen_where);

@@ -6,13 +6,12 @@
 namespace ingot::refresh {
 namespace {
 
-using catalog::GraphRun;
-
 /// A stream that stays unconsumed triggers its task again after this time, as in Snowflake.
 constexpr Duration kBetweenRepeatedTriggers = std::chrono::seconds(30);
 
-std::optional<GraphRun> triggered_run(const catalog::Catalog& catalog, const catalog::Object& root,
-                                      const GraphRun& last, Time now) {
+std::optional<catalog::GraphRun> triggered_run(const catalog::Catalog& catalog,
+                                               const catalog::Object& root,
+                                               const catalog::GraphRun& last, Time now) {
   catalog::Version versions = 0;
   bool is_pending = false;
   for (const auto& stream : streams_of(catalog, root)) {
@@ -26,14 +25,14 @@ std::optional<GraphRun> triggered_run(const catalog::Catalog& catalog, const cat
   if (!is_pending ||
       now - last.last_fired < (is_news ? interval : std::max(interval, kBetweenRepeatedTriggers)))
     return std::nullopt;
-  GraphRun run = run_after(last, kByTrigger, now);
+  catalog::GraphRun run = run_after(last, kByTrigger, now);
   std::tie(run.last_fired, run.versions_seen) = std::pair(now, versions);
   return run;
 }
 
 }  // namespace
 
-GraphRun run_after(const GraphRun& last, const char* cause, Time scheduled) {
+catalog::GraphRun run_after(const catalog::GraphRun& last, const char* cause, Time scheduled) {
   return {.cause = cause,
           .scheduled = scheduled,
           .is_open = true,
@@ -60,11 +59,11 @@ std::vector<catalog::ObjectPtr> streams_of(const catalog::Catalog& catalog,
 }
 
 // The runs that were missed while nothing ran become one.
-std::optional<GraphRun> due_run(const catalog::Catalog& catalog, const catalog::Object& root,
-                                Time now) {
+std::optional<catalog::GraphRun> due_run(const catalog::Catalog& catalog,
+                                         const catalog::Object& root, Time now) {
   const catalog::TaskDetails& task = root.task();
   if (!task.is_started() || !catalog::predecessors_of(catalog, root).empty()) return std::nullopt;
-  const GraphRun last = catalog.progress(root.id).graph_run.value_or(GraphRun());
+  catalog::GraphRun last = catalog.progress(root.id).graph_run.value_or(catalog::GraphRun());
   if (last.is_open && last.cause != kByHand) return last;
   if (task.schedule.empty())
     return task.predecessors.empty() && task.finalizes == 0
@@ -72,7 +71,7 @@ std::optional<GraphRun> due_run(const catalog::Catalog& catalog, const catalog::
                : std::nullopt;
   const Time scheduled = catalog::next_scheduled_run(catalog, root).value_or(Time::max());
   if (scheduled > now) return std::nullopt;
-  GraphRun run = run_after(last, kBySchedule, scheduled);
+  catalog::GraphRun run = run_after(last, kBySchedule, scheduled);
   run.last_fired = now;
   return run;
 }

@@ -128,6 +128,7 @@ int HttpServer::refusal_of(const Request& request,
 }
 
 void HttpServer::answer(Response& response, const std::function<Json(StudioApi&)>& work) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): without a login the request must fail.
   StudioApi api(instance_, std::exchange(current_login, std::nullopt).value(), monitor_);
   const auto set_running = [&](bool is_running) {
     const std::scoped_lock lock(mutex_);

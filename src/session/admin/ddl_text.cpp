@@ -77,7 +77,7 @@ class DdlWriter {
   }
 
   std::string body(const Object& object) const {
-    const std::string comment = text_clause(" comment = ", object.comment);
+    std::string comment = text_clause(" comment = ", object.comment);
     switch (object.kind) {
       case Kind::Table: return table(object) + comment;
       case Kind::View:

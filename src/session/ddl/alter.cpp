@@ -220,35 +220,36 @@ struct Alterer {
 
 }  // namespace
 
-void run(Context& context, const sql::Alter& written) {
-  sql::Alter alter = written;
-  if (alter.name.parts.empty()) alter.name.parts = {context.rights().user_name()};
-  alter.kind = kind_meant(context, alter.name, alter.kind);
+void run(Context& context, const sql::Alter& alter) {
+  sql::Alter resolved = alter;
+  if (resolved.name.parts.empty()) resolved.name.parts = {context.rights().user_name()};
+  resolved.kind = kind_meant(context, resolved.name, resolved.kind);
   const auto is_suspend = [](const alter::Action& action) {
     return std::holds_alternative<alter::Suspend>(action);
   };
   // Suspending and resuming change no name, so they need not wait for other DDL.
-  const bool only_schedules = std::ranges::all_of(alter.actions, [&](const alter::Action& action) {
-    return is_suspend(action) || std::holds_alternative<alter::Resume>(action);
-  });
-  const std::string preempting = std::ranges::any_of(alter.actions, is_suspend) ? "SUSPEND" : "";
-  only_schedules ? context.lock_object(alter.name, alter.kind, preempting)
-                 : context.lock_for_ddl(alter.name, alter.kind, preempting);
-  if (!context.lock_if_exists(alter.name, alter.kind) &&
-      (alter.if_exists || is_excused(context, alter.kind, alter.name, "does not exist")))
+  const bool only_schedules =
+      std::ranges::all_of(resolved.actions, [&](const alter::Action& action) {
+        return is_suspend(action) || std::holds_alternative<alter::Resume>(action);
+      });
+  const std::string preempting = std::ranges::any_of(resolved.actions, is_suspend) ? "SUSPEND" : "";
+  only_schedules ? context.lock_object(resolved.name, resolved.kind, preempting)
+                 : context.lock_for_ddl(resolved.name, resolved.kind, preempting);
+  if (!context.lock_if_exists(resolved.name, resolved.kind) &&
+      (resolved.if_exists || is_excused(context, resolved.kind, resolved.name, "does not exist")))
     return;
-  Object object = *context.lock(alter.name, alter.kind);
-  for (const auto& action : alter.actions)
-    std::visit(Alterer{context, object, alter.name.offset}, action);
+  Object object = *context.lock(resolved.name, resolved.kind);
+  for (const auto& action : resolved.actions)
+    std::visit(Alterer{context, object, resolved.name.offset}, action);
   // A dynamic table's suspension is in its progress, and a task's in the object.
   if (only_schedules && object.kind != Kind::Task) return;
-  require_virtual_columns(context, object, alter.name.offset);
+  require_virtual_columns(context, object, resolved.name.offset);
   context.transaction.edit({object.id, object});
-  for (const auto& action : alter.actions) {
+  for (const auto& action : resolved.actions) {
     if (const auto* added = std::get_if<alter::AddColumn>(&action))
       attach(context, object.id, added->column.attachments);
   }
-  require_no_cycle(context, alter.name.offset);
+  require_no_cycle(context, resolved.name.offset);
 }
 
 }  // namespace ingot::session

@@ -147,7 +147,7 @@ ExprPtr count_named_units(Site& site) {
 
 // DuckDB reads an offset in full only after GMT.
 ExprPtr zone_argument(const Site& site, size_t index) {
-  const ExprPtr zone = site.arg(index);
+  ExprPtr zone = site.arg(index);
   if (zone->kind == ExprKind::String && zone->text.find_first_of("+-") == std::string::npos)
     return zone;
   return expand(R"(regexp_replace(#1, '^(?:UTC?)?([-+])', 'GMT\1'))", {zone});

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "sql/build.h"
 #include "sql/functions.h"
