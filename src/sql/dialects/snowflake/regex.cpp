@@ -179,7 +179,7 @@ ExprPtr regexp_instr(Site& site) {
   if (const auto groups = groups_of(written); number > std::ssize(groups)) {
     if (site.arity() > 6) return integer(0);
   } else if (number > 0) {
-    const Group& group = groups[*number - 1];
+    const Group& group = groups[number.value_or(1) - 1];
     if (!group.is_plain)
       throw site.refusal("cannot place a group that is nested, repeated or in an alternative");
     const size_t cut = side == 0 ? group.begin : group.end;
