@@ -28,6 +28,21 @@ sql::Exprs place_from(const ExprPtr& file, const ExprPtr& arrival, const ExprPtr
   return {file, sql::case_when({sql::is_not_null(file), arrival, sql::null()}), line};
 }
 
+sql::QueryPtr set_operation(sql::QueryKind kind, sql::QueryPtr left, sql::QueryPtr right) {
+  return sql::share(sql::Query{.kind = kind,
+                               .left = std::move(left),
+                               .right = std::move(right),
+                               .duplicates = sql::Duplicates::Remove});
+}
+
+// The distinct values of a table's live and removed rows.
+sql::QueryPtr all_versions(catalog::ObjectId table, const sql::Exprs& values,
+                           const ExprPtr& where) {
+  return set_operation(sql::QueryKind::Union,
+                       sql::select(values, sql::table(engine::live_table(table)), where),
+                       sql::select(values, sql::table(engine::removed_table(table)), where));
+}
+
 int64_t remove_among(storage::Transaction& transaction, catalog::ObjectId table,
                      const sql::Exprs& values, const std::vector<duck::Row>& rows,
                      const ExprPtr& among) {
@@ -90,15 +105,7 @@ sql::Exprs ErasedRows::place() const {
 
 std::vector<duck::Row> ErasedRows::distinct(storage::Transaction& transaction,
                                             const sql::Exprs& values) const {
-  const auto from = [&](const Strings& name) {
-    return sql::select(mapped(values, as_text), sql::table(name), condition_);
-  };
-  return transaction
-      .run(sql::share(sql::Query{.kind = sql::QueryKind::Union,
-                                 .left = from(engine::live_table(table_->id)),
-                                 .right = from(engine::removed_table(table_->id)),
-                                 .duplicates = sql::Duplicates::Remove}))
-      .all_rows();
+  return transaction.run(all_versions(table_->id, mapped(values, as_text), condition_)).all_rows();
 }
 
 // The values of a column in any version of the rows, less those that remaining rows share. A very
@@ -106,25 +113,15 @@ std::vector<duck::Row> ErasedRows::distinct(storage::Transaction& transaction,
 std::vector<duck::Row> ErasedRows::own_texts(storage::Transaction& transaction, int column) const {
   constexpr int kShortest = 4;
   const auto live = sql::table(engine::live_table(table_->id));
-  const auto removed = sql::table(engine::removed_table(table_->id));
-  const auto combined = [](sql::QueryKind kind, sql::QueryPtr left, sql::QueryPtr right) {
-    return sql::share(sql::Query{.kind = kind,
-                                 .left = std::move(left),
-                                 .right = std::move(right),
-                                 .duplicates = sql::Duplicates::Remove});
-  };
-  const auto of_all_versions = [&](const ExprPtr& value, const ExprPtr& where) {
-    return combined(sql::QueryKind::Union, sql::select({value}, live, where),
-                    sql::select({value}, removed, where));
-  };
   const ExprPtr identity = stamp(stored::kIdentity);
   const ExprPtr is_wanted = sql::all_of(
-      {sql::in_query(identity, of_all_versions(identity, condition_)),
+      {sql::in_query(identity, all_versions(table_->id, {identity}, condition_)),
        sql::infix(sql::call("length", {stamp(column)}), ">=", sql::integer(kShortest))});
   const ExprPtr remains = sql::negation(sql::same(condition_, sql::boolean(true)));
   return transaction
-      .run(combined(sql::QueryKind::Except, of_all_versions(stamp(column), is_wanted),
-                    sql::select({stamp(column)}, live, remains)))
+      .run(set_operation(sql::QueryKind::Except,
+                         all_versions(table_->id, {stamp(column)}, is_wanted),
+                         sql::select({stamp(column)}, live, remains)))
       .all_rows();
 }
 

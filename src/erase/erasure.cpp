@@ -296,8 +296,9 @@ class Erasure {
       tell(name_of(id), "ERASED", std::nullopt,
            "a dropped table, which can no longer be undropped");
     }
-    files_ = transaction.journal().redact(rows.words());
-    forget_return_values(transaction, rows.words());
+    const Strings words = rows.words();
+    files_ = transaction.journal().redact(words);
+    forget_return_values(transaction, words);
     for (const ObjectId id : rows.empty() ? Lineage::Ids() : lineage_->downstream)
       transaction.journal().redact_errors_of(id);
     transaction.commit();
@@ -307,7 +308,7 @@ class Erasure {
     compaction.note_side_effect();
     compaction.journal().compact(Time());
     compaction.commit();
-    access::AuditLog::of(context_.connection.warehouse()).redact(rows.words());
+    access::AuditLog::of(context_.connection.warehouse()).redact(words);
     context_.connection.warehouse().note_erasure();
   }
 
