@@ -103,8 +103,12 @@ def test_other_commands_go_through_it(server, shop, tmp_path):
             "CREATE TABLE t (n BIGINT); CREATE DYNAMIC TABLE d TARGET_LAG = '1 second' AS SELECT max(hash(range + n)) AS h FROM t, range(1000000000000); INSERT INTO t VALUES (1)",
             {"stale"},
         ),
+        (
+            "CREATE TASK k SCHEDULE = '1 SECOND' AS SELECT 1 / 0; ALTER TASK k RESUME",
+            {"failed"},
+        ),
     ],
-    ids=["silence", "file", "failure", "lag"],
+    ids=["silence", "file", "failure", "lag", "task"],
 )
 def test_a_problem_fires_the_webhook_and_fails_the_check(serve, tmp_path, webhook, script, events):
     address, received = webhook
