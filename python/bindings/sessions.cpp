@@ -5,6 +5,7 @@
 #include "bindings/bindings.h"
 #include "duck/arrow.h"
 #include "session/session.h"
+#include "session/sources/subscription.h"
 #include "sql/script.h"
 #include "sql/token.h"
 
@@ -56,6 +57,41 @@ struct ArrowRows {
   Strings types;
 };
 
+class PythonSubscription {
+ public:
+  PythonSubscription(std::shared_ptr<session::Instance> instance, const session::State& from,
+                     const std::string& statement)
+      : instance_(std::move(instance)),
+        session_(*instance_, {.dialect = from.chosen_dialect,
+                              .actor = from.actor,
+                              .subscribes = true,
+                              .keeps_types = true}) {
+    session::State& state = session_.state();
+    std::tie(state.schema, state.time_zone, state.key) =
+        std::tie(from.schema, from.time_zone, from.key);
+    run_interruptibly(session_.activity(), [&] {
+      if (const auto rows = session_.execute(statement)) subscription_ = rows->subscription;
+    });
+    if (!subscription_) throw invalid("this is not a SUBSCRIBE");
+  }
+
+  /// A table and its types, or None if nothing has changed within `seconds`.
+  py::object next(double seconds) {
+    std::unique_ptr<ArrowRows> batch;
+    run_interruptibly(session_.activity(), [&] {
+      auto rows = subscription_->next(
+          std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds)));
+      if (rows) (batch = std::make_unique<ArrowRows>())->fill(*rows);
+    });
+    return batch ? py::object(py::make_tuple(batch->take_table(), batch->types)) : py::none();
+  }
+
+ private:
+  std::shared_ptr<session::Instance> instance_;
+  session::Session session_;
+  std::shared_ptr<session::Subscription> subscription_;
+};
+
 class PythonSession {
  public:
   PythonSession(const std::string& path, const std::optional<std::string>& dialect, int threads,
@@ -86,6 +122,11 @@ class PythonSession {
     });
     return py::make_tuple(rows ? rows->take_table() : py::none(), rows ? rows->types : Strings(),
                           session_.state().rows_affected);
+  }
+
+  /// Another session on the same warehouse, with the same schema and role, for one SUBSCRIBE.
+  std::unique_ptr<PythonSubscription> subscribe(const std::string& statement) {
+    return std::make_unique<PythonSubscription>(instance_, session_.state(), statement);
   }
 
   std::vector<std::pair<bool, std::string>> take_diagnostics() {
@@ -127,11 +168,13 @@ class PythonSession {
 }  // namespace
 
 void bind_sessions(py::module_& module) {
+  py::class_<PythonSubscription>(module, "Subscription").def("next", &PythonSubscription::next);
   py::class_<PythonSession>(module, "Session")
       .def(py::init<const std::string&, const std::optional<std::string>&, int, const std::string&,
                     const std::string&, const std::map<std::string, std::string>&,
                     const LiveSpark&>())
       .def("execute", &PythonSession::execute)
+      .def("subscribe", &PythonSession::subscribe)
       .def("take_remarks", &PythonSession::take_diagnostics)
       .def("split_at_parameters", &PythonSession::split_at_parameters)
       .def("in_transaction", &PythonSession::in_transaction);

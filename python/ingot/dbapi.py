@@ -25,6 +25,7 @@ __all__ = [
     "Cursor",
     "Date",
     "DateFromTicks",
+    "Subscription",
     "Time",
     "TimeFromTicks",
     "Timestamp",
@@ -187,6 +188,50 @@ class Cursor:
         self.close()
 
 
+class Subscription:
+    """A table's rows, and then its changes. Each row is a dict that begins with `_version` and `_diff`."""
+
+    def __init__(self, stream: _core.Subscription, version: int | None) -> None:
+        self._stream: _core.Subscription | None = stream
+        self.version = version
+        """The version up to which all changes have been handed out. Pass it as `after` to resume."""
+
+    def _next_batch(self, timeout: float) -> tuple[Any, int] | None:
+        if self._stream is None:
+            raise errors.InterfaceError("the subscription is closed")
+        batch = self._stream.next(timeout)
+        if batch is None:
+            return None
+        # The last row only marks the version that the batch has reached.
+        table = frames.with_plain_integers(*batch)
+        return table.slice(0, len(table) - 1), table["_version"][-1].as_py()
+
+    def poll(self, timeout: float = 0) -> Any:
+        """The changes of whole versions as an Arrow table, or None if there are none within `timeout` seconds."""
+        batch = self._next_batch(timeout)
+        if batch is None:
+            return None
+        changes, self.version = batch
+        return changes
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Waits for changes until the subscription is closed."""
+        while self._stream is not None:
+            if batch := self._next_batch(0.2):
+                changes, version = batch
+                yield from (dict(zip(changes.column_names, row, strict=True)) for row in rows_of(changes))
+                self.version = version
+
+    def close(self) -> None:
+        self._stream = None
+
+    def __enter__(self) -> "Subscription":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
 class Connection:
     """Each statement commits by itself, unless BEGIN has run or `autocommit` is off."""
 
@@ -272,6 +317,12 @@ class Connection:
 
     def executemany(self, sql: str, parameter_sets: Iterable[Sequence[Any]]) -> Cursor:
         return self.cursor().executemany(sql, parameter_sets)
+
+    def subscribe(self, table: str, *, after: int | None = None) -> Subscription:
+        """Follows a table: from its present rows, or from the changes after a version. The connection stays free."""
+        start = "" if after is None else f"AFTER VERSION {after:d}"
+        with self._lock:
+            return Subscription(self._open().subscribe(f"SUBSCRIBE TO {qualified(table)} {start} WITH PROGRESS"), after)
 
     def write(self, table: str, frame: Any, mode: str = "append") -> None:
         """Stores an Arrow, pandas or Polars frame, and creates the table if it is missing."""

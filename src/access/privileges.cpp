@@ -33,6 +33,7 @@ std::string names_for(Kind kind) {
     case Kind::Procedure:
     case Kind::FileFormat:
     case Kind::Sequence:
+    case Kind::Connection:
     case Kind::Role: break;
   }
   return "USAGE";

@@ -11,8 +11,10 @@ bool mentions_secret(std::string_view text) {
   constexpr std::string_view kWords[] = {"password",   "passphrase", "secret",
                                          "credential", "token",      "_key"};
   const std::string small = lower(text);
-  return std::ranges::any_of(
-      kWords, [&](std::string_view word) { return small.find(word) != std::string::npos; });
+  const bool has_url_with_user = small.find('@', small.find("://")) != std::string::npos;
+  return has_url_with_user || std::ranges::any_of(kWords, [&](std::string_view word) {
+           return small.find(word) != std::string::npos;
+         });
 }
 
 }  // namespace

@@ -202,6 +202,7 @@ struct Rules {
   }
 
   void operator()(const sql::Create& create) const {
+    if (create.kind == Kind::Connection) return rights.require_admin("name a server");
     if (create.lifetime == sql::Lifetime::Permanent) {
       need_to_create(create.name, create.kind);
     } else if (create.name.parts.size() > 1) {
@@ -341,6 +342,23 @@ struct Rules {
     if (says("PURGE")) need_files("WRITE", copy.files);
   }
 
+  // Replicas that do not exist yet are checked when the pipe makes them.
+  void operator()(const sql::LiveSource& source) const {
+    source.connection.parts.empty()
+        ? rights.require_admin("name a server")
+        : static_cast<void>(need("USAGE", source.connection, Kind::Connection));
+    need_formats(source.options);
+    if (source.kind == sql::LiveSource::Kind::Tables)
+      return need_to_create({concatenated(source.target.parts, {""}), source.target.offset},
+                            Kind::Table);
+    if (!names.find(source.target, Kind::Table, path))
+      return need_to_create(source.target, Kind::Table);
+    const bool removes =
+        source.kind == sql::LiveSource::Kind::Query || !source.option("ENVELOPE").empty();
+    need_to_write(sql::Insert{.overwrite = removes}, source.target);
+  }
+
+  void operator()(const sql::Subscribe& subscribe) const { need("SELECT", subscribe.table); }
   void operator()(const sql::FileQuery& files) const { need_files(kRead, files); }
   void operator()(const sql::ListFiles& list) const { need_files(kRead, list.files); }
   void operator()(const sql::Unload& unload) const { need_files("WRITE", unload.target); }
@@ -355,6 +373,7 @@ struct Rules {
 bool only_reads(const sql::Statement& statement) {
   const auto* set = std::get_if<sql::SetSettings>(&statement.action);
   return std::holds_alternative<sql::Select>(statement.action) ||
+         std::holds_alternative<sql::Subscribe>(statement.action) ||
          std::holds_alternative<sql::TransactionControl>(statement.action) ||
          std::holds_alternative<sql::Savepoint>(statement.action) ||
          (set && std::ranges::all_of(set->settings, [](const sql::Setting& setting) {

@@ -29,6 +29,13 @@ catalog::Catalog visible_part(const Rights& rights, catalog::Catalog catalog) {
       std::tie(state.inserted, state.deleted) = std::pair(0, 1);
       catalog.apply({id, state});
     }
+    // A source's error may quote its rows.
+    if (catalog::Progress progress = catalog.progress(id); progress.source &&
+                                                           !progress.source->fault.empty() &&
+                                                           !rights.acts_for(object->definition)) {
+      progress.source->fault = "(withheld)";
+      catalog.apply({id, progress});
+    }
     if (object->access.is_secure && !rights.owns(*object)) {
       Object bare = *object;
       bare.definition.text = "SELECT NULL /* the text of a secure object is hidden */";

@@ -117,6 +117,17 @@ std::vector<ObjectPtr> Catalog::relations_in(ObjectId database) const {
   return found;
 }
 
+ObjectPtr Catalog::replicating_pipe(ObjectId table) const {
+  const auto* found = progress_.find(table);
+  if (!found) return nullptr;
+  for (const auto& [pipe, position] : (*found)->positions) {
+    if (position.is_exclusive && is_live(pipe) &&
+        get(pipe).pipe().live_source == sql::LiveSource::Kind::Tables)
+      return find(pipe);
+  }
+  return nullptr;
+}
+
 ObjectPtr Catalog::child(ObjectId parent, std::string_view name, Kind like,
                          SessionKey session) const {
   // DuckDB calls the default schema main.

@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "base/shared_map.h"
-#include "catalog/objects.h"
+#include "catalog/progress.h"
 
 namespace ingot::catalog {
 
@@ -37,6 +37,8 @@ class Catalog {
   TableState state(ObjectId id) const;
   Horizon horizon(ObjectId id) const;
   Progress progress(ObjectId id) const;
+  /// The pipe that replicates into the table, which nothing else may then write; null if none does.
+  ObjectPtr replicating_pipe(ObjectId table) const;
   /// The id of the table's latest entry in the refresh history; zero if it has none.
   int64_t last_logged(ObjectId table) const { return last_logged_.value_or(table); }
   void note_logged(ObjectId table, int64_t refresh_id);

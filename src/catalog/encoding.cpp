@@ -69,7 +69,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ObjectKind, {{ObjectKind::Database, "database"},
                                           {ObjectKind::Tag, "tag"},
                                           {ObjectKind::Role, "role"},
                                           {ObjectKind::User, "user"},
-                                          {ObjectKind::Account, "account"}})
+                                          {ObjectKind::Account, "account"},
+                                          {ObjectKind::Connection, "connection"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(LiveSource::Kind, {{LiveSource::Kind::Tables, "tables"},
+                                                {LiveSource::Kind::Query, "query"},
+                                                {LiveSource::Kind::Topic, "topic"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Identity, start, step)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(WeekRules, start, policy)
 
@@ -131,7 +135,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableDetails, last_column_id, pr
                                                 dynamic, virtual_columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ViewDetails, declared_columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StreamDetails, source, append_only, is_table_stream)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipeDetails, is_paused, max_silence)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipeDetails, live_source, is_paused, max_silence,
+                                                max_lag, max_retained_bytes, interval,
+                                                first_offsets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RoutineDetails, returns, returns_table,
                                                 result_columns, parameter_types, returns_text,
                                                 signature, handler, is_immutable, is_strict,
@@ -155,13 +161,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Measured, plan, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Published, mark, state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Costs, full_ms_per_input_row,
                                                 incremental_ms_per_changed_row, streak)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourcePosition, source, cursor, is_exclusive)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceState, complete_until, backlog,
+                                                retained_bytes, fault)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Slot, name, connection, folder, system, position)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timestamp, fingerprint,
                                                 semantics_version, full_reason, carried, stage_rows,
                                                 costs, last_attempt, last_duration_ms,
                                                 scheduled_failures, suspension, suspended_on, gate,
                                                 tally, cursor, published, former_inputs, refresh_id,
                                                 resting_since, statements_reason, measured, inputs,
-                                                graph_run)
+                                                graph_run, positions, source, slot)
 
 namespace {
 

@@ -83,6 +83,22 @@ const Column& Object::column(const sql::Name& column) const {
       .with(Condition::UndefinedColumn);
 }
 
+std::map<std::string, std::string> Object::connection_settings() const {
+  std::map<std::string, std::string> values;
+  for (const auto& [key, list] : settings) values[key] = join(list, ",");
+  return values;
+}
+
+void Object::rename_attached_columns(const std::map<std::string, std::string>& new_names) {
+  const auto rename = [&](std::string& column) {
+    if (new_names.contains(lower(column))) column = new_names.at(lower(column));
+  };
+  for (auto& attachment : access.attachments) {
+    rename(attachment.column);
+    std::ranges::for_each(attachment.arguments, rename);
+  }
+}
+
 std::vector<Object> built_in_objects() {
   const auto object = [](ObjectId id, Kind kind, const char* name, std::vector<Grant> grants) {
     return Object{.id = id,

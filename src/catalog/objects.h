@@ -179,10 +179,12 @@ struct VirtualColumn {
 
 /// Where a copy of a table is kept up to date.
 struct Publication {
-  /// Absolute; empty if the table is not published.
+  /// An absolute path, or kafka://connection/topic; empty if the table is not published.
   std::string path;
-  /// parquet, delta or iceberg.
+  /// parquet, delta or iceberg; json for a topic.
   std::string format;
+
+  bool is_topic() const { return path.starts_with("kafka://"); }
 };
 
 /// What a table or a dynamic table has beyond any object.
@@ -218,9 +220,20 @@ struct StreamDetails {
 };
 
 struct PipeDetails {
+  /// Unset for a pipe that loads files.
+  std::optional<sql::LiveSource::Kind> live_source;
   bool is_paused = false;
-  /// How long the source may bring no file before that is a problem; zero for ever.
+  /// How long the source may bring nothing before that is a problem; zero for ever.
   Duration max_silence{};
+  /// How far a live source may be ahead, and how much log PostgreSQL may keep for the pipe, before
+  /// that is a problem.
+  std::optional<Duration> max_lag;
+  int64_t max_retained_bytes = int64_t{1} << 30;
+  /// How often a server runs the query of a pipe that has one.
+  Duration interval = std::chrono::minutes(1);
+  /// Where a pipe begins to read a topic: earliest, latest, or milliseconds since 1970. Empty for
+  /// the default.
+  std::string first_offsets;
 
   static bool belongs_to(Kind kind) { return kind == Kind::Pipe; }
 };
@@ -306,8 +319,8 @@ struct Object {
   /// How much longer history is kept for a consumer that lags.
   Duration extension = std::chrono::days(14);
   Definition definition;
-  /// For a volume or a file format, its options. For a table, its partition keys and how loaded
-  /// files have spelt each column's values.
+  /// For a volume, a file format or a connection, its options. For a table, its partition keys and
+  /// how loaded files have spelt each column's values.
   std::map<std::string, Strings> settings;
   Deployment deployed;
   std::variant<std::monostate, TableDetails, ViewDetails, StreamDetails, PipeDetails,
@@ -356,147 +369,14 @@ struct Object {
   const Column* find_column(std::string_view column) const;
   /// Finds a visible column. Throws, suggesting the nearest name, if there is none.
   const Column& column(const sql::Name& column) const;
+  /// For a connection, whose settings each have one value.
+  std::map<std::string, std::string> connection_settings() const;
+  /// Makes policies and tags follow renamed columns. The old names are in lower case.
+  void rename_attached_columns(const std::map<std::string, std::string>& new_names);
 };
 using ObjectPtr = std::shared_ptr<const Object>;
 
 /// The account, its owner and the system roles, as a new warehouse has them.
 std::vector<Object> built_in_objects();
-
-/// One version of a table.
-struct TableState {
-  Version version = 0;
-  /// Cumulative over all versions, so the difference of two states is the size of the change.
-  int64_t inserted = 0;
-  int64_t deleted = 0;
-  Time time;
-  std::string operation;
-
-  int64_t rows() const { return inserted - deleted; }
-};
-
-/// How far a table's history has been purged.
-struct Horizon {
-  /// The oldest version that can still be read.
-  Version version = 0;
-  /// When purging last examined the table.
-  Time checked;
-};
-
-/// For each input table, the version that a dynamic table or stream has consumed.
-using Frontier = std::map<ObjectId, TableState>;
-
-/// The measured costs of a table's refreshes, for choosing between incremental and full.
-struct Costs {
-  /// Zero when not measured, or no longer trusted.
-  double full_ms_per_input_row = 0;
-  double incremental_ms_per_changed_row = 0;
-  /// How many large refreshes in a row were incremental; negative if they were full.
-  int streak = 0;
-};
-
-/// A fingerprint that matches no plan, so the next refresh computes everything.
-inline constexpr const char* kNeedsRebuild = "none";
-
-/// Raised by each release that corrects a query result. Stored rows from before it are then checked
-/// once.
-inline constexpr int kSemanticsVersion = 1;
-
-/// The version of a table that was last published, and the marker that identifies that version and
-/// its schema in the published copy.
-struct Published {
-  std::string mark;
-  TableState state;
-};
-
-/// The name of a gate's CTE that counts the rows of one table by group. Its last column is the
-/// count, and the others are text keys. The counts are maintained incrementally, in a Tally.
-inline constexpr const char* kTally = "_ingot_tally";
-
-/// The alias of each subquery of a gate that gives the value of a dataset rule.
-inline constexpr const char* kMeasured = "_measured";
-
-/// The counts that the kTally CTE gave at the last refresh.
-struct Tally {
-  /// The counted table's id and plan fingerprint. The counts are reused only while these match.
-  std::string source;
-  Version version = 0;
-  std::map<Strings, int64_t> counts;
-};
-
-/// What the stages of a REFRESH USING table reflect. They keep its gate's measures of its own rows.
-struct Measured {
-  /// The fingerprint of their plan; empty if there are no stages.
-  std::string plan;
-  Version version = 0;
-};
-
-enum class TaskState { Succeeded, Failed, Skipped, Cancelled };
-
-/// The latest run of a task graph, which its root keeps.
-struct GraphRun {
-  int64_t id = 0;
-  /// SCHEDULE, TRIGGER or EXECUTE TASK.
-  std::string cause;
-  Time scheduled;
-  int64_t attempt = 1;
-  /// The run has not ended. After a crash it goes on with the tasks that have no outcome.
-  bool is_open = false;
-  std::map<ObjectId, TaskState> outcomes;
-  std::map<ObjectId, std::string> return_values;
-  /// The task that has started and has no outcome yet, and how often it has started.
-  ObjectId running = 0;
-  int64_t starts = 0;
-  /// When the schedule or the trigger last fired, and the sum of the versions of the streams'
-  /// tables then.
-  Time last_fired;
-  Version versions_seen = 0;
-  /// How many scheduled runs in a row have failed since the root was resumed at `counted_since`.
-  int64_t failures = 0;
-  Time counted_since;
-};
-
-/// The refresh state of a dynamic table, the position of a stream, or the run of a task graph.
-struct Progress {
-  Frontier frontier;
-  /// Tables outside the frontier that the rows or their history came from. ERASE follows these too.
-  std::set<ObjectId> former_inputs;
-  /// Unset before the first refresh.
-  std::optional<Time> data_timestamp;
-  /// Identifies the plan that the stored rows and stages belong to.
-  std::string fingerprint;
-  /// The kSemanticsVersion under which the rows were computed, or were last found to be right.
-  int semantics_version = 0;
-  /// Why the table is always refreshed in full; empty if it can be incremental.
-  std::string full_reason;
-  /// For each output column that the plan only passes through, a description of its source column.
-  std::map<std::string, std::string> carried;
-  /// The row count of each stage.
-  std::vector<int64_t> stage_rows;
-  Costs costs;
-  /// Why the last incremental refresh ran statements; empty if it ran none.
-  std::string statements_reason;
-
-  std::optional<Time> last_attempt;
-  double last_duration_ms = 0;
-  int scheduled_failures = 0;
-  Suspension suspension = Suspension::None;
-  std::optional<Time> suspended_on;
-  /// A hash of the gate query that the rows last passed.
-  std::string gate;
-  /// For a materialized view, a hash of the objects that its names stood for. Empty if its result
-  /// can change though no table does.
-  std::string inputs;
-  Tally tally;
-  Measured measured;
-  /// How far a Python task has read its source.
-  std::string cursor;
-  Published published;
-  /// The last refresh that was saved. Ids must not repeat, as they stamp the rows of stages.
-  int64_t refresh_id = 0;
-  /// The first of the latest run of scheduled refreshes that found no data; zero if there is none.
-  int64_t resting_since = 0;
-  /// Set only for the root of a task graph.
-  std::optional<GraphRun> graph_run;
-};
 
 }  // namespace ingot::catalog

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/objects.h"
+#include "catalog/progress.h"
 #include "duck/result.h"
 
 namespace ingot::catalog {

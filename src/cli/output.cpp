@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/ranges.h"
+#include "session/sources/subscription.h"
 
 namespace ingot::cli {
 namespace {
@@ -16,9 +17,12 @@ std::string csv_field(const session::Cell& cell) {
   return needs_quotes ? '"' + replace_all(*cell, "\"", "\"\"") + '"' : *cell;
 }
 
-void write_csv(std::ostream& out, session::Rows& rows) {
-  out << join(mapped(rows.fields, [](const Field& field) { return csv_field(field.name); }), ",")
+void write_csv_header(std::ostream& out, const Fields& fields) {
+  out << join(mapped(fields, [](const Field& field) { return csv_field(field.name); }), ",")
       << '\n';
+}
+
+void write_csv_rows(std::ostream& out, session::Rows& rows) {
   for (auto batch = rows.values.next_rows(); !batch.empty(); batch = rows.values.next_rows()) {
     for (const auto& row : batch) out << join(mapped(row, csv_field), ",") << '\n';
   }
@@ -66,17 +70,33 @@ void write_json(std::ostream& out, session::Rows& rows) {
   out << "]\n";
 }
 
+void flush_result(std::ostream& out) {
+  if (!out.flush())
+    throw invalid("the result could not be written",
+                  "Check that there is room where standard output goes.");
+}
+
 }  // namespace
 
 void write_rows(std::ostream& out, session::Rows& rows, Format format) {
   switch (format) {
     case Format::Table: write_table(out, rows, "NULL"); break;
-    case Format::Csv: write_csv(out, rows); break;
+    case Format::Csv:
+      write_csv_header(out, rows.fields);
+      write_csv_rows(out, rows);
+      break;
     case Format::Json: write_json(out, rows); break;
   }
-  if (!out.flush())
-    throw invalid("the result could not be written",
-                  "Check that there is room where standard output goes.");
+  flush_result(out);
+}
+
+// CSV has one header for the whole stream, and the other formats a result for each batch.
+void write_stream(std::ostream& out, session::Subscription& subscription, Format format) {
+  if (format == Format::Csv) write_csv_header(out, subscription.fields());
+  for (flush_result(out); !subscription.has_ended(); flush_result(out)) {
+    if (auto rows = subscription.next(std::chrono::milliseconds(200)))
+      format == Format::Csv ? write_csv_rows(out, *rows) : write_rows(out, *rows, format);
+  }
 }
 
 void write_report(std::ostream& out, storage::Connection& connection,

@@ -10,6 +10,8 @@ namespace ingot::cli {
 enum class Format { Table, Csv, Json };
 
 void write_rows(std::ostream& out, session::Rows& rows, Format format);
+/// Returns when the subscription ends, and throws when it is cancelled.
+void write_stream(std::ostream& out, session::Subscription& subscription, Format format);
 /// `null_text` stands for NULL.
 void write_table(std::ostream& out, session::Rows& rows, const std::string& null_text);
 /// Escapes control characters, which a terminal would obey.

@@ -18,6 +18,7 @@ Runner::Runner(session::Instance& instance, session::SessionOptions session, Run
 }
 
 session::SessionOptions Runner::listening(session::SessionOptions options) {
+  options.subscribes = true;
   options.listener = [this](const sql::Diagnostic& diagnostic) {
     watcher_.write(format_diagnostic(diagnostic, diagnostic.offset == kNoOffset
                                                      ? std::nullopt
@@ -62,8 +63,10 @@ bool Runner::run(const sql::ScriptStatement& statement) {
   watcher_.start();
   try {
     std::optional<session::Rows> rows = session_.execute(statement.text);
+    if (rows && rows->subscription)
+      write_stream(console_.out, *rows->subscription, options_.format);
     const bool was_interrupted = watcher_.stop();
-    if (rows) write_rows(console_.out, *rows, options_.format);
+    if (rows && !rows->subscription) write_rows(console_.out, *rows, options_.format);
     if (options_.timing)
       console_.err << "Time: " << std::fixed << std::setprecision(1) << watch.milliseconds()
                    << " ms\n";

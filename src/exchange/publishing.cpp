@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "exchange/task.h"
+#include "exchange/topics.h"
 #include "plan/to_query.h"
 #include "sql/build.h"
 #include "storage/versions.h"
@@ -12,17 +13,6 @@ namespace ingot::exchange {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Identifies a published state. The copy records this mark in the same commit as its rows, and a
-// change is applied only to the state that it starts from, so the process may die at any point.
-std::string mark_of(const catalog::Object& table, const catalog::TableState& state) {
-  std::string shape = table.table().publication.format + table.table().publication.path +
-                      std::to_string(to_micros(table.created));
-  for (const auto& column : table.visible_columns())
-    shape += "\n" + std::to_string(column.id) + column.name + column.type.name();
-  return stable_hash(shape) + " " + std::to_string(state.version) + " " +
-         std::to_string(to_micros(state.time));
-}
 
 /// Publishes one table, as of one snapshot.
 class Publisher {
@@ -103,7 +93,12 @@ class Publisher {
 };
 
 void publish(storage::Connection& connection, catalog::ObjectId table) {
-  const catalog::Published published = Publisher(connection, table).run();
+  const std::string zone = connection.time_zone();
+  const catalog::Published published =
+      connection.warehouse().catalog()->get(table).table().publication.is_topic()
+          ? publish_to_topic(connection, table)
+          : Publisher(connection, table).run();
+  connection.use_time_zone(zone);
   Transaction transaction(connection);
   transaction.lock(table);
   catalog::Progress progress = transaction.catalog().progress(table);
@@ -114,12 +109,22 @@ void publish(storage::Connection& connection, catalog::ObjectId table) {
 
 }  // namespace
 
+std::string mark_of(const catalog::Object& table, const catalog::TableState& state) {
+  std::string shape = table.table().publication.format + table.table().publication.path +
+                      std::to_string(to_micros(table.created));
+  for (const auto& column : table.visible_columns())
+    shape += "\n" + std::to_string(column.id) + column.name + column.type.name();
+  return stable_hash(shape) + " " + std::to_string(state.version) + " " +
+         std::to_string(to_micros(state.time));
+}
+
 bool awaits_publishing(const catalog::Catalog& catalog, const catalog::Object& table) {
   if (table.table().publication.path.empty() || !catalog.is_live(table.id)) return false;
   const catalog::Progress progress = catalog.progress(table.id);
   if (table.kind == catalog::Kind::DynamicTable && !progress.data_timestamp) return false;
   return progress.published.mark != mark_of(table, catalog.state(table.id)) ||
-         ::access(table.table().publication.path.c_str(), F_OK) != 0;
+         (!table.table().publication.is_topic() &&
+          ::access(table.table().publication.path.c_str(), F_OK) != 0);
 }
 
 std::vector<Error> publish_pending(storage::Connection& connection) {
@@ -132,7 +137,14 @@ std::vector<Error> publish_pending(storage::Connection& connection) {
                              table->table().publication.path + " failed";
     try {
       const std::scoped_lock lock(warehouse.publishing_mutex);
-      if (awaits_publishing(*warehouse.catalog(), *table)) publish(connection, id);
+      // A topic gets a long backlog in several transactions.
+      for (bool is_first = true;
+           warehouse.catalog()->find(id) == table &&
+           awaits_publishing(*warehouse.catalog(), *table) &&
+           (is_first ||
+            warehouse.catalog()->progress(id).published.state.version < before->state(id).version);
+           is_first = false)
+        publish(connection, id);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Cancelled) throw;
       failures.push_back(error.within(what).at(kNoOffset));

@@ -8,6 +8,10 @@ namespace ingot::exchange {
 /// and throws only a cancellation.
 std::vector<Error> publish_pending(storage::Connection& connection);
 
+/// Identifies a published state. The copy records this mark in the same commit as its rows, and a
+/// change is applied only to the state that it starts from, so the process may die at any point.
+std::string mark_of(const catalog::Object& table, const catalog::TableState& state);
+
 /// Whether the table's published copy is out of date or missing.
 bool awaits_publishing(const catalog::Catalog& catalog, const catalog::Object& table);
 

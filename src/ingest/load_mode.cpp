@@ -26,4 +26,19 @@ bool needs_staged_retry(const Error& error, LoadMode load_mode, const Job& job) 
   return true;
 }
 
+AnyOrder::AnyOrder(storage::Connection& connection) : connection_(connection) {
+  connection.local().raw().run("SET SESSION preserve_insertion_order = false");
+}
+
+AnyOrder::~AnyOrder() {
+  for (bool is_done = false; !is_done;) {
+    try {
+      connection_.local().raw().run("RESET SESSION preserve_insertion_order");
+      is_done = true;
+    } catch (const Error& error) {
+      is_done = error.kind() != ErrorKind::Cancelled;
+    }
+  }
+}
+
 }  // namespace ingot::ingest

@@ -22,4 +22,17 @@ LoadMode fastest_load_mode(const std::vector<files::Listed>& batch, const Job& j
 /// If that moves work off the executors, the job gets a notice.
 bool needs_staged_retry(const Error& error, LoadMode load_mode, const Job& job);
 
+/// While it lives, DuckDB may insert rows in any order, and so write a feed's parts in parallel. It
+/// must outlive any transaction that may fail meanwhile.
+class AnyOrder {
+ public:
+  explicit AnyOrder(storage::Connection& connection);
+  AnyOrder(const AnyOrder&) = delete;
+  AnyOrder& operator=(const AnyOrder&) = delete;
+  ~AnyOrder();
+
+ private:
+  storage::Connection& connection_;
+};
+
 }  // namespace ingot::ingest

@@ -31,29 +31,6 @@ std::vector<Files> batches_of(const Files& files, storage::Warehouse& warehouse)
   return batches;
 }
 
-/// While it lives, DuckDB may insert rows in any order, and so write a feed's parts in parallel.
-class AnyOrder {
- public:
-  explicit AnyOrder(storage::Connection& connection) : connection_(connection) {
-    connection.local().raw().run("SET SESSION preserve_insertion_order = false");
-  }
-  AnyOrder(const AnyOrder&) = delete;
-  AnyOrder& operator=(const AnyOrder&) = delete;
-  ~AnyOrder() {
-    for (bool is_done = false; !is_done;) {
-      try {
-        connection_.local().raw().run("RESET SESSION preserve_insertion_order");
-        is_done = true;
-      } catch (const Error& error) {
-        is_done = error.kind() != ErrorKind::Cancelled;
-      }
-    }
-  }
-
- private:
-  storage::Connection& connection_;
-};
-
 Files pending_among(const Files& listed, const Job& job, const LoadHistory& load_history,
                     const catalog::Catalog& catalog) {
   const std::string attempt = job.attempt(catalog);

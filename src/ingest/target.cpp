@@ -15,7 +15,48 @@ namespace {
 
 sql::ExprPtr stored(int column) { return sql::name(engine::stored_name(column)); }
 
+ObjectId schema_for(Transaction& transaction, const sql::Name& name,
+                    const query::Environment& environment) {
+  const catalog::Catalog& catalog = transaction.catalog();
+  const ObjectId current =
+      environment.second_schema != 0 ? environment.second_schema : environment.schema;
+  const bool can_be_made =
+      name.parts.size() > 1 && !catalog::is_reserved_schema(name.parts[name.parts.size() - 2]);
+  if (!can_be_made || catalog.find_parent(name, Kind::Table, current))
+    return catalog.parent_for(name, Kind::Table, current);
+  const sql::Name schema{{name.parts.begin(), name.parts.end() - 1}, name.offset};
+  const catalog::Object& database = catalog.get(catalog.parent_for(schema, Kind::Schema, current));
+  const ObjectId id = transaction.warehouse().new_object_id();
+  transaction.edit({id, catalog::Object{.id = id,
+                                        .kind = Kind::Schema,
+                                        .parent = database.id,
+                                        .name = schema.parts.back(),
+                                        .created = transaction.time(),
+                                        .retention = database.retention,
+                                        .extension = database.extension}});
+  return id;
+}
+
 }  // namespace
+
+catalog::Object create_table(Transaction& transaction, const sql::Name& name,
+                             const query::Environment& environment, const Columns& columns) {
+  const catalog::Object& schema =
+      transaction.catalog().get(schema_for(transaction, name, environment));
+  catalog::Object table{.id = transaction.warehouse().new_object_id(),
+                        .parent = schema.id,
+                        .name = name.parts.back(),
+                        .created = transaction.time(),
+                        .columns = columns,
+                        .retention = schema.retention,
+                        .extension = schema.extension};
+  if (!environment.actor.is_owner())
+    table.access.owner = access::Rights(transaction, environment.actor).creator();
+  access::apply_future_grants(transaction.catalog(), table);
+  storage::create_storage(transaction, table);
+  transaction.edit({table.id, table});
+  return table;
+}
 
 Target::Target(Transaction& transaction, const Job& job) : transaction_(transaction), job_(job) {
   const catalog::ObjectPtr seen = job.table(*transaction.peek());
@@ -32,43 +73,10 @@ Target::Target(Transaction& transaction, const Job& job) : transaction_(transact
   first_identity_ = transaction.engine().next_identity();
 }
 
-ObjectId Target::schema_for_table() {
-  const catalog::Catalog& catalog = transaction_.catalog();
-  const sql::Name& name = job_.copy.table;
-  const ObjectId current = job_.environment.second_schema != 0 ? job_.environment.second_schema
-                                                               : job_.environment.schema;
-  const bool can_be_made =
-      name.parts.size() > 1 && !catalog::is_reserved_schema(name.parts[name.parts.size() - 2]);
-  if (!can_be_made || catalog.find_parent(name, Kind::Table, current))
-    return catalog.parent_for(name, Kind::Table, current);
-  const sql::Name schema{{name.parts.begin(), name.parts.end() - 1}, name.offset};
-  const catalog::Object& database = catalog.get(catalog.parent_for(schema, Kind::Schema, current));
-  const ObjectId id = transaction_.warehouse().new_object_id();
-  transaction_.edit({id, catalog::Object{.id = id,
-                                         .kind = Kind::Schema,
-                                         .parent = database.id,
-                                         .name = schema.parts.back(),
-                                         .created = transaction_.time(),
-                                         .retention = database.retention,
-                                         .extension = database.extension}});
-  return id;
-}
-
 void Target::create(const Columns& columns) {
   transaction_.lock(storage::kNames);
-  const catalog::Object& schema = transaction_.catalog().get(schema_for_table());
-  catalog::Object table{.id = transaction_.warehouse().new_object_id(),
-                        .parent = schema.id,
-                        .name = job_.copy.table.parts.back(),
-                        .created = transaction_.time(),
-                        .columns = columns,
-                        .retention = schema.retention,
-                        .extension = schema.extension};
-  access::apply_future_grants(transaction_.catalog(), table);
-  storage::create_storage(transaction_, table);
-  transaction_.edit({table.id, table});
-  adopt_columns(transaction_, table, {});
-  table_ = std::move(table);
+  table_ = create_table(transaction_, job_.copy.table, job_.environment, columns);
+  adopt_columns(transaction_, *table_, {});
 }
 
 Strings Target::shape(const Columns& columns) {
@@ -93,11 +101,11 @@ Strings Target::review_inference(const OpenFiles& files) {
   return notices;
 }
 
-int64_t Target::insert(const StagedRows& part, const sql::ExprPtr& condition) {
-  if (!table_) return 0;
+storage::ColumnValues Target::values_of(const StagedRows& part) {
+  storage::ColumnValues values;
+  if (!table_) return values;
   query::Environment environment = job_.environment;
   environment.now = transaction_.time();
-  storage::ColumnValues values;
   for (const auto& column : table_->written_columns()) {
     if (column.name == catalog::kLoadVersion) {
       values[column.id] = sql::integer(transaction_.version_for(table_->id));
@@ -111,8 +119,13 @@ int64_t Target::insert(const StagedRows& part, const sql::ExprPtr& condition) {
               .query->items.at(0);
     }
   }
+  return values;
+}
+
+int64_t Target::insert(const StagedRows& part, const sql::ExprPtr& condition) {
+  if (!table_) return 0;
   storage::Writer writer(transaction_, table_->id, "COPY");
-  writer.insert({.from = part.rows, .where = condition}, values);
+  writer.insert({.from = part.rows, .where = condition}, values_of(part));
   return writer.counts().inserted;
 }
 

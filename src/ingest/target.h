@@ -1,8 +1,14 @@
 #pragma once
 
 #include "ingest/staging.h"
+#include "storage/writer.h"
 
 namespace ingot::ingest {
+
+/// Creates a load's table, and its schema if that is missing. The caller takes care of the lock on
+/// names.
+catalog::Object create_table(Transaction& transaction, const sql::Name& name,
+                             const query::Environment& environment, const Columns& columns);
 
 /// The table that a load writes, within one transaction.
 class Target {
@@ -16,6 +22,8 @@ class Target {
   Strings shape(const Columns& columns);
   /// Returns the inference notices for the files' columns, and records their spellings.
   Strings review_inference(const OpenFiles& files);
+  /// The value of each written column, over the staged rows.
+  storage::ColumnValues values_of(const StagedRows& part);
   /// Returns how many rows it wrote. `condition` may be null.
   int64_t insert(const StagedRows& part, const sql::ExprPtr& condition);
   /// Marks a file's earlier rows for removal. `finish` removes them, because DuckDB cannot alter a
@@ -28,7 +36,6 @@ class Target {
   /// For ON_CHANGE = MEND, the addresses of the rows to remove: old rows that the file no longer
   /// has, and new rows that equal an old one.
   sql::QueryPtr surplus_after_mending(const catalog::Object& table) const;
-  ObjectId schema_for_table();
 
   Transaction& transaction_;
   const Job& job_;

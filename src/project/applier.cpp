@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "contract/materialize/tables.h"
 #include "ingest/runs.h"
+#include "ingest/sources/runner.h"
 #include "project/access.h"
 #include "project/contracts.h"
 #include "project/deploys/environments.h"
@@ -80,8 +81,10 @@ void Applier::apply(size_t index) {
          {},
          "it awaits a hook"});
   }
-  if (step.role != Role::Seed && step.copy()) {
-    drop_loaded_table(step);
+  for (const sql::Name& table : step.live_source().value_or(sql::LiveSource()).named_targets())
+    drop_loaded_table(step, table, "its source is read again");
+  if (const auto copy = step.role == Role::Seed ? std::nullopt : step.copy()) {
+    drop_loaded_table(step, copy->table, "the files that are still there are loaded again");
     require_own_files(session_, step);
   }
   if (step.role == Role::Definition)
@@ -95,17 +98,14 @@ void Applier::apply(size_t index) {
 }
 
 // --rebuild drops a table that only a load defines.
-void Applier::drop_loaded_table(const Step& step) {
-  const sql::Name name = step.qualified(step.copy().value_or(sql::CopyInto()).table, Kind::Table);
+void Applier::drop_loaded_table(const Step& step, const sql::Name& written,
+                                const char* consequence) {
+  const sql::Name name = step.qualified(written, Kind::Table);
   const ObjectPtr table = transaction().catalog().find(name, Kind::Table, catalog::kDefaultSchema);
   if (!table || rebuilds_.erase(key_of(name, Kind::Table)) == 0) return;
   drop(transaction(), *table);
-  summary_.actions.push_back({"apply",
-                              transaction().catalog().display_name(table->id),
-                              "REBUILT",
-                              {},
-                              {},
-                              "the files that are still there are loaded again"});
+  summary_.actions.push_back(
+      {"apply", transaction().catalog().display_name(table->id), "REBUILT", {}, {}, consequence});
   changed_.insert(static_cast<size_t>(&step - steps_.data()));
 }
 
@@ -149,7 +149,7 @@ void Applier::apply_definition(size_t index) {
   if (sql::is_routine(step.kind)) drop_former_overloads(step);
   const Change change = define(session_.session(), step, policy);
   if (change == Change::Unchanged) return;
-  if (before && step.kind == Kind::Pipe && step.renames.empty() &&
+  if (before && step.copy() && step.renames.empty() &&
       before->deployed.body_signature !=
           subject_of(step, transaction().catalog())->deployed.body_signature)
     session_.say({sql::Diagnostic::Level::Warning,
@@ -157,7 +157,7 @@ void Applier::apply_definition(size_t index) {
                   step.subject.offset, "",
                   "Add --rebuild " + step.copy().value_or(sql::CopyInto()).table.text() +
                       " to load them the new way."});
-  if (!before && step.contract && step.contract->has_qualified_bronze)
+  if (!before && step.copy() && step.contract && step.contract->has_qualified_bronze)
     session_.say({sql::Diagnostic::Level::Notice,
                   join(step.contract->table(), ".") + " loads its files into " +
                       step.copy().value_or(sql::CopyInto()).table.text() +
@@ -200,6 +200,8 @@ void Applier::prepare_sources(size_t index) {
       if (source.role != Role::Seed && source.copy()) {
         const ingest::Job job = session_.job_of(source, transaction().catalog());
         if (job.shapes_table()) ingest::shape_table(transaction(), job);
+      } else if (source.live_source()) {
+        shape_live_tables(source);
       } else if (source.role == Role::Definition && !source.contract && is_query_table(*object) &&
                  !changed_.contains(other)) {
         follow_columns(session_.session(), source);
@@ -211,6 +213,31 @@ void Applier::prepare_sources(size_t index) {
       session_.within(steps_[other], [&] { require_table(steps_[other]); });
   }
   steps_[index].enter(session_.session(), transaction().catalog());
+}
+
+// A source that is down must not stop a deploy whose tables are there. Its load reports the fault.
+void Applier::shape_live_tables(const Step& pipe) {
+  const ObjectPtr object = subject_of(pipe, transaction().catalog());
+  const auto missing = [&] {
+    return filtered(pipe.live_source().value_or(sql::LiveSource()).named_targets(),
+                    [&](const sql::Name& table) {
+                      return !transaction().catalog().find(pipe.qualified(table, Kind::Table),
+                                                           Kind::Table, catalog::kDefaultSchema);
+                    });
+  };
+  try {
+    ingest::shape_tables(transaction(), object, [&](const std::string& message) {
+      session_.say({sql::Diagnostic::Level::Notice, message});
+    });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Invalid || !missing().empty() ||
+        ingest::tables_filled_by(transaction().catalog(), object->id).empty())
+      throw;
+  }
+  for (const sql::Name& table : missing())
+    throw invalid(fmt::format("the columns of {} are not known, as its topic has no message yet",
+                              table.text()),
+                  "Send a first message, or declare the table with CREATE TABLE.", table.offset);
 }
 
 void Applier::require_table(const Step& load) {

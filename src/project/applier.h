@@ -39,8 +39,9 @@ class Applier {
   void apply_contract(size_t index);
   void apply_once(size_t index);
   void prepare_sources(size_t index);
+  void shape_live_tables(const Step& pipe);
   void require_table(const Step& load);
-  void drop_loaded_table(const Step& step);
+  void drop_loaded_table(const Step& step, const sql::Name& written, const char* consequence);
   void require_unedited_seeds(const Step& step, const catalog::Object& table);
   Strings seeds_of(const Step& step) const;
   std::string seed_signature(size_t index) const;

@@ -19,14 +19,30 @@ namespace {
 using catalog::ObjectId;
 using catalog::ObjectPtr;
 
-std::string pipe_statement(const contract::Feed& feed) {
-  const std::string table = join(mapped(feed.table, sql::quote_name), ".");
-  std::string text =
-      "CREATE PIPE " + table + " AS COPY INTO " + table + " FROM " + sql::string_literal(feed.path);
-  for (const auto& option : feed.options)
+std::string written_options(const sql::FileOptions& options) {
+  std::string text;
+  for (const auto& option : options)
     text +=
         " " + option.key + " = (" + join(mapped(option.values, sql::string_literal), ", ") + ")";
   return text;
+}
+
+std::string pipe_statement(const contract::Feed& feed) {
+  const std::string table = join(mapped(feed.table, sql::quote_name), ".");
+  const std::string start = "CREATE PIPE " + table + " AS ";
+  if (!feed.live)
+    return start + "COPY INTO " + table + " FROM " + sql::string_literal(feed.path) +
+           written_options(feed.options);
+  const sql::LiveSource& source = *feed.live;
+  const std::string from = " FROM CONNECTION " +
+                           (source.settings.empty() ? sql::quote_name(source.connection.text())
+                                                    : "(" + written_options(source.settings) + ")");
+  if (source.kind != sql::LiveSource::Kind::Tables)
+    return start + "COPY INTO " + table + from + written_options(source.options);
+  return fmt::format(
+      "{}REPLICATE INTO {}{} TABLES = ({}.{} AS {}){}", start, sql::quote_name(feed.table[0]), from,
+      sql::quote_name(source.tables.at(0).schema), sql::quote_name(source.tables[0].name),
+      sql::quote_name(feed.table[1]), written_options(source.options));
 }
 
 // Raise this when contracts compile to different rows, so that their tables are defined again.

@@ -67,6 +67,19 @@ References references_of(const sql::Create& create, sql::Dialect dialect) {
   return found;
 }
 
+References source_references(const Step& step, const sql::LiveSource& source) {
+  References found = file_references({.options = source.options}, step.parsed.dialect);
+  if (!source.connection.parts.empty())
+    found.push_back({source.connection.parts, Kind::Connection});
+  if (source.kind == sql::LiveSource::Kind::Tables)
+    found.push_back({source.target.parts, Kind::Schema});
+  for (const sql::Name& target : source.named_targets()) {
+    const Strings table = step.qualified(target, Kind::Table).parts;
+    append(found, {{table}, {{table[0], table[1]}, Kind::Schema}});
+  }
+  return found;
+}
+
 References references_of(const Step& step) {
   const sql::Dialect dialect = step.parsed.dialect;
   References found{{step.scope, Kind::Schema}, {{step.scope[0]}, Kind::Database}};
@@ -87,6 +100,14 @@ References references_of(const Step& step) {
       append(found, mapped(change->tasks, [](const sql::Name& task) {
                return Reference{task.parts, Kind::Task};
              }));
+  }
+  if (const auto source = step.live_source()) append(found, source_references(step, *source));
+  if (const sql::Option* address =
+          step.as<sql::Create>()
+              ? session::find_option(step.as<sql::Create>()->options, "PUBLISH_TO")
+              : nullptr) {
+    const Strings parts = split(address->value.value_or(sql::Fragment()).text, '/');
+    if (parts.size() == 4 && parts[0] == "kafka:") found.push_back({{parts[2]}, Kind::Connection});
   }
   if (const auto* put = step.as<sql::PutFiles>())
     append(found, file_references(put->target, dialect));
@@ -128,6 +149,7 @@ class Sorter {
         writers_[key_of(step.subject, step.kind)].push_back(i);
       if (const auto copy = step.role == Role::Seed ? std::nullopt : step.copy())
         writers_[key_of(step.qualified(copy->table, Kind::Table), Kind::Table)].push_back(i);
+      if (const auto source = step.live_source()) note_live_source(i, *source);
     }
   }
 
@@ -165,6 +187,28 @@ class Sorter {
       step.needs.push_back(std::exchange(entry->second, index));
   }
 
+  void note_live_source(size_t index, const sql::LiveSource& source) {
+    const Step& step = steps_[index];
+    const std::vector<sql::Name> named = source.named_targets();
+    for (const sql::Name& table : named)
+      writers_[key_of(step.qualified(table, Kind::Table), Kind::Table)].push_back(index);
+    if (named.empty() || named.size() < source.tables.size())
+      replicating_all_.emplace(
+          key_of(step.qualified({concatenated(source.target.parts, {""})}, Kind::Table),
+                 Kind::Table),
+          index);
+  }
+
+  // A pipe that replicates a whole schema may make any table that no step defines.
+  std::vector<size_t> writers_of(const std::string& key) const {
+    if (writers_.contains(key)) return writers_.at(key);
+    std::vector<size_t> pipes;
+    for (const auto& [prefix, pipe] : replicating_all_) {
+      if (key.starts_with(prefix) && !definitions_.contains(key)) pipes.push_back(pipe);
+    }
+    return pipes;
+  }
+
   void note_foreign_bronze(const Step& step) {
     const contract::Contract& own = *step.contract;
     contract::Contract usual = own;
@@ -186,7 +230,7 @@ class Sorter {
     const std::string own =
         key_of(home.qualified({reference.name}, reference.like), reference.like);
     const bool is_itself = own == key_of(step.subject, step.kind) && own != current;
-    return !is_itself && (definitions_.contains(own) || writers_.contains(own)) ? own : current;
+    return !is_itself && (definitions_.contains(own) || !writers_of(own).empty()) ? own : current;
   }
 
   bool is_loaded(const std::string& key) const {
@@ -211,7 +255,8 @@ class Sorter {
     if (copy && step.role != Role::Seed &&
         key == key_of(step.qualified(copy->table, Kind::Table), Kind::Table))
       return;
-    for (const size_t writer : writers_.contains(key) ? writers_.at(key) : std::vector<size_t>()) {
+    if (step.kind == Kind::Pipe && contains(writers_of(key), index)) return;
+    for (const size_t writer : writers_of(key)) {
       const bool is_load =
           steps_[writer].role != Role::Seed && steps_[writer].role != Role::Setting;
       const bool is_same_table =
@@ -272,6 +317,8 @@ class Sorter {
   Steps steps_;
   std::map<std::string, size_t> definitions_;
   std::map<std::string, std::vector<size_t>> writers_;
+  /// The pipes that replicate whole schemas, by what the keys of their tables begin with.
+  std::multimap<std::string, size_t> replicating_all_;
   /// The usual Bronze names that belong to another contract, each with this project's name for it.
   std::map<std::string, std::string> foreign_;
   std::vector<size_t> path_;

@@ -49,7 +49,7 @@ void classify(Step& step) {
     set(Role::Context);
   const auto* pipe = step.as<sql::RunPipe>();
   if (step.as<sql::Drop>() || step.as<sql::Undrop>() || step.as<sql::Restore>() ||
-      (pipe && pipe->task != sql::RunPipe::Task::Load))
+      step.as<sql::LiveSource>() || (pipe && pipe->task != sql::RunPipe::Task::Load))
     set(Role::Imperative);
 }
 
@@ -140,6 +140,10 @@ std::vector<sql::Name> tables_made_by(const Step& step) {
   if (step.is_contract())
     return mapped(contract::tables_of(*step.contract),
                   [](const Strings& table) { return sql::Name{table}; });
+  if (const auto source = step.live_source())
+    return {source->kind == sql::LiveSource::Kind::Tables
+                ? sql::Name{concatenated(source->target.parts, {""}), source->target.offset}
+                : source->target};
   const auto copy = step.copy();
   return copy && copy->files.source.form == sql::FileSource::Form::Path ? std::vector{copy->table}
                                                                         : std::vector<sql::Name>();

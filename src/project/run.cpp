@@ -14,6 +14,7 @@
 #include "query/dependencies.h"
 #include "query/write/write_query.h"
 #include "session/dml/pipes.h"
+#include "session/sources/live_pipes.h"
 #include "session/tasks/graph_runner.h"
 #include "sql/rewrite.h"
 #include "storage/purge.h"
@@ -26,7 +27,7 @@ using catalog::ObjectPtr;
 using Level = sql::Diagnostic::Level;
 
 bool loads_files(const Step& step) {
-  return step.role == Role::Load || (step.role == Role::Definition && step.kind == Kind::Pipe);
+  return (step.role == Role::Load || step.role == Role::Definition) && step.copy();
 }
 
 std::string key_of_table(const std::string& name, const Steps& steps) {
@@ -39,6 +40,9 @@ std::string key_of_table(const std::string& name, const Steps& steps) {
         step.kind == Kind::Table || step.kind == Kind::DynamicTable || step.kind == Kind::Stream;
     if (loads_files(step) || (step.role == Role::Definition && has_rows))
       tables[key_of(table, Kind::Table)] = table.parts;
+    for (const sql::Name& target : step.live_source().value_or(sql::LiveSource()).named_targets())
+      tables[key_of(step.qualified(target, Kind::Table), Kind::Table)] =
+          step.qualified(target, Kind::Table).parts;
   }
   const Strings found = filtered(mapped(tables, [](const auto& entry) { return entry.first; }),
                                  [&](const std::string& key) {
@@ -144,6 +148,10 @@ Summary ProjectRun::plan() {
                                   files > 0 ? counted(files, "file") : ""});
     });
   }
+  for (const auto& step : steps_) {
+    if (const auto source = step.live_source())
+      summary_.actions.push_back({"load", source->target.text(), "PLANNED"});
+  }
   for (const ObjectId table : tables_to_refresh(catalog, instance_.warehouse.now(), last_round_))
     summary_.actions.push_back({"refresh", catalog.display_name(table), "PLANNED"});
   return summary_;
@@ -168,6 +176,8 @@ Summary ProjectRun::run() {
     load(through);
     if (fixture_source.empty() || round < last_changed) refresh(through);
   }
+  session::release_slots(session_.session().connection(),
+                         [&](const sql::Diagnostic& diagnostic) { session_.say(diagnostic); });
   if (summary_.errors.empty() && run_tasks()) refresh(last_round_);
   return summary_;
 }
@@ -244,19 +254,41 @@ void ProjectRun::report_leftovers(const catalog::Catalog& catalog) {
 
 void ProjectRun::load(int last_round) {
   for (const auto& step : steps_) {
-    if (!loads_files(step) || step.round > last_round ||
+    const auto source =
+        instance_.warehouse.options().is_scratch ? std::nullopt : step.live_source();
+    if ((!loads_files(step) && !source) || step.round > last_round ||
         (!fixture_source.empty() && step.source != fixture_source))
       continue;
     try {
-      session_.within(step, [&] { load(step); });
+      session_.within(step, [&] { source ? catch_up(step, *source) : load(step); });
     } catch (const Faults& faults) {
       const auto& [finding, place] = faults.findings[0];
-      const std::string table = step.copy().value_or(sql::CopyInto()).table.text();
+      const std::string table =
+          (source ? source->target : step.copy().value_or(sql::CopyInto()).table).text();
       summary_.actions.push_back({"load", table, "FAILED"});
       summary_.errors.push_back(invalid(
           fmt::format("the load of {} failed: {}", table, finding.message), finding.remedy));
     }
   }
+}
+
+void ProjectRun::catch_up(const Step& step, const sql::LiveSource& source) {
+  const ObjectPtr pipe = subject_of(step, *instance_.warehouse.catalog());
+  if (pipe->pipe().is_paused)
+    return summary_.actions.push_back({"load", source.target.text(), "PAUSED"});
+  const Stopwatch watch;
+  const ingest::SourceRun outcome =
+      ingest::catch_up(session_.session().connection(), pipe->id,
+                       [&](const std::string& message) { session_.say({Level::Notice, message}); });
+  if (outcome.tables.empty()) summary_.actions.push_back({"load", source.target.text(), "NO_DATA"});
+  for (const auto& [id, origin, counts] : outcome.tables)
+    summary_.actions.push_back(
+        {"load", instance_.warehouse.catalog()->display_name(id),
+         counts.inserted + counts.deleted + outcome.rejected > 0 ? "LOADED" : "NO_DATA", counts,
+         watch.milliseconds(),
+         "from " + origin +
+             (outcome.rejected > 0 ? ", " + counted(outcome.rejected, "bad message") : "")});
+  if (!outcome.fault.empty()) session_.say({Level::Warning, outcome.fault});
 }
 
 void ProjectRun::load(const Step& step) {

@@ -34,6 +34,7 @@ class ProjectRun {
   void apply(int first_round, int last_round);
   void load(int last_round);
   void load(const Step& step);
+  void catch_up(const Step& step, const sql::LiveSource& source);
   /// Runs the tasks that are due, and returns whether any has succeeded.
   bool run_tasks();
   void refresh(int last_round);

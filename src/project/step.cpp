@@ -4,6 +4,18 @@
 #include "contract/model/contract.h"
 
 namespace ingot::project {
+namespace {
+
+template <typename Body>
+std::optional<Body> body_of_pipe(const Step& step) {
+  const auto* create = step.as<sql::Create>();
+  if (!create || create->kind != Kind::Pipe) return std::nullopt;
+  const sql::Statement body = sql::parse_statement(create->body, step.parsed.dialect);
+  const auto* found = std::get_if<Body>(&body.action);
+  return found ? std::optional(*found) : std::nullopt;
+}
+
+}  // namespace
 
 // A contract's pipe is generated SQL, so its errors point at the contract's line.
 Place Step::place(Offset offset) const {
@@ -13,9 +25,11 @@ Place Step::place(Offset offset) const {
 
 std::optional<sql::CopyInto> Step::copy() const {
   if (const auto* own = as<sql::CopyInto>()) return *own;
-  const auto* create = as<sql::Create>();
-  if (!create || create->kind != Kind::Pipe) return std::nullopt;
-  return std::get<sql::CopyInto>(sql::parse_statement(create->body, parsed.dialect).action);
+  return body_of_pipe<sql::CopyInto>(*this);
+}
+
+std::optional<sql::LiveSource> Step::live_source() const {
+  return body_of_pipe<sql::LiveSource>(*this);
 }
 
 sql::Name Step::qualified(const sql::Name& name, Kind of) const {

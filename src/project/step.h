@@ -72,6 +72,8 @@ struct Step {
   }
   /// The step's COPY, or the one that its pipe runs.
   std::optional<sql::CopyInto> copy() const;
+  /// What the step's pipe reads, if that is PostgreSQL or Kafka.
+  std::optional<sql::LiveSource> live_source() const;
   /// Whether the step defines a contract's tables, rather than one of its pipes.
   bool is_contract() const { return contract && kind == Kind::DynamicTable; }
   /// `name` fully qualified by the step's scope.

@@ -61,6 +61,8 @@ struct Environment {
   std::shared_ptr<SessionFunctions> session_functions;
   /// The rows of the session's own COPY FROM STDIN, if it is running one.
   int64_t feed = 0;
+  /// The query is a batch of a SUBSCRIBE, and may call kVersionedChanges.
+  bool is_subscription = false;
 
   catalog::SearchPath path() const {
     return catalog::Definition{.schema = schema,

@@ -144,6 +144,24 @@ TableRef Resolver::table_changes(const sql::Expr& call) {
                   "table_changes"));
 }
 
+TableRef Resolver::subscribed(const sql::Expr& call) {
+  const auto number = [&](size_t i) {
+    return i < call.args.size() ? sql::integer_value(*call.args[i]) : std::nullopt;
+  };
+  const catalog::ObjectPtr table = catalog().find(number(0).value_or(0));
+  if (!table || !table->has_rows() || !catalog().is_live(table->id) || !rights().sees(*table) ||
+      (table->session != 0 && table->session != path_.session))
+    throw invalid("the table of the subscription is gone", {}, call.offset);
+  rights().require(*table, "SELECT", call.offset);
+  const catalog::Version to = number(2).value_or(0);
+  require_history(catalog(), table->id, number(1).value_or(to),
+                  "Subscribe again, without AFTER VERSION.");
+  note_columns(*table);
+  untracked("it reads the changes of " + table->name);
+  return as_read(
+      *table, translated_table(versioned_changes(catalog(), *table, number(1), to), table->name));
+}
+
 TableRef Resolver::stream(const catalog::Object& stream, Offset use) {
   if (!catalog().is_live(stream.stream().source)) {
     throw invalid(fmt::format("the table of stream {} has been dropped or replaced", stream.name),

@@ -2,6 +2,7 @@
 #include "plan/to_query.h"
 #include "query/access.h"
 #include "query/history/audit_views.h"
+#include "query/history/history.h"
 #include "query/history/task_views.h"
 #include "query/materialized_views.h"
 #include "query/resolver.h"
@@ -186,6 +187,8 @@ TableRef Resolver::function(const TableRef& node) {
                       "CALL it, and read its rows with RESULT_SCAN.", node.offset);
   if (sql::is_call(call, "complete_task_graphs current_task_graphs serverless_task_history"))
     throw unsupported(upper(call.text) + " is not supported", "Use TASK_HISTORY.", node.offset);
+  if (sql::is_call(call, kVersionedChanges) && environment_.is_subscription)
+    return subscribed(call);
   if (environment_.is_confined)
     require_harmless_table(call, rights(), environment_.feed, node.offset);
   if (sql::is_call(call, kSessionTables)) {

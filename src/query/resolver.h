@@ -127,6 +127,7 @@ class Resolver final : public ScopedRewriter {
   sql::TableRef versioned(const sql::Expr& call);
   sql::TableRef changes_in_refresh(const catalog::Object& table, const sql::Expr& call);
   sql::TableRef table_changes(const sql::Expr& call);
+  sql::TableRef subscribed(const sql::Expr& call);
   sql::TableRef changes_of_view(const catalog::Object& view, const sql::Expr& call);
   sql::TableRef stream(const catalog::Object& stream, Offset use);
   catalog::ObjectPtr table_with_history(const sql::Name& name);

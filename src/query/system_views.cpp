@@ -83,12 +83,31 @@ sql::QueryPtr quality_history(const Catalog& /*catalog*/, ObjectId /*database*/)
 }
 
 sql::QueryPtr pipes(const Catalog& catalog, ObjectId /*database*/) {
-  RowsBuilder rows("database_name schema_name name state created_on:TIMESTAMP comment text");
+  RowsBuilder rows(
+      "database_name schema_name name state created_on:TIMESTAMP comment text "
+      "complete_until:TIMESTAMP backlog:BIGINT retained_wal_bytes:BIGINT slot_name error");
+  const auto number = [](std::optional<int64_t> value) {
+    return value ? integer(*value) : sql::null();
+  };
   for (const auto& pipe : catalog.live(Kind::Pipe)) {
+    const catalog::Progress progress = catalog.progress(pipe->id);
+    const catalog::SourceState source = progress.source.value_or(catalog::SourceState());
     rows.add(concatenated(
         path_of(catalog, *pipe),
         {string(pipe->pipe().is_paused ? "PAUSED" : "RUNNING"), sql::timestamp(pipe->created),
-         text_or_null(pipe->comment), string(pipe->definition.text)}));
+         text_or_null(pipe->comment), string(pipe->definition.text),
+         time_or_null(source.complete_until), number(source.backlog), number(source.retained_bytes),
+         text_or_null(progress.slot ? progress.slot->name : ""), text_or_null(source.fault)}));
+  }
+  return rows.query();
+}
+
+sql::QueryPtr connections(const Catalog& catalog, ObjectId /*database*/) {
+  RowsBuilder rows("name type settings created_on:TIMESTAMP comment");
+  for (const auto& connection : catalog.live(Kind::Connection)) {
+    rows.add({string(connection->name), string(upper(connection->connection_settings()["TYPE"])),
+              string(connection->definition.text), sql::timestamp(connection->created),
+              text_or_null(connection->comment)});
   }
   return rows.query();
 }
@@ -200,6 +219,7 @@ const std::map<std::string, ViewMaker>& system_views() {
                                                     {"sys.load_errors", load_errors},
                                                     {"sys.quality_history", quality_history},
                                                     {"sys.pipes", pipes},
+                                                    {"sys.connections", connections},
                                                     {"sys.policy_references", policy_references},
                                                     {"sys.tasks", task_rows},
                                                     {"sys.task_history", task_history_rows},

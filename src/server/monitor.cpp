@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/ranges.h"
+#include "session/sources/source_health.h"
 
 namespace ingot::server {
 namespace {
@@ -146,7 +147,8 @@ std::string Monitor::metrics() const {
         replace_all(replace_all(catalog->display_name(table), "\\", "\\\\"), "\"", "\\\""), "\n",
         "\\n");
     families[name] +=
-        name + (catalog->get(table).kind == catalog::Kind::Task ? "{task=\"" : "{table=\"") +
+        name + "{" +
+        (catalog->get(table).has_rows() ? "table" : to_string(catalog->get(table).kind)) + "=\"" +
         escaped + "\"" + labels + "} " +
         (value == std::trunc(value) ? std::to_string(std::llround(value)) : std::to_string(value)) +
         "\n";
@@ -177,6 +179,19 @@ std::string Monitor::metrics() const {
     add("ingot_refresh_failures_total", id,
         count(id, catalog::RefreshState::Failed) +
             count(id, catalog::RefreshState::UpstreamFailed));
+  }
+  for (const auto& pipe : session::live_pipes(*catalog)) {
+    const auto state = catalog->progress(pipe->id).source.value_or(catalog::SourceState());
+    const bool is_topic = pipe->pipe().live_source == sql::LiveSource::Kind::Topic;
+    add("ingot_source_lag_seconds", pipe->id,
+        seconds_of(now - state.complete_until.value_or(pipe->created)));
+    if (state.backlog)
+      add(is_topic ? "ingot_source_lag_offsets" : "ingot_source_lag_bytes", pipe->id,
+          static_cast<double>(*state.backlog));
+    if (state.retained_bytes)
+      add("ingot_source_retained_wal_bytes", pipe->id, static_cast<double>(*state.retained_bytes));
+    add("ingot_source_problems", pipe->id,
+        static_cast<double>(std::ranges::count(problems_, pipe->id, &session::Problem::object)));
   }
   for (const auto& task : catalog->live(catalog::Kind::Task)) {
     const auto runs = [&](catalog::TaskState state) {

@@ -1,12 +1,16 @@
 #include "server/pipe_poller.h"
 
+#include <utility>
+
 #include "base/ranges.h"
+#include "ingest/sources/runner.h"
 #include "session/dml/pipes.h"
 
 namespace ingot::server {
 namespace {
 
 constexpr Duration kBetweenBucketListings = std::chrono::seconds(10);
+constexpr Duration kLongestRetry = std::chrono::seconds(5);
 /// The wait between listings of a folder, as a multiple of the time that one takes.
 constexpr int kListingBackoff = 50;
 
@@ -23,13 +27,43 @@ void PipePoller::poll() {
   const storage::CatalogPtr catalog = warehouse_.catalog();
   for (const auto& pipe : catalog->live(catalog::Kind::Pipe)) {
     Watch& watch = watches_[pipe->id];
-    if (pipe->pipe().is_paused || watch.is_polling || warehouse_.now() < watch.next_poll) continue;
+    const bool is_live = pipe->pipe().live_source.has_value();
+    if ((pipe->pipe().is_paused && !is_live) || watch.is_polling) continue;
+    const bool is_redefined =
+        std::exchange(watch.epoch, catalog->non_table_epoch()) != catalog->non_table_epoch();
+    if (warehouse_.now() < watch.next_poll && !(is_live && is_redefined)) continue;
     watch.is_polling = true;
     const std::shared_ptr<void> done(nullptr,
                                      [&watch](void* /*nothing*/) { watch.is_polling = false; });
     jobs_.start([this, catalog, pipe, &watch, done](storage::Connection& connection) {
-      poll(connection, *catalog, *pipe, watch);
+      pipe->pipe().live_source ? follow(connection, *catalog, *pipe, watch)
+                               : poll(connection, *catalog, *pipe, watch);
     });
+  }
+}
+
+// The wait after a failure doubles while failures come in a row.
+void PipePoller::follow(storage::Connection& connection, const catalog::Catalog& catalog,
+                        const catalog::Object& pipe, Watch& watch) {
+  using Registry = engine::ActivityRegistry;
+  const Registry::Registration listed(
+      warehouse_.activities(), connection.activity(),
+      {.kind = Registry::Kind::Load, .object = pipe.id, .text = pipe.definition.text});
+  const std::string label = "load " + catalog.display_name(pipe.id) + " ";
+  const Time start = warehouse_.now();
+  monitor_.set_pipe_fault(pipe.id, "");
+  try {
+    ingest::follow(connection, pipe.id,
+                   [&](const std::string& notice) { settings_.log(label + notice); });
+    watch.next_poll = start + kLongestRetry;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Cancelled || error.kind() == ErrorKind::Conflict) return;
+    const bool is_repeat =
+        warehouse_.now() - start < 2 * kLongestRetry && watch.last_fault == error.message();
+    if (!is_repeat) settings_.log(label + "failed, and is tried again: " + error.message());
+    watch.last_fault = error.message();
+    watch.retry = is_repeat ? std::min(2 * watch.retry, kLongestRetry) : Watch().retry;
+    watch.next_poll = warehouse_.now() + watch.retry;
   }
 }
 

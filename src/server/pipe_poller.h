@@ -5,7 +5,8 @@
 
 namespace ingot::server {
 
-/// Loads the new files of each pipe that is not paused. No pipe waits for another.
+/// Loads the new files of each pipe that is not paused, or follows its live source. No pipe waits
+/// for another.
 class PipePoller {
  public:
   PipePoller(storage::Warehouse& warehouse, const Settings& settings, Monitor& monitor)
@@ -22,10 +23,16 @@ class PipePoller {
     /// pipe is not run.
     std::string idle_listing;
     Time next_poll;
+    /// For a live source, which is tried again at once when a definition changes.
+    int64_t epoch = 0;
+    std::string last_fault;
+    Duration retry = std::chrono::milliseconds(250);
   };
 
   void poll(storage::Connection& connection, const catalog::Catalog& catalog,
             const catalog::Object& pipe, Watch& watch);
+  void follow(storage::Connection& connection, const catalog::Catalog& catalog,
+              const catalog::Object& pipe, Watch& watch);
   void load(storage::Connection& connection, const catalog::Catalog& catalog,
             const catalog::Object& pipe, Watch& watch);
 

@@ -4,6 +4,7 @@
 #include "session/tasks/graph_runner.h"
 
 #include "exchange/publishing.h"
+#include "ingest/sources/runner.h"
 #include "server/postgres/conversation.h"
 #include "storage/purge.h"
 
@@ -125,6 +126,10 @@ void Server::open() {
   background_tasks_.emplace_back(
       warehouse, settings_, milliseconds(250),
       [this](storage::Connection& connection) { monitor_.check(connection); });
+  background_tasks_.emplace_back(
+      warehouse, settings_, std::chrono::seconds(30), [](storage::Connection& connection) {
+        for (const Error& failure : ingest::drop_abandoned_slots(connection)) throw Error(failure);
+      });
   background_tasks_.emplace_back(warehouse, settings_, std::chrono::seconds(5),
                                  storage::purge_expired);
   background_tasks_.emplace_back(warehouse, settings_, std::chrono::seconds(1),

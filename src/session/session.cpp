@@ -6,6 +6,7 @@
 #include "access/statement_rules.h"
 #include "exchange/publishing.h"
 #include "query/history/history.h"
+#include "session/sources/live_pipes.h"
 #include "session/statements.h"
 #include "session/variables.h"
 #include "sql/constants.h"
@@ -28,6 +29,16 @@ bool is_listing(const sql::Statement& statement) {
       statement.action);
 }
 
+bool may_drop_pipes(const sql::Statement& statement) {
+  const auto* create = std::get_if<sql::Create>(&statement.action);
+  return create ? create->if_exists != sql::IfExists::Fail &&
+                      (create->kind == Kind::Pipe || create->kind == Kind::Schema ||
+                       create->kind == Kind::Database)
+                : std::holds_alternative<sql::Drop>(statement.action) ||
+                      std::holds_alternative<sql::RunPipe>(statement.action) ||
+                      std::holds_alternative<sql::TransactionControl>(statement.action);
+}
+
 }  // namespace
 
 bool wants_columns_only(const sql::Statement& statement) {
@@ -41,6 +52,7 @@ bool changes_the_warehouse(const sql::Statement& statement) {
          !std::holds_alternative<sql::Show>(statement.action) &&
          !std::holds_alternative<sql::ShowAccess>(statement.action) &&
          !std::holds_alternative<sql::Describe>(statement.action) &&
+         !std::holds_alternative<sql::Subscribe>(statement.action) &&
          !std::holds_alternative<sql::Verify>(statement.action);
 }
 
@@ -179,7 +191,7 @@ std::optional<Rows> Session::kept(const Parsed& parsed, std::optional<Rows> rows
   }
   const int64_t erasures = instance_.warehouse.erasures;
   if (!rows && counts) state_.results.keep(id, std::move(*counts), erasures);
-  if (rows && !options_.keeps_types)
+  if (rows && !options_.keeps_types && !rows->subscription)
     state_.results.watch(id, rows->fields, rows->values, options_.nested_style, erasures);
   return rows;
 }
@@ -258,7 +270,9 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
 
 // A server publishes in the background, and a project after its refresh.
 void Session::publish(const sql::Statement& statement) {
-  if (options_.is_confined || options_.only_defines || options_.is_rehearsal) return;
+  if (options_.only_defines || options_.is_rehearsal) return;
+  if (may_drop_pipes(statement)) release_slots(connection_, options_.listener);
+  if (options_.is_confined) return;
   for (const Error& failure : exchange::publish_pending(connection_)) {
     if (std::holds_alternative<sql::Refresh>(statement.action))
       throw failure.within("the refresh is done");

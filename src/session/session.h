@@ -45,6 +45,8 @@ struct SessionOptions {
   /// A SELECT's rows are computed as they are read. They must be read or dropped before the next
   /// statement.
   bool streams = false;
+  /// The caller reads Rows::subscription, and so can take a SUBSCRIBE.
+  bool subscribes = false;
   /// Values are not turned into text, and are read as Arrow.
   bool keeps_types = false;
   /// Where relative paths start; empty for the working directory.
@@ -52,6 +54,8 @@ struct SessionOptions {
   /// Set in a project's run; see catalog::Grant.
   std::string project;
 };
+
+class Subscription;
 
 /// A statement's rows, with every value as text unless the session keeps types.
 struct Rows {
@@ -61,6 +65,8 @@ struct Rows {
   std::shared_ptr<storage::Transaction> transaction;
   /// Keeps the statement in sys.activity, and under its timeout, meanwhile.
   std::shared_ptr<engine::ActivityRegistry::Registration> registration;
+  /// Set for a SUBSCRIBE, all of whose rows come from here.
+  std::shared_ptr<Subscription> subscription;
 };
 
 /// What statements can change about their session.

@@ -88,7 +88,7 @@ void run(Context& context, const sql::CopyTo& copy);
 void run(Context& context, const sql::Checkpoint& checkpoint);
 
 /// Throws unless DML may write the table, which the statement calls `name`.
-void require_writable(const Object& table, const sql::Name& name);
+void require_writable(const catalog::Catalog& catalog, const Object& table, const sql::Name& name);
 
 // multi_insert.cpp
 void run(Context& context, const sql::MultiInsert& insert);
@@ -144,6 +144,10 @@ void run(Context& context, const sql::ExecuteTask& execute);
 
 // pipes.cpp
 Rows run(Context& context, const sql::RunPipe& statement);
+
+// sources/
+void run(Context& context, const sql::LiveSource& source);
+Rows run(Context& context, const sql::Subscribe& subscribe);
 
 // show.cpp
 Rows run(Context& context, const sql::Show& show);

@@ -22,6 +22,9 @@ bool is_expired(const Catalog& catalog, const Object& object, Time now) {
 
 Version oldest_needed(const Catalog& catalog, ObjectId table) {
   Version oldest = catalog.state(table).version;
+  if (catalog.get(table).table().publication.is_topic() &&
+      !catalog.progress(table).published.mark.empty())
+    oldest = catalog.progress(table).published.state.version;
   for (const auto& [id, object] : catalog.objects()) {
     const catalog::Frontier frontier = catalog.progress(id).frontier;
     if (frontier.contains(table)) oldest = std::min(oldest, frontier.at(table).version);

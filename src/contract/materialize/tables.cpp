@@ -7,6 +7,7 @@
 #include "contract/materialize/snapshots.h"
 #include "contract/materialize/surrogate_keys.h"
 #include "contract/model/hook.h"
+#include "contract/model/live_sources.h"
 #include "contract/model/sources.h"
 #include "contract/rules/dataset_rules.h"
 #include "contract/rules/outputs.h"
@@ -28,6 +29,12 @@ Strings beside(const Contract& contract, const std::string& prefix, const std::s
 
 bool comes_by_pipe(const Value& source) {
   return !names_table(source) && open_format_of(source).empty();
+}
+
+bool is_only_added_to(const Contract& contract) {
+  if (!is_live_source(contract["source"])) return comes_by_pipe(contract["source"]);
+  const sql::LiveSource source = live_source_of(contract);
+  return source.option("ENVELOPE") == "none" || !source.option("WATERMARK").empty();
 }
 
 std::vector<Value> open_sources(const Contract& contract) {
@@ -344,7 +351,12 @@ std::vector<Feed> feeds_of(const Contract& contract, const std::string& folder) 
   const Value& source = contract.root().need("source");
   const Value& after = post_ingestion(contract);
   std::vector<Feed> feeds;
-  if (comes_by_pipe(source)) {
+  if (is_live_source(source)) {
+    if (after) throw after.error("post_ingestion is for files");
+    feeds.push_back({.table = table_behind(contract, source),
+                     .offset = source.offset,
+                     .live = live_source_of(contract)});
+  } else if (comes_by_pipe(source)) {
     Feed& feed = feeds.emplace_back(Feed{table_behind(contract, source),
                                          path_of(contract, source.need("path").text(), folder),
                                          source_options(contract), source.offset});
@@ -396,7 +408,7 @@ Strings checked_table_of(const Contract& contract) { return beside(contract, "_"
 
 bool keeps_observations(const Contract& contract) {
   return contract.is_keyed() ||
-         (contract.strategy == Strategy::Append && !comes_by_pipe(contract["source"]));
+         (contract.strategy == Strategy::Append && !is_only_added_to(contract));
 }
 
 Strings kept_table_of(const Contract& contract) { return beside(contract, "_", "_kept"); }
@@ -427,7 +439,9 @@ Strings project_notices(const Contract& contract) {
                   is_published(contract) ? "partition_by" : "target_path path partition_by"),
         {"quarantine", "target table"},
         {"server", "path"},
-        {"source", "watermark_field watermark_strategy partition empty_behavior"},
+        {"source", is_live_source(contract["source"])
+                       ? "watermark_strategy partition empty_behavior"
+                       : "watermark_field watermark_strategy partition empty_behavior"},
         {"metadata", "run_log_dir run_log_path run_log_table"}}) {
     for (const auto& key : split(keys, ' '))
       append(idle, contract[section][key] ? Strings{section + ("." + key)} : Strings());

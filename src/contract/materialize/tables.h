@@ -8,12 +8,14 @@
 /// A contract in a project: a few dynamic tables, which refresh like any others.
 namespace ingot::contract {
 
-/// A pipe into a Bronze table, for a source or a link that is files.
+/// A pipe into a Bronze table, for a source or a link that is files, or for a live source.
 struct Feed {
   Strings table;
   std::string path;
   sql::FileOptions options;
   Offset offset = kNoOffset;
+  /// Set in place of the path and the options.
+  std::optional<sql::LiveSource> live;
 };
 
 /// The pipes that the contract needs. Relative paths start from `folder`.

@@ -27,7 +27,9 @@ constexpr KnownKeys kKeys[] = {
     {"model.fields.rules", "name sql category description severity phase"},
     {"source", "type path table format options load_mode on_change cdc_op_field cdc_timestamp_field cdc_sequence_field cdc_delete_values pattern query partition empty_behavior flatten_nested post_ingestion watermark_field watermark_strategy lookback from_date to_date record_length encoding skip_rows skip_footer strip",
      "target_path pipeline_log_table pipeline_name manifest_path watermark_date_parts partition_filters"},
-    {"source.options", "delimiter quote_char encoding comment_prefix null_values skip_rows decimal_comma implied_decimals date_formats sheet_name header_row skip_footer date_format decimal_handling_mode has_header archive_member row_tag columns record_length strip"},
+    {"source.options", "delimiter quote_char encoding comment_prefix null_values skip_rows decimal_comma implied_decimals date_formats sheet_name header_row skip_footer date_format decimal_handling_mode has_header archive_member row_tag columns record_length strip "
+     "kind connection table publication password cdc_provider topic brokers group_id starting_offsets envelope security_protocol sasl_mechanism sasl_username sasl_password connection_string ssl_ca_file schema_registry",
+     "checkpoint batch_size trigger processing_time max_offsets_per_trigger fetch_size partition_column partition_num partition_lower_bound partition_upper_bound"},
     {"source.options.columns", "name start width"},
     {"source.partition", "format lookback_days start_date end_date file_pattern"},
     {"post_ingestion", "action archive_path cleanup_is_blocking"},

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/ranges.h"
+#include "contract/model/live_sources.h"
 #include "contract/steps/steps.h"
 #include "sql/functions.h"
 #include "sql/rewrite.h"
@@ -161,7 +162,7 @@ bool looks_like_file(const std::string& path) {
 bool names_table(const Value& source) {
   const std::string path = source["path"].text();
   const bool is_file = looks_like_file(path);
-  if (!open_format_of(source).empty() && !source["table"]) return false;
+  if (is_live_source(source) || (!open_format_of(source).empty() && !source["table"])) return false;
   return source["table"] || (source["type"].text() == "table" && !is_file) ||
          path.starts_with("table:");
 }
@@ -189,10 +190,10 @@ std::string path_of(const Contract& contract, const std::string& written,
 
 sql::FileOptions source_options(const Contract& contract) {
   const Value& source = contract["source"];
-  if (is_one_of(source["type"].text(), "database dlt sftp"))
+  if (is_one_of(source["type"].text(), "dlt sftp"))
     throw source["type"].error(
         fmt::format("a source of the type {} is not supported", source["type"].text()),
-        "Use files, or a table.");
+        "Use files, a table, a database or a stream.");
   sql::FileOptions options{{"KEEP_BAD_LINES", {"TRUE"}}, {"TEXT_COLUMNS", text_columns(contract)}};
   add_type(options, source["format"]);
   add_reader_options(options, source);

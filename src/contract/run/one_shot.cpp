@@ -4,6 +4,7 @@
 #include "contract/materialize/history.h"
 #include "contract/materialize/skipped_versions.h"
 #include "contract/model/hook.h"
+#include "contract/model/live_sources.h"
 #include "contract/model/sources.h"
 #include "contract/rules/events.h"
 #include "contract/rules/outputs.h"
@@ -15,6 +16,7 @@
 #include "engine/remote_workers.h"
 #include "ingest/files/file_rows.h"
 #include "ingest/files/parquet.h"
+#include "ingest/postgres/query_source.h"
 #include "query/resolver.h"
 
 namespace ingot::contract {
@@ -22,6 +24,11 @@ namespace {
 
 using namespace carried;
 using Keep = FileTarget::Keep;
+
+/// What stands for a database in reports and the run log, where its URL might hold a secret.
+std::string database_name(const Contract& contract) {
+  return "database://" + contract["dataset"].text("query");
+}
 
 /// One attempt at a run, within one transaction.
 class Attempt {
@@ -67,6 +74,29 @@ class Attempt {
     report_.stamps[path] = fetched.cursor;
     validate_rows(fetched.rows,
                   {nullptr, nullptr, sql::string(path), sql::over(sql::call("row_number"), {})},
+                  ingest::LoadMode::Staged);
+    return true;
+  }
+
+  /// False if the query has no rows after the watermark `last`.
+  bool validate_query(const sql::LiveSource& source, const std::string& last) {
+    if (source.kind != sql::LiveSource::Kind::Query || source.settings.empty())
+      throw contract_["source"].error(
+          "a stream's position and a connection are kept in a warehouse, and --contract opens none",
+          "Run the contract in a project.");
+    connectors::postgres::Client client(
+        ingest::checked_settings(source.settings, ""), connectors::postgres::Client::Mode::Queries,
+        [this] { transaction_.connection().activity().throw_if_cancelled(); });
+    const ingest::FetchedRows fetched =
+        ingest::fetch_rows(transaction_, client,
+                           {source.option("QUERY"), source.option("WATERMARK"), last,
+                            ingest::SourceQuery::Boundary::Excluded},
+                           {});
+    if (!last.empty() && fetched.watermark == last) return false;
+    const std::string name = database_name(contract_);
+    report_.stamps[name] = fetched.watermark;
+    validate_rows(fetched.rows,
+                  {nullptr, nullptr, sql::string(name), sql::over(sql::call("row_number"), {})},
                   ingest::LoadMode::Staged);
     return true;
   }
@@ -388,10 +418,17 @@ Report run_once(const Contract& contract, const Request& request, storage::Conne
   if (contract["quarantine"]["table"])
     report.notices.emplace_back("quarantine.table has no effect outside a cloud warehouse");
   const RunLog log(contract, connection);
-  const std::string path = source_path(contract, request.source);
+  const bool is_live = request.source.empty() && is_live_source(contract["source"]);
+  const std::string path =
+      is_live ? database_name(contract) : source_path(contract, request.source);
   std::optional<SourceFiles> source_files;
   std::unique_ptr<Attempt> attempt;
-  if (const std::string format = open_format_at(contract["source"], path); !format.empty()) {
+  if (is_live) {
+    attempt = std::make_unique<Attempt>(contract, request, connection, report);
+    if (!attempt->validate_query(live_source_of(contract),
+                                 taken_before(contract, request, log)[path]))
+      attempt.reset();
+  } else if (const std::string format = open_format_at(contract["source"], path); !format.empty()) {
     attempt = std::make_unique<Attempt>(contract, request, connection, report);
     if (!attempt->validate_table(format, path, taken_before(contract, request, log)[path]))
       attempt.reset();

@@ -56,8 +56,7 @@ std::string padded(int64_t number, size_t width) {
 }
 
 // The bytes are a big-endian integer in two's complement.
-Spelling decimal_text(const std::string& base64, std::optional<int64_t> scale) {
-  Spelling bytes = from_base64(base64);
+Spelling decimal_of_bytes(Spelling bytes, std::optional<int64_t> scale) {
   if (!bytes || bytes->empty() || bytes->size() > kLongestDecimal || !scale ||
       *scale > kLargestScale || *scale < -kLargestScale)
     return std::nullopt;
@@ -77,6 +76,10 @@ Spelling decimal_text(const std::string& base64, std::optional<int64_t> scale) {
     digits.append(places, '0');
   }
   return (is_negative ? "-" : "") + digits;
+}
+
+Spelling decimal_text(const std::string& base64, std::optional<int64_t> scale) {
+  return decimal_of_bytes(from_base64(base64), scale);
 }
 
 // The bytes are an unsigned little-endian integer.
@@ -138,6 +141,9 @@ class EventColumn {
       }
     }
   }
+
+  EventColumn(EventJson schema, Type wanted)
+      : schema_(std::move(schema)), wanted_(std::move(wanted)) {}
 
   Spelling text_of(std::string_view json) const {
     const EventJson value = EventJson::parse(json, nullptr, false);
@@ -219,6 +225,65 @@ void spell_out_values(duckdb_function_info info, duckdb_data_chunk input, duckdb
 }
 
 }  // namespace
+
+std::optional<std::string> unscaled_decimal_text(std::string_view bytes, int64_t scale) {
+  return decimal_of_bytes(std::string(bytes), scale);
+}
+
+std::optional<std::string> connect_time_text(int64_t count, std::string_view name) {
+  for (const auto& type : kLogicalTimes) {
+    if (is_one_of(name, type.names)) return time_text(count, type);
+  }
+  return std::nullopt;
+}
+
+Type connect_logical_type(std::string_view name) {
+  if (name == "io.debezium.time.ZonedTimestamp") return Type("TIMESTAMP WITH TIME ZONE");
+  for (const auto& type : kLogicalTimes) {
+    if (!name.empty() && is_one_of(name, type.names))
+      return Type(type.kind == TimeKind::Day      ? "DATE"
+                  : type.kind == TimeKind::Moment ? "TIMESTAMP"
+                                                  : "VARCHAR");
+  }
+  return {};
+}
+
+ConnectField connect_field(const nlohmann::json& schema) {
+  const std::string name = word_in(member_in(schema, "name"));
+  const std::string stored = word_in(member_in(schema, "type"));
+  const EventJson& parameters = member_in(schema, "parameters");
+  Type type = connect_logical_type(name);
+  const bool is_encoded = type.is_known() || stored == "bytes" || stored == "array" ||
+                          name == "io.debezium.data.VariableScaleDecimal";
+  if (name == "org.apache.kafka.connect.data.Decimal") {
+    type = decimal_or_text(
+        parse_integer(word_in(member_in(parameters, "connect.decimal.precision"))).value_or(38),
+        parse_integer(word_in(member_in(parameters, "scale"))).value_or(0));
+  } else if (!type.is_known()) {
+    type = Type(stored.starts_with("int")                           ? "BIGINT"
+                : is_one_of(stored, "float double float32 float64") ? "DOUBLE"
+                : stored == "boolean"                               ? "BOOLEAN"
+                : stored == "string"                                ? "VARCHAR"
+                : stored == "bytes"                                 ? "BLOB"
+                                                                    : "");
+  }
+  if (!is_encoded) return {type, nullptr};
+  const bool is_bare = type.is_decimal() || !type.is_known();
+  return {type,
+          [column = EventColumn(schema, type), is_bare](std::string_view json) -> std::string {
+            const Spelling text = column.text_of(json);
+            return !text                                 ? "null"
+                   : is_bare && EventJson::accept(*text) ? *text
+                                                         : EventJson(*text).dump();
+          }};
+}
+
+Type decimal_or_text(int64_t precision, int64_t scale) {
+  constexpr int64_t kMostDigits = 38;
+  if (precision < 1 || precision > kMostDigits || scale < 0 || scale > precision)
+    return Type("VARCHAR");
+  return Type::decimal({static_cast<int>(precision), static_cast<int>(scale)});
+}
 
 ScalarFunction debezium_function() {
   return {kDebeziumValue, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR, spell_out_values};

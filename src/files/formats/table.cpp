@@ -269,4 +269,13 @@ Table open_table(const BytesPtr& content, Format format, const Strings& expected
   return table;
 }
 
+Table table_of(std::unique_ptr<Records> records, Format format) {
+  Table table{std::move(format), nullptr, std::move(records)};
+  infer_from_rows(table, kAllRows);
+  name_columns(table);
+  resolve_conventions(table);
+  find_collisions(table);
+  return table;
+}
+
 }  // namespace ingot::files

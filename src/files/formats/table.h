@@ -49,4 +49,7 @@ struct Table {
 Table open_table(const BytesPtr& content, Format format, const Strings& expected,
                  int64_t rows_to_sample);
 
+/// Infers the columns of rows that name their cells, and come from no file.
+Table table_of(std::unique_ptr<Records> records, Format format);
+
 }  // namespace ingot::files

@@ -53,12 +53,6 @@ std::shared_ptr<const std::string> temporary_copy(std::string_view bytes) {
   return owner;
 }
 
-// A name with blanks in it would need quotes in every query.
-std::string as_column_name(const std::string& heading) {
-  return join(filtered(split(heading, ' '), [](const std::string& word) { return !word.empty(); }),
-              "_");
-}
-
 void require_distinct_names(const OpenFile& file) {
   for (size_t i = 0; i < file.columns.size(); ++i) {
     if (file.find(file.columns[i].name) != i)
@@ -68,6 +62,11 @@ void require_distinct_names(const OpenFile& file) {
 }
 
 }  // namespace
+
+std::string as_column_name(const std::string& heading) {
+  return join(filtered(split(heading, ' '), [](const std::string& word) { return !word.empty(); }),
+              "_");
+}
 
 size_t OpenFile::width() const {
   return static_cast<size_t>(

@@ -73,6 +73,9 @@ struct OpenFile {
 
 using OpenFiles = std::vector<OpenFile*>;
 
+/// Replaces blanks, with which a name would need quotes in every query.
+std::string as_column_name(const std::string& heading);
+
 /// Reads the file, decompresses it and hashes its content.
 OpenFile fetch(const Location& location, const files::Listed& listed);
 OpenFile fetch(files::Store& store, const files::Listed& listed, const std::string& name);

@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "contract/materialize/tables.h"
+#include "contract/model/live_sources.h"
 #include "contract/model/sources.h"
 #include "exchange/task.h"
 #include "sql/parse.h"
@@ -78,9 +79,10 @@ bool AppliedContract::has_source_of(const Step& step) const {
     return whole_path("", exchange::Json::parse(own->dynamic().task).value("path", "")) ==
            whole_path(step.folder, path);
   const catalog::Definition& pipe = object_named(catalog, source_name(), Kind::Pipe)->definition;
-  const std::string loaded =
-      std::get<sql::CopyInto>(sql::parse_statement({pipe.text}, pipe.dialect).action)
-          .files.source.path;
+  const sql::Statement body = sql::parse_statement({pipe.text}, pipe.dialect);
+  if (const auto* live = std::get_if<sql::LiveSource>(&body.action))
+    return contract::reads_same_source(other, *live);
+  const std::string loaded = std::get<sql::CopyInto>(body.action).files.source.path;
   // The project may have been moved.
   return whole_path(fs::exists(pipe.folder) ? pipe.folder : step.folder, loaded) ==
          whole_path(step.folder, path);

@@ -109,6 +109,51 @@ sql::QueryPtr as_snowflake_changes(const PlanPtr& change, sql::Exprs items, cons
   return sql::select(items, sql::subquery(plan::to_query(rows)));
 }
 
+sql::QueryPtr versioned_changes(const catalog::Catalog& catalog, const catalog::Object& table,
+                                std::optional<catalog::Version> from, catalog::Version to) {
+  const std::vector<catalog::Column> columns = table.visible_columns();
+  const std::vector<int> data = concatenated(storage::ids_of(columns), {stored::kIdentity});
+  const Reading written(table.id, concatenated(data, {stored::kWrittenIn}));
+  const Reading removed(plan::Scan{table.id, concatenated(data, {stored::kRemovedIn})},
+                        written.columns);
+  const PlanPtr rows =
+      !from ? storage::rows_at(catalog, written, to)
+            : delta::consolidate(
+                  delta::sum({delta::added(storage::written_rows(catalog, written, *from, to)),
+                              delta::removed(storage::removed_rows(catalog, removed, *from, to))},
+                             written.columns),
+                  types_of(table, written));
+  const Type number("BIGINT");
+  sql::Exprs items{
+      sql::aliased(sql::cast(from ? sql::column(written.columns.back()) : sql::integer(to), number),
+                   "_version"),
+      sql::aliased(sql::cast(from ? sql::column(delta::kWeight) : sql::integer(1), number),
+                   "_diff")};
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (is_one_of(columns[i].name, "_version _diff"))
+      throw invalid(
+          fmt::format("{} has a column {}, as its changes do", table.name, columns[i].name),
+          "Rename that column.");
+    items.push_back(sql::aliased(sql::column(written.columns[i]), columns[i].name));
+  }
+  return sql::select(items, sql::subquery(plan::to_query(rows)));
+}
+
+catalog::TableState end_of_batch(Transaction& transaction, ObjectId table,
+                                 const catalog::TableState& from) {
+  constexpr int64_t kRowsPerBatch = 200'000;
+  const auto is_near = [&](const catalog::TableState& state) {
+    return state.inserted + state.deleted - from.inserted - from.deleted <= kRowsPerBatch;
+  };
+  catalog::TableState end = transaction.catalog().state(table);
+  if (is_near(end)) return end;
+  for (const catalog::TableState& state : transaction.journal().versions(table)) {
+    if (state.version == from.version + 1 || (state.version > from.version && is_near(state)))
+      end = state;
+  }
+  return end;
+}
+
 sql::QueryPtr singdata_changes(Transaction& transaction, const catalog::Object& table,
                                const ChangeSpan& span, Steps steps) {
   const catalog::Catalog& catalog = transaction.catalog();

@@ -72,4 +72,18 @@ enum class Steps { Consolidated, Each, Inserts };
 sql::QueryPtr singdata_changes(Transaction& transaction, const catalog::Object& table,
                                const ChangeSpan& span, Steps steps);
 
+/// The table function behind SUBSCRIBE. Its arguments are a table's id and two versions, and a
+/// first version of NULL asks for the rows of the second.
+inline constexpr const char* kVersionedChanges = "_versioned_changes";
+
+/// `_version`, `_diff` and the table's columns: the consolidated change of each version after
+/// `from` up to `to`, with a row for each copy. Without `from`, the rows that the table had at
+/// `to`.
+sql::QueryPtr versioned_changes(const catalog::Catalog& catalog, const catalog::Object& table,
+                                std::optional<catalog::Version> from, catalog::Version to);
+
+/// The latest version up to which the changes after `from` are few enough to be one batch.
+catalog::TableState end_of_batch(Transaction& transaction, ObjectId table,
+                                 const catalog::TableState& from);
+
 }  // namespace ingot::query

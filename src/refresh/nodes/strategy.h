@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/objects.h"
+#include "catalog/progress.h"
 
 /// Choosing, under AUTO and ADAPTIVE, between an incremental and a full refresh.
 namespace ingot::refresh {

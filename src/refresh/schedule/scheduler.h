@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "catalog/objects.h"
+#include "catalog/progress.h"
 
 /// What to refresh now: a pure function of the graph, its history and the clock.
 namespace ingot::refresh {

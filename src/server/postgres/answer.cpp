@@ -25,7 +25,9 @@ std::optional<duck::Row> RowStream::next() {
   return row;
 }
 
-void RowStream::detach() {
+void RowStream::detach() { spool(limit::kSpooledRows, limit::kSpooledBytes); }
+
+void RowStream::spool(size_t most_rows, size_t most_bytes) {
   if (spooled_ || failure_) return;
   files::Spool spool;
   do {
@@ -33,7 +35,7 @@ void RowStream::detach() {
       starts_.push_back(spool.size());
       for (const duck::Cell& cell : row) spool.write(sized(cell));
     }
-    if (starts_.size() > limit::kSpooledRows || spool.size() > limit::kSpooledBytes) {
+    if (starts_.size() > most_rows || spool.size() > most_bytes) {
       rows_.reset();
       throw Error(failure_.emplace(
           unsupported(fmt::format("an earlier query still has more than {} or 2 GB to give",

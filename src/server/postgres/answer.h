@@ -16,12 +16,15 @@ class RowStream {
   /// Computes and spools the rows that are left, which frees the session for another statement.
   /// Throws if they are too many.
   void detach();
+  /// The same, however many they are.
+  void spool_all() { spool(SIZE_MAX, SIZE_MAX); }
   /// These two need a stream that was detached before its first row. Rows count from 0.
   int64_t size() const { return std::ssize(starts_); }
   duck::Row at(int64_t index) const;
 
  private:
   bool fetch();
+  void spool(size_t most_rows, size_t most_bytes);
 
   std::optional<session::Rows> rows_;
   std::deque<duck::Row> waiting_;

@@ -6,6 +6,7 @@
 #include "query/postgres/pg_names.h"
 #include "query/postgres/rounding.h"
 #include "server/postgres/parameters.h"
+#include "server/postgres/subscriptions.h"
 #include "session/variables.h"
 #include "sql/dialects/postgres.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 session::SessionOptions speaking_to(Wire& wire, session::SessionOptions options) {
   options.nested_style = session::NestedStyle::Postgres;
+  options.subscribes = true;
   options.listener = [&wire](const sql::Diagnostic& diagnostic) {
     const bool is_warning = diagnostic.level == sql::Diagnostic::Level::Warning;
     wire.send_report(
@@ -67,7 +69,7 @@ bool sets_session(const sql::Statement& statement) {
 bool returns_known_columns(const sql::Cursor& in) {
   return in.sees(
       "SELECT|WITH|FROM|VALUES|TABLE|(|PIVOT|UNPIVOT|SUMMARIZE|SHOW|DESCRIBE|DESC|VERIFY|"
-      "LIST|LS|INSERT|UPDATE|DELETE|MERGE");
+      "SUBSCRIBE|LIST|LS|INSERT|UPDATE|DELETE|MERGE");
 }
 
 // The query of a statement that only wraps one.
@@ -201,8 +203,10 @@ Answer Statements::run(const std::string& text) {
   const std::optional<Copy> copying = Copy::parse(text, dialect());
   const session::Parsed statement = copying ? session::Parsed() : parsed(text);
   const auto& action = statement.statement.action;
-  if (!can_join_batch(statement.statement)) end_batch();
-  if (!std::holds_alternative<sql::Refresh>(action) &&
+  const bool subscribes =
+      (copying ? sql::Cursor({copying->query}, dialect()) : in).sees("SUBSCRIBE");
+  if (!can_join_batch(statement.statement) || subscribes) end_batch();
+  if (!subscribes && !std::holds_alternative<sql::Refresh>(action) &&
       !std::holds_alternative<sql::RunPipe>(action))
     begin_if_asked();
   const bool writes = copying ? copying->is_inward
@@ -227,6 +231,7 @@ Answer Statements::execute(const session::Parsed& statement) {
                 : std::holds_alternative<sql::Explain>(action) ? "EXPLAIN"
                                                                : "SELECT"};
   if (!rows) return answer;
+  if (rows->subscription) return answer_of(rows->subscription, wire_);
   answer.fields = rows->fields;
   const auto stream = std::make_shared<RowStream>(std::move(*rows));
   answer.next_row = [this, stream] {

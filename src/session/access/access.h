@@ -17,7 +17,6 @@ void create_policy(Context& context, Creation& creation);
 void set_policy_body(Context& context, Object& policy, const sql::Fragment& body);
 void create_tag(Context& context, Creation& creation);
 void apply_tag_options(Context& context, Object& tag, const sql::Options& options);
-void rename_attached_column(Object& table, const std::string& from, const std::string& to);
 /// Takes a column's own mask and tags off. Throws if another policy reads it.
 void detach_column(Context& context, Object& table, const std::string& column);
 

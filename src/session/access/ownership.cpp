@@ -107,7 +107,8 @@ void prepare_drop(Context& context, const Object& object) {
 
 bool is_excused(Context& context, Kind kind, const sql::Name& name, const char* fault) {
   if (!context.state.actor.is_owner() ||
-      (!sql::is_principal(kind) && !sql::is_policy(kind) && kind != Kind::Tag))
+      (!sql::is_principal(kind) && !sql::is_policy(kind) && kind != Kind::Tag &&
+       (kind != Kind::Connection || context.transaction.peek()->find(name, kind, 0))))
     return false;
   context.say({sql::Diagnostic::Level::Warning,
                fmt::format("{} {} {}, so this statement has no effect", to_string(kind),

@@ -100,16 +100,6 @@ void apply_tag_options(Context& context, Object& tag, const sql::Options& option
   }
 }
 
-void rename_attached_column(Object& table, const std::string& from, const std::string& to) {
-  const auto rename = [&](std::string& column) {
-    if (same_name(column, from)) column = to;
-  };
-  for (auto& attachment : table.access.attachments) {
-    rename(attachment.column);
-    std::ranges::for_each(attachment.arguments, rename);
-  }
-}
-
 void detach_column(Context& context, Object& table, const std::string& column) {
   std::erase_if(table.access.attachments, [&](const catalog::Attachment& attachment) {
     return same_name(attachment.column, column);

@@ -95,6 +95,7 @@ class DdlWriter {
             object.kind == Kind::MaskingPolicy ? object.columns.at(0).type.name() : "BOOLEAN",
             object.definition.text, comment);
       case Kind::Volume:
+      case Kind::Connection:
       case Kind::FileFormat: return file_options(object) + comment;
       case Kind::Sequence:
         return fmt::format(" start with {} increment by {}", object.columns.at(0).identity.start,

@@ -32,6 +32,7 @@ const std::map<std::string, std::string>& listings() {
       {"file formats",
        "SELECT name, schema_name, database_name, text AS options, comment FROM sys.objects WHERE "
        "dropped_on IS NULL AND kind = 'FILE FORMAT' ORDER BY 3, 2, 1"},
+      {"connections", "SELECT name, type, settings, comment FROM sys.connections ORDER BY 1"},
       {"pipes",
        "SELECT name, schema_name, database_name, state, text AS definition, comment FROM sys.pipes "
        "ORDER BY 3, 2, 1"},

@@ -3,8 +3,10 @@
 #include "base/ranges.h"
 #include "exchange/publishing.h"
 #include "ingest/job.h"
+#include "ingest/sources/runner.h"
 #include "query/system_views.h"
 #include "refresh/schedule/task_schedule.h"
+#include "session/sources/source_health.h"
 #include "sql/build.h"
 #include "sql/parse.h"
 
@@ -110,7 +112,9 @@ sql::ExprPtr is_from_pipe(storage::Transaction& transaction, const catalog::Obje
 std::vector<Problem> silent_pipes(storage::Transaction& transaction) {
   std::vector<Problem> problems;
   for (const auto& pipe : transaction.catalog().live(Kind::Pipe)) {
-    if (pipe->pipe().max_silence == Duration::zero() || pipe->pipe().is_paused) continue;
+    if (pipe->pipe().max_silence == Duration::zero() || pipe->pipe().is_paused ||
+        pipe->pipe().live_source)
+      continue;
     const sql::ExprPtr is_own =
         sql::all_of({is_from_pipe(transaction, *pipe),
                      sql::infix(sql::name("file_size"), ">", sql::integer(0))});
@@ -131,7 +135,8 @@ std::vector<Problem> silent_pipes(storage::Transaction& transaction) {
 
 bool awaits_table(storage::Transaction& transaction, const Object& pipe) try {
   const catalog::Catalog& catalog = transaction.catalog();
-  return !ingest::job_of(transaction.connection(), catalog, pipe).table(catalog);
+  return !pipe.pipe().live_source &&
+         !ingest::job_of(transaction.connection(), catalog, pipe).table(catalog);
 } catch (const Error& error) {
   if (error.kind() != ErrorKind::Invalid) throw;
   return false;
@@ -164,7 +169,7 @@ std::vector<Problem> broken_pipes(storage::Transaction& transaction) {
   std::vector<Problem> problems;
   for (const auto& pipe : catalog.live(Kind::Pipe)) {
     try {
-      if (!pipe->pipe().is_paused)
+      if (!pipe->pipe().is_paused && !pipe->pipe().live_source)
         ingest::job_of(transaction.connection(), catalog, *pipe).table(catalog);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Invalid) throw;
@@ -229,18 +234,46 @@ void add_tasks(storage::Transaction& transaction, query::RowsBuilder& rows, Stri
   }
 }
 
+// The sources are asked before any snapshot is taken, as they may be slow to answer.
+void add_live_pipes(Instance& instance, Session& session, query::RowsBuilder& rows,
+                    Strings& problems) {
+  const storage::CatalogPtr catalog = instance.warehouse.catalog();
+  const Following following = instance.refresher.server() == refresh::Refresher::Server::Running
+                                  ? Following::Continuously
+                                  : Following::OnDemand;
+  for (const auto& pipe : live_pipes(*catalog)) {
+    const catalog::SourceState state = ingest::source_state(session.connection(), pipe->id);
+    const Time now = instance.warehouse.now();
+    const std::vector<Problem> found = problems_of_source(*catalog, *pipe, state, following, now);
+    for (const Problem& problem : found)
+      problems.push_back(catalog->display_name(pipe->id) + ": " + problem.message);
+    const Strings freshness{state.complete_until ? rough(now - *state.complete_until) + " old" : "",
+                            backlog_text(*pipe, state)};
+    rows.add({sql::string(catalog->display_name(pipe->id)), sql::null(), sql::null(),
+              text_or_null(join(filtered(freshness, std::not_fn(&std::string::empty)), ", ")),
+              sql::null(),
+              sql::string(!found.empty()           ? replace_all(found[0].kind, "_", " ")
+                          : pipe->pipe().is_paused ? "paused"
+                                                   : "ok"),
+              sql::string(pipe->pipe().live_source == sql::LiveSource::Kind::Topic ? "Kafka"
+                                                                                   : "PostgreSQL"),
+              sql::null()});
+  }
+}
+
 }  // namespace
 
 Status status_of(Instance& instance, Session& session) {
+  query::RowsBuilder rows(
+      "name rows:BIGINT target_lag freshness last_refresh health reads quarantined:BIGINT");
+  Strings problems;
+  add_live_pipes(instance, session, rows, problems);
   storage::Transaction transaction(session.connection());
   const catalog::Catalog& catalog = transaction.catalog();
   const auto graph = instance.refresher.graph(catalog);
   std::map<ObjectId, LastRefresh> last = last_refreshes(transaction);
   const auto name_of = [&](ObjectId id) { return catalog.display_name(id); };
-  query::RowsBuilder rows(
-      "name rows:BIGINT target_lag freshness last_refresh health reads quarantined:BIGINT");
   checks::Findings findings;
-  Strings problems;
   const std::vector<Problem> of_files =
       concatenated(rejected_files(transaction), silent_pipes(transaction));
   for (const auto& problem :
@@ -284,6 +317,11 @@ std::vector<Problem> problems_of(storage::Transaction& transaction) {
   std::vector<Problem> problems =
       concatenated(rejected_files(transaction), silent_pipes(transaction));
   append(problems, late_copies(transaction));
+  for (const auto& pipe : live_pipes(catalog))
+    append(problems,
+           problems_of_source(catalog, *pipe,
+                              catalog.progress(pipe->id).source.value_or(catalog::SourceState()),
+                              Following::Continuously, now));
   for (const auto& table : catalog.live(Kind::DynamicTable)) {
     const auto problem = bad_health_of(catalog, *table, last[table->id], now);
     if (!problem) continue;

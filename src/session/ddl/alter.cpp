@@ -43,7 +43,11 @@ struct Alterer {
 
   void operator()(const alter::SetOptions& set) const {
     if (object.kind == Kind::Tag) return apply_tag_options(context, object, set.options);
-    if (object.parent == 0 && object.kind != Kind::Database)
+    if (object.kind == Kind::Connection &&
+        std::ranges::count(set.options, "COMMENT", &sql::Option::key) < std::ssize(set.options))
+      throw unsupported("a connection's settings are changed together",
+                        "Use CREATE OR ALTER CONNECTION.", offset);
+    if (object.parent == 0 && object.kind != Kind::Database && object.kind != Kind::Connection)
       return apply_principal_options(context, object, set.options);
     if (find_option(set.options, "FROZEN_WHERE") || find_option(set.options, "CONFIG"))
       take_responsibility();
@@ -208,7 +212,7 @@ struct Alterer {
     if (!object.has_rows()) require_kind(Kind::Table, "rename a column");
     if (const Column* taken = object.find_column(name); taken && taken != &column)
       throw invalid(fmt::format("{} already has a column {}", object.name, name), {}, offset);
-    rename_attached_column(object, column.name, name);
+    object.rename_attached_columns({{lower(column.name), name}});
     column.name = name;
     if (object.kind != Kind::DynamicTable) return;
     Fields& declared = object.edit_dynamic().declared_columns;

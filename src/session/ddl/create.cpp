@@ -227,6 +227,7 @@ void run(Context& context, const sql::Create& create) {
     case Kind::Stream: create_stream(context, creation); break;
     case Kind::Volume:
     case Kind::FileFormat: create_file_object(context, creation); break;
+    case Kind::Connection: create_connection(context, creation); break;
     case Kind::Pipe: create_pipe(context, creation); break;
     case Kind::Function:
     case Kind::Procedure: create_routine(context, creation); break;

@@ -28,6 +28,7 @@ void create_dynamic_table(Context& context, Creation& creation);
 void create_file_object(Context& context, Creation& creation);
 void create_routine(Context& context, Creation& creation);
 void create_stream(Context& context, Creation& creation);
+void create_connection(Context& context, Creation& creation);
 void create_pipe(Context& context, Creation& creation);
 void create_sequence(Context& context, Creation& creation);
 void restart_sequence(Context& context, Object& sequence, std::optional<int64_t> value);

@@ -4,8 +4,10 @@
 
 #include <filesystem>
 
+#include "base/limits.h"
 #include "base/ranges.h"
 #include "exchange/task.h"
+#include "exchange/topics.h"
 #include "query/write/partitions.h"
 #include "session/tasks/task_statements.h"
 #include "sql/parse.h"
@@ -100,35 +102,53 @@ void set_change_tracking(Context& context, Object& /*object*/, const Option& opt
   if (!flag_of(option)) context.notice("change tracking is always on", option.offset);
 }
 
+std::string path_to_publish(Context& context, const Option& option) {
+  if (context.options.is_confined) throw access::denied("write the server's files", option.offset);
+  if (text_of(option).empty() || text_of(option).find("://") != std::string::npos)
+    throw bad_value(option, "a local path, or kafka://connection/topic");
+  const std::filesystem::path path =
+      std::filesystem::absolute(in_folder(context.state.folder, text_of(option)))
+          .lexically_normal();
+  std::error_code missing;
+  if (std::filesystem::equivalent(path, context.instance.warehouse.options().path, missing))
+    throw bad_value(option, "a path that is not the warehouse");
+  return path.has_filename() ? path : path.parent_path();
+}
+
+// A topic gets the rows without their policies.
+std::string topic_to_publish(Context& context, const Option& option) try {
+  context.rights().require_admin("publish to a topic");
+  exchange::TopicAddress(context.catalog(), text_of(option));
+  return text_of(option);
+} catch (const Error& error) {
+  throw error.at(option.offset);
+}
+
 void set_publish_to(Context& context, Object& table, const Option& option) {
   catalog::Publication& publication = table.edit<catalog::TableDetails>().publication;
   publication.path.clear();
   if (!option.value) return;
-  if (context.options.is_confined) throw access::denied("write the server's files", option.offset);
-  if (text_of(option).empty() || text_of(option).find("://") != std::string::npos)
-    throw bad_value(option, "a local path");
-  std::filesystem::path path =
-      std::filesystem::absolute(in_folder(context.state.folder, text_of(option)))
-          .lexically_normal();
-  publication.path = path.has_filename() ? path : path.parent_path();
-  if (publication.format.empty() && path.extension() == ".parquet") publication.format = "parquet";
+  const bool is_topic = catalog::Publication{text_of(option)}.is_topic();
+  publication.path =
+      is_topic ? topic_to_publish(context, option) : path_to_publish(context, option);
+  if (is_topic != (publication.format == "json")) publication.format = is_topic ? "json" : "";
+  if (publication.format.empty() && publication.path.ends_with(".parquet"))
+    publication.format = "parquet";
   for (const auto& [id, other] : context.catalog().objects()) {
     if (other->table().publication.path == publication.path && context.catalog().is_live(id) &&
         (other->parent != table.parent || !same_name(other->name, table.name)))
       throw invalid(context.catalog().display_name(id) + " is published there already",
                     "Name another path.", option.offset);
   }
-  std::error_code missing;
-  if (std::filesystem::equivalent(path, context.instance.warehouse.options().path, missing))
-    throw bad_value(option, "a path that is not the warehouse");
 }
 
 void set_publish_format(Context& /*context*/, Object& table, const Option& option) {
   table.edit<catalog::TableDetails>().publication.format =
-      !option.value
-          ? ""
-          : one_of<std::string>(
-                option, {{"PARQUET", "parquet"}, {"DELTA", "delta"}, {"ICEBERG", "iceberg"}});
+      !option.value ? ""
+                    : one_of<std::string>(option, {{"PARQUET", "parquet"},
+                                                   {"DELTA", "delta"},
+                                                   {"ICEBERG", "iceberg"},
+                                                   {"JSON", "json"}});
 }
 
 int64_t number_of(const Option& option, int64_t most, int64_t when_unset) {
@@ -174,6 +194,20 @@ void set_task_zone(Context& context, Object& task, const Option& option) {
   task.definition.time_zone = option.value ? text_of(option) : "UTC";
   context.connection.use_time_zone(task.definition.time_zone);
   context.connection.use_time_zone(context.state.time_zone);
+}
+
+void set_first_offsets(Context& context, Object& pipe, const Option& option) {
+  const std::string value = same_name(text_of(option), "none") ? "" : lower(text_of(option));
+  if (!value.empty() && !is_one_of(value, "valid earliest latest") &&
+      parse_integer(value).value_or(-1) < 0)
+    throw bad_value(option, "'none', 'valid', 'earliest', 'latest' or milliseconds since 1970");
+  if (!value.empty() && value != "valid" && value != pipe.pipe().first_offsets &&
+      context.catalog().progress(pipe.id).source)
+    context.notice(
+        "a pipe that has begun keeps its offsets; drop it and create it again to read from "
+        "elsewhere",
+        option.offset);
+  pipe.edit<catalog::PipeDetails>().first_offsets = value;
 }
 
 void has_no_effect(Context& context, Object& /*object*/, const Option& option) {
@@ -257,8 +291,27 @@ constexpr Rule kRules[] = {
        pipe.edit<catalog::PipeDetails>().max_silence =
            option.value ? period_of(option) : Duration();
      }},
+    {"MAX_LAG", OptionScope::Pipes,
+     [](Context&, Object& pipe, const Option& option) {
+       pipe.edit<catalog::PipeDetails>().max_lag =
+           option.value ? std::optional(period_of(option)) : std::nullopt;
+     }},
+    {"MAX_RETAINED_WAL_IN_MB", OptionScope::Pipes,
+     [](Context&, Object& pipe, const Option& option) {
+       constexpr auto kMebibyte = static_cast<int64_t>(limits::kMebibyte);
+       pipe.edit<catalog::PipeDetails>().max_retained_bytes =
+           number_of(option, INT32_MAX, catalog::PipeDetails().max_retained_bytes / kMebibyte) *
+           kMebibyte;
+     }},
+    {"BATCH_INTERVAL_IN_SECONDS", OptionScope::Pipes,
+     [](Context&, Object& pipe, const Option& option) {
+       pipe.edit<catalog::PipeDetails>().interval =
+           std::chrono::seconds(std::max<int64_t>(1, number_of(option, INT32_MAX, 60)));
+     }},
+    {"RESET_KAFKA_GROUP_OFFSETS", OptionScope::Pipes, set_first_offsets},
     {"AUTO_INGEST", OptionScope::Pipes, check_flag},
-    {"VIRTUAL_CLUSTER INGEST_MODE COPY_JOB_HINT AWS_SNS_TOPIC INTEGRATION ERROR_INTEGRATION",
+    {"VIRTUAL_CLUSTER INGEST_MODE COPY_JOB_HINT AWS_SNS_TOPIC INTEGRATION ERROR_INTEGRATION "
+     "BATCH_SIZE_PER_KAFKA_PARTITION MAX_SKIP_BATCH_COUNT_ON_ERROR INITIAL_DELAY_IN_SECONDS",
      OptionScope::Pipes, has_no_effect},
     {"SHOW_INITIAL_ROWS", OptionScope::Streams, check_flag, Mutability::Fixed},
     {"SCHEDULE", OptionScope::Tasks, set_task_schedule},
@@ -351,6 +404,9 @@ void apply_options(Context& context, Object& object, const sql::Options& options
     throw invalid("PUBLISH_TO needs a PUBLISH_FORMAT",
                   "Add PUBLISH_FORMAT = DELTA, ICEBERG or PARQUET.", options.at(0).offset);
   const Option* path = find_option(options, "PUBLISH_TO");
+  if (!publication.path.empty() && publication.is_topic() != (publication.format == "json"))
+    throw invalid("JSON is the PUBLISH_FORMAT of a topic, and of nothing else", {},
+                  options.at(0).offset);
   if ((path || find_option(options, "PUBLISH_FORMAT")) && !publication.path.empty() &&
       publication.format == "delta")
     exchange::require_delta_path(publication.path, path ? path->offset : kNoOffset);

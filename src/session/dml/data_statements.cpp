@@ -43,7 +43,7 @@ bool insert_by_queue(Context& context, const sql::Write& write) {
   if (context.in_explicit_transaction) return false;
   const ObjectPtr table =
       context.transaction.peek()->find(write.target.table, Kind::Table, context.state.path());
-  if (!table) return false;
+  if (!table || context.transaction.peek()->replicating_pipe(table->id)) return false;
   const query::Environment environment = context.environment();
   const auto constants = query::inserted_constants(context.transaction, *table, write, environment);
   if (!constants) return false;
@@ -73,7 +73,7 @@ std::optional<Rows> returned_by(Context& context, const sql::Write& write,
 std::optional<Rows> describe(Context& context, const sql::Write& write) {
   const ObjectPtr table =
       context.catalog().get(write.target.table, Kind::Table, context.state.path());
-  require_writable(*table, write.target.table);
+  require_writable(*context.transaction.peek(), *table, write.target.table);
   return returned_by(
       context, write,
       query::BoundWrite(context.transaction, table->id, write, context.environment()));
@@ -85,7 +85,11 @@ sql::ExprPtr option_value(const std::string& text) {
 
 }  // namespace
 
-void require_writable(const Object& table, const sql::Name& name) {
+void require_writable(const catalog::Catalog& catalog, const Object& table, const sql::Name& name) {
+  if (const ObjectPtr pipe = catalog.replicating_pipe(table.id))
+    throw invalid(
+        fmt::format("{} is a replica, which only the pipe {} writes", name.text(), pipe->name),
+        "Change the rows in PostgreSQL.", name.offset);
   if (!table.has_rows())
     throw invalid(
         fmt::format("{} is a {}, and cannot be written", name.text(), to_string(table.kind)),
@@ -127,7 +131,7 @@ std::optional<Rows> run(Context& context, const sql::Write& write) {
   if (write.if_exists && !context.lock_if_exists(write.target.table, Kind::Table))
     return std::nullopt;
   const ObjectPtr table = context.lock(write.target.table, Kind::Table);
-  require_writable(*table, write.target.table);
+  require_writable(*context.transaction.peek(), *table, write.target.table);
   if (const auto* remove = std::get_if<sql::Delete>(&write.action))
     query::require_partition_columns(*table, remove->partition_columns);
   if (const auto counts =

@@ -57,7 +57,7 @@ class MultiInserter {
     for (const auto& [id, name] : targets_) context_.transaction.lock(id);
     for (const auto& [id, name] : targets_) {
       const ObjectPtr table = context_.lock(name, Kind::Table);
-      require_writable(*table, name);
+      require_writable(*context_.transaction.peek(), *table, name);
       if (table->kind != Kind::Table)
         throw invalid(name.text() + " is a dynamic table", "Use a plain INSERT.", name.offset);
     }

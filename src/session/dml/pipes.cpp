@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/options.h"
+#include "session/sources/live_pipes.h"
 
 namespace ingot::session {
 namespace {
@@ -29,6 +30,15 @@ ingest::Job pipe_job(Context& context, const catalog::Catalog& catalog, const Ob
   return with_listener(ingest::job_of(context.connection, catalog, pipe), context.options.listener);
 }
 
+ingest::Loads load_pipe(Context& context, const catalog::Catalog& catalog, const Object& pipe,
+                        const std::string& prefix = "") {
+  if (pipe.pipe().live_source)
+    return load_live_pipe(context.connection, pipe, context.options.listener);
+  return run_pipe(context.connection, pipe_job(context, catalog, pipe), context.options.listener,
+                  prefix)
+      .loads;
+}
+
 query::RowsBuilder as_load_rows(const ingest::Loads& loads) {
   query::RowsBuilder rows(
       "pipe_name file state rows_loaded:BIGINT rows_rejected:BIGINT error note");
@@ -43,18 +53,21 @@ query::RowsBuilder as_load_rows(const ingest::Loads& loads) {
 ingest::Loads perform(Context& context, const sql::RunPipe& statement, const sql::Name& name) {
   const auto catalog = context.transaction.peek();
   const ObjectPtr pipe = catalog->get(name, Kind::Pipe, context.state.path());
-  const ingest::Job job = pipe_job(context, *catalog, *pipe);
+  if (pipe->pipe().live_source &&
+      (statement.task != sql::RunPipe::Task::Load || !statement.prefix.empty()))
+    throw invalid(fmt::format("the pipe {} reads no files", name.text()), {}, name.offset);
   if (statement.task == sql::RunPipe::Task::Retract)
-    return ingest::retract(context.transaction, job, statement.files);
+    return ingest::retract(context.transaction, pipe_job(context, *catalog, *pipe),
+                           statement.files);
   if (statement.task == sql::RunPipe::Task::Reload)
-    return ingest::reload(context.transaction, job, statement.files);
+    return ingest::reload(context.transaction, pipe_job(context, *catalog, *pipe), statement.files);
   if (pipe->pipe().is_paused)
     throw invalid(fmt::format("the pipe {} is paused", name.text()),
                   fmt::format("Run ALTER PIPE {} SET PIPE_EXECUTION_PAUSED = FALSE.", name.text()),
                   name.offset);
-  if (!context.options.is_rehearsal)
-    return run_pipe(context.connection, job, context.options.listener, statement.prefix).loads;
-  ingest::shape_table(context.transaction, job);
+  if (!context.options.is_rehearsal) return load_pipe(context, *catalog, *pipe, statement.prefix);
+  if (!pipe->pipe().live_source)
+    ingest::shape_table(context.transaction, pipe_job(context, *catalog, *pipe));
   return {};
 }
 
@@ -111,10 +124,7 @@ ingest::Loads load_running_pipes(Context& context) {
   for (const auto& pipe :
        context.options.is_rehearsal ? std::vector<ObjectPtr>() : catalog->live(Kind::Pipe)) {
     try {
-      if (!pipe->pipe().is_paused)
-        append(loads, run_pipe(context.connection, pipe_job(context, *catalog, *pipe),
-                               context.options.listener)
-                          .loads);
+      if (!pipe->pipe().is_paused) append(loads, load_pipe(context, *catalog, *pipe));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Cancelled) throw;
       if (failure) context.warn({failure->message()});
@@ -145,8 +155,10 @@ void create_pipe(Context& context, Creation& creation) {
   apply_options(context, pipe, statement.options, Occasion::Create);
   pipe.definition = context.definition(statement.body.text, context.state.schema);
   pipe.definition.folder = absolute_folder(context.state);
-  const auto copy =
-      std::get<sql::CopyInto>(sql::parse_statement(statement.body, context.dialect).action);
+  const sql::Statement body = sql::parse_statement(statement.body, context.dialect);
+  if (const auto* source = std::get_if<sql::LiveSource>(&body.action))
+    return create_live_pipe(context, creation, *source);
+  const auto& copy = std::get<sql::CopyInto>(body.action);
   ingest::check_settings(context.catalog(), copy.files.options, context.environment(),
                          copy.files.source.path);
   const ingest::Job job = with_listener(

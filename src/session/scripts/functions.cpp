@@ -103,6 +103,14 @@ class Functions final : public query::SessionFunctions {
     context_.rights().require(*pipe, "MONITOR OPERATE");
     nlohmann::ordered_json status{
         {"executionState", pipe->pipe().is_paused ? "PAUSED" : "RUNNING"}};
+    if (pipe->pipe().live_source) {
+      const auto state =
+          context_.catalog().progress(pipe->id).source.value_or(catalog::SourceState());
+      if (state.backlog) status["backlog"] = *state.backlog;
+      if (!state.fault.empty() && context_.rights().acts_for(pipe->definition))
+        status["error"] = state.fault;
+      return string(status.dump());
+    }
     try {
       const ingest::Job job = ingest::job_of(context_.connection, context_.catalog(), *pipe);
       status["pendingFileCount"] = ingest::count_pending(context_.transaction, job);

@@ -30,6 +30,7 @@ constexpr std::string_view kShowable[] = {"dynamic table refresh history",
                                           "variables",
                                           "warehouses",
                                           "pipes",
+                                          "connections",
                                           "volumes",
                                           "stages",
                                           "file formats"};

@@ -53,6 +53,8 @@ Create StatementParser::create() {
     stream_body(result);
   } else if (result.kind == ObjectKind::Pipe) {
     pipe_body(result);
+  } else if (result.kind == ObjectKind::Connection) {
+    result.file_options = connection_settings();
   } else if (result.kind == ObjectKind::Volume || result.kind == ObjectKind::FileFormat) {
     result.file_options = file_options();
   } else {

@@ -181,6 +181,7 @@ StatementParser::Action StatementParser::copy_into() {
   if (in_.sees("PARTITION"))
     throw unsupported("COPY has no PARTITION clause",
                       "Give the column its value in a SELECT over the files.", in_.offset());
+  if (auto source = copy_from_live_source(copy)) return *source;
   if (!in_.accept("FROM")) {
     copy.files.source = {FileSource::Form::Stage, FileSource::Area::Table, copy.table};
   } else if (in_.sees("(")) {
@@ -220,8 +221,9 @@ void StatementParser::pipe_body(Create& create) {
   in_.expect("AS");
   create.body = in_.sees("(") ? in_.parenthesized() : rest();
   const Statement body = parse_statement(create.body, in_.dialect());
-  if (!std::holds_alternative<CopyInto>(body.action))
-    throw syntax_error("a pipe runs a COPY INTO a table", create.body.offset);
+  if (!std::holds_alternative<CopyInto>(body.action) &&
+      !std::holds_alternative<LiveSource>(body.action))
+    throw syntax_error("a pipe runs a COPY INTO a table, or a REPLICATE", create.body.offset);
   append(diagnostics_, body.diagnostics);
 }
 

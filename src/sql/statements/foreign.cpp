@@ -25,7 +25,8 @@ constexpr IgnoredKind kIgnoredKinds[] = {
      "only masking and row access policies are kept, so this one is not enforced"},
     {"STORAGE|API CONNECTION,STORAGE|NOTIFICATION|API|SECURITY|CATALOG INTEGRATION,"
      "EXTERNAL ACCESS INTEGRATION,CONNECTION|INTEGRATION",
-     Level::Notice, "connections and integrations have no effect"},
+     Level::Notice,
+     "integrations, and connections to anything but PostgreSQL and Kafka, have no effect"},
 };
 
 struct Refusal {

@@ -27,7 +27,9 @@ enum class ObjectKind {
   Role,
   User,
   /// The warehouse as a whole, on which privileges such as CREATE ROLE are granted.
-  Account
+  Account,
+  /// The address of a PostgreSQL database or a Kafka cluster.
+  Connection
 };
 /// "dynamic table"
 std::string to_string(ObjectKind kind);
@@ -45,7 +47,8 @@ inline bool is_principal(ObjectKind kind) {
 }
 /// Whether objects of this kind are in no database.
 inline bool is_top_level(ObjectKind kind) {
-  return kind == ObjectKind::Database || kind == ObjectKind::Account || is_principal(kind);
+  return kind == ObjectKind::Database || kind == ObjectKind::Account ||
+         kind == ObjectKind::Connection || is_principal(kind);
 }
 
 /// A setting such as TARGET_LAG. `key` is in upper case; there is no value when it is being unset.

@@ -11,7 +11,7 @@ const Strings& statement_keywords() {
   static const Strings keywords = split(
       "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP UNDROP REFRESH EXPLAIN "
       "VERIFY SHOW DESCRIBE SET USE COPY BEGIN COMMIT ROLLBACK RESTORE COMMENT LIST PUT GET ERASE "
-      "BACKUP CALL EXECUTE DECLARE REMOVE GRANT REVOKE",
+      "BACKUP CALL EXECUTE DECLARE REMOVE GRANT REVOKE SUBSCRIBE",
       ' ');
   return keywords;
 }
@@ -38,6 +38,7 @@ std::string to_string(ObjectKind kind) {
     case ObjectKind::Role: return "role";
     case ObjectKind::User: return "user";
     case ObjectKind::Account: return "account";
+    case ObjectKind::Connection: return "connection";
     case ObjectKind::Table: break;
   }
   return "table";
@@ -94,7 +95,8 @@ StatementParser::Action StatementParser::action() {
   if (in_.accept("EXECUTE TASK")) return execute_task();
   if (auto index = index_statement()) return *index;
   if (auto access = access_statement()) return *access;
-  if (auto foreign = foreign_statement()) return *foreign;
+  if (auto foreign = sees_connection_statement() ? std::nullopt : foreign_statement())
+    return *foreign;
   if (sees_savepoint(in_)) return savepoint();
   if (in_.sees("WITH")) {
     const size_t start = in_.position();
@@ -134,6 +136,8 @@ StatementParser::Action StatementParser::action() {
   if (in_.accept("USE")) return use();
   if (in_.accept("RESTORE")) return restore();
   if (in_.accept("COPY")) return in_.sees("INTO|OVERWRITE") ? copy_into() : copy();
+  if (in_.accept("REPLICATE")) return replicate();
+  if (in_.accept("SUBSCRIBE")) return subscribe();
   if (in_.accept("PUT")) return put();
   if (in_.accept("GET")) return get();
   if (in_.accept("LIST|LS")) return ListFiles{{file_source(), {}, file_options()}};
@@ -176,6 +180,7 @@ std::optional<ObjectKind> StatementParser::object_kind() {
   if (in_.accept("STAGE|VOLUME") || in_.accept("EXTERNAL VOLUME")) return ObjectKind::Volume;
   if (in_.accept("FILE FORMAT")) return ObjectKind::FileFormat;
   if (in_.accept("PIPE")) return ObjectKind::Pipe;
+  if (in_.accept("CONNECTION")) return ObjectKind::Connection;
   if (in_.accept("MASKING POLICY")) return ObjectKind::MaskingPolicy;
   if (in_.accept("ROW ACCESS POLICY")) return ObjectKind::RowAccessPolicy;
   if (in_.accept("TAG")) return ObjectKind::Tag;
@@ -189,7 +194,8 @@ ObjectKind StatementParser::required_object_kind() {
   if (const auto kind = object_kind()) return *kind;
   throw in_.expected(
       "TABLE, DYNAMIC TABLE, VIEW, MATERIALIZED VIEW, SCHEMA, DATABASE, STREAM, FUNCTION, "
-      "PROCEDURE, TASK, SEQUENCE, VOLUME, FILE FORMAT, PIPE, ROLE, USER, TAG or a POLICY");
+      "PROCEDURE, TASK, SEQUENCE, VOLUME, FILE FORMAT, PIPE, CONNECTION, ROLE, USER, TAG or a "
+      "POLICY");
 }
 
 }  // namespace ingot::sql

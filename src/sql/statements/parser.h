@@ -156,6 +156,17 @@ class StatementParser {
   void pipe_body(Create& create);
   RunPipe pipe_action(Name pipe);
 
+  // live_sources.cpp
+  bool sees_connection_statement() const;
+  FileOptions connection_settings();
+  void source_connection(LiveSource& source);
+  LiveSource replicate();
+  LiveSource::Table replicated_table();
+  std::optional<LiveSource> copy_from_live_source(const CopyInto& copy);
+  LiveSource select_over_topic();
+  void read_kafka_arguments(LiveSource& source);
+  Subscribe subscribe();
+
   Cursor in_;
   std::vector<Diagnostic> diagnostics_;
   /// What `governance_option` has read, until a column or the statement takes it.

@@ -182,6 +182,47 @@ struct CopyInto {
   bool overwrite = false;
 };
 
+/// The body of a pipe that reads from PostgreSQL or Kafka.
+struct LiveSource {
+  enum class Kind { Tables, Query, Topic } kind = Kind::Tables;
+  /// A table to replicate. The name * stands for every table of the schema.
+  struct Table {
+    std::string schema;
+    std::string name;
+    /// The replica's name, if it is another.
+    std::string alias;
+    Offset offset = kNoOffset;
+  };
+
+  /// The schema of the replicas, or else the table to fill.
+  Name target;
+  std::vector<Name> columns;
+  /// Empty if `settings` are written in its place.
+  Name connection;
+  FileOptions settings;
+  /// Empty for all the database's tables.
+  std::vector<Table> tables;
+  FileOptions options;
+  /// For Singdata's READ_KAFKA: the SELECT, with kFiles in place of that call.
+  Fragment select;
+
+  /// The option's value; empty if it is not given.
+  std::string option(std::string_view key) const;
+  /// The tables that it fills, as far as its text names them.
+  std::vector<Name> named_targets() const;
+};
+
+struct Subscribe {
+  Name table;
+  /// If set, the stream has only the changes after this version, and no first rows.
+  std::optional<int64_t> after;
+  /// If set, the stream ends with this version.
+  std::optional<int64_t> until;
+  bool has_snapshot = true;
+  /// A row whose _diff is 0 marks each version up to which the stream is complete.
+  bool marks_progress = false;
+};
+
 /// COPY INTO a stage or a volume.
 struct Unload {
   FileQuery target;
@@ -263,7 +304,7 @@ struct Create {
   Fragment source;
   enum class Copy { Nothing, Columns, Rows } copy = Copy::Nothing;
   std::optional<WrittenType> returns;
-  /// The options of a volume or a file format.
+  /// The options of a volume, a file format or a connection.
   FileOptions file_options;
   ContractParts contract;
   Lifetime lifetime = Lifetime::Permanent;
@@ -478,7 +519,7 @@ struct Statement {
                Refresh, ExplainRefresh, Verify, Restore, Show, Describe, SetSettings, SetVariables,
                Use, CopyTo, Checkpoint, CopyInto, FileQuery, ListFiles, PutFiles, RunPipe, Erase,
                Backup, Savepoint, RefreshView, MultiInsert, Unload, RemoveFiles, Scripted,
-               ExecuteTask, Grant, Attach, UseRole, ChangeToken, ShowAccess>
+               ExecuteTask, Grant, Attach, UseRole, ChangeToken, ShowAccess, LiveSource, Subscribe>
       action;
   std::vector<Diagnostic> diagnostics;
 };

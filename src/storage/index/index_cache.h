@@ -4,7 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "catalog/objects.h"
+#include "catalog/progress.h"
 #include "duck/vectors/table.h"
 #include "engine/local_connection.h"
 
