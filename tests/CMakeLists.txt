@@ -38,13 +38,13 @@ target_link_options(ingot_tests PRIVATE "LINKER:--build-id=0x${script_list}")
 gtest_discover_tests(ingot_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
 # These drive the built program with real clients. scripts/setup installs what they import.
-foreach(suite Server Trust)
+foreach(suite Server Sources Trust)
   string(TOLOWER ${suite} folder)
   file(GLOB client_tests CONFIGURE_DEPENDS ${folder}/test_*.py)
   foreach(file IN LISTS client_tests)
     get_filename_component(name "${file}" NAME_WE)
     add_test(NAME "${suite}.${name}" COMMAND "${PROJECT_SOURCE_DIR}/build/tools/bin/pytest" -q -p no:cacheprovider "${file}")
     set_tests_properties("${suite}.${name}" PROPERTIES TIMEOUT 900
-      ENVIRONMENT "INGOT_VALIDATE_PLANS=1;INGOT_PROGRAM=$<TARGET_FILE:ingot>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/server")
+      ENVIRONMENT "INGOT_VALIDATE_PLANS=1;INGOT_PROGRAM=$<TARGET_FILE:ingot>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/server:${CMAKE_CURRENT_SOURCE_DIR}/trust")
   endforeach()
 endforeach()

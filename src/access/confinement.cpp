@@ -37,7 +37,9 @@ void require_inside(const sql::Statement& statement, sql::Dialect dialect) {
   if (const sql::Setting* engine = set ? set->find("threads memory_limit") : nullptr)
     throw denied("change the engine's settings", engine->name.offset);
   const auto* create = std::get_if<sql::Create>(&action);
-  if (create) require_no_address(create->file_options);
+  // A connection is checked by its own settings.
+  if (create && create->kind != sql::ObjectKind::Connection)
+    require_no_address(create->file_options);
   if (create && create->kind == sql::ObjectKind::Pipe)
     require_inside(sql::parse_statement(create->body, dialect), dialect);
 }

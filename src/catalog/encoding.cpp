@@ -171,7 +171,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timesta
                                                 scheduled_failures, suspension, suspended_on, gate,
                                                 tally, cursor, published, former_inputs, refresh_id,
                                                 resting_since, statements_reason, measured, inputs,
-                                                graph_run, positions, source, slot)
+                                                graph_run, erased_through, positions, source, slot)
 
 namespace {
 

@@ -176,6 +176,9 @@ struct Progress {
   int64_t resting_since = 0;
   /// Set only for the root of a task graph.
   std::optional<GraphRun> graph_run;
+  /// ERASE has taken rows out of the changes up to this version, so a copy of an earlier one can no
+  /// longer be brought up to date.
+  Version erased_through = 0;
   /// For a table, by the id of each pipe that has filled it from a live source.
   std::map<ObjectId, SourcePosition> positions;
   /// These two are set only for such a pipe.

@@ -274,13 +274,14 @@ class Erasure {
     // The published copy must be written whole, as the next change would lack the deletions.
     catalog::Progress progress = transaction.catalog().progress(table_->id);
     progress.published = {};
+    if (versions > 0) progress.erased_through = transaction.catalog().state(table_->id).version;
     // Stages of the table's own rows have copies of them. Its next refresh builds them again.
     const bool has_stages = !std::exchange(progress.measured, {}).plan.empty();
     if (has_stages) {
       storage::drop_stages(transaction, table_->id);
       progress.stage_rows.clear();
     }
-    if (has_stages || !table_->table().publication.path.empty())
+    if (has_stages || versions > 0 || !table_->table().publication.path.empty())
       transaction.edit({table_->id, progress});
 
     for (const ObjectId id : rows.empty() ? Lineage::Ids() : lineage_->downstream) {

@@ -73,7 +73,7 @@ class TopicPublisher {
                                                   const catalog::Published& own) {
     const auto is_it = [&](const catalog::TableState& state) {
       return mark == mark_of(table_, state) &&
-             state.version >= transaction_.catalog().horizon(table_.id).version;
+             state.version >= query::oldest_to_follow(transaction_.catalog(), table_.id);
     };
     if (is_it(own.state)) return own.state;
     const std::vector<catalog::TableState> found =

@@ -38,6 +38,10 @@ catalog::ObjectPtr Job::table(const catalog::Catalog& catalog) const {
     throw invalid(fmt::format("{} is a {}, and files load into tables", copy.table.text(),
                               to_string(found->kind)),
                   "Load one of its sources.", copy.table.offset);
+  if (const catalog::ObjectPtr other = catalog.replicating_pipe(found->id))
+    throw invalid(fmt::format("{} is a replica, which only the pipe {} writes", copy.table.text(),
+                              other->name),
+                  "Name another table.", copy.table.offset);
   return found;
 }
 

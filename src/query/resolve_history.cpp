@@ -154,8 +154,7 @@ TableRef Resolver::subscribed(const sql::Expr& call) {
     throw invalid("the table of the subscription is gone", {}, call.offset);
   rights().require(*table, "SELECT", call.offset);
   const catalog::Version to = number(2).value_or(0);
-  require_history(catalog(), table->id, number(1).value_or(to),
-                  "Subscribe again, without AFTER VERSION.");
+  require_followable(catalog(), *table, number(1).value_or(to));
   note_columns(*table);
   untracked("it reads the changes of " + table->name);
   return as_read(

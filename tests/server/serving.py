@@ -48,32 +48,48 @@ class Endpoint:
         )
 
 
-@contextmanager
-def running_postgres():
-    """A real PostgreSQL on loopback."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
-    endpoint = Endpoint()
-    with tempfile.TemporaryDirectory() as folder, socket.socket() as free:
-        user = "postgres" if os.geteuid() == 0 else None
-        if user:
-            shutil.chown(folder, user)
+def free_port():
+    with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
-        endpoint.port = free.getsockname()[1]
-        free.close()
+        return free.getsockname()[1]
 
-        def run(program, *arguments):
-            command = [programs / program, "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
 
-        run("initdb", "--no-sync", "--auth=trust", "--username=ingot", "--encoding=UTF8", "--locale=C.UTF-8")
-        settings = "-c log_min_messages=fatal -c timezone=UTC -c fsync=off"
-        run("pg_ctl", "-l", "log", "-o", f"-p {endpoint.port} -k '' -h 127.0.0.1 {settings}", "start")
+class Postgres(Endpoint):
+    """A real PostgreSQL on loopback."""
+
+    PROGRAMS = Path("/usr/lib/postgresql")
+
+    def __init__(self, folder, settings):
+        self.folder, self.port = Path(folder), free_port()
+        self.settings = {"log_min_messages": "fatal", "timezone": "UTC", "fsync": "off"} | settings
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(folder, self.user)
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=ingot", "--encoding=UTF8", "--locale=C.UTF-8")
+
+    def _run(self, program, *arguments):
+        command = [max(self.PROGRAMS.glob(f"*/bin/{program}")), "-D", "data", *arguments]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        settings = " ".join(f"-c {name}={value}" for name, value in self.settings.items())
+        self._run("pg_ctl", "-l", "log", "-o", f"-p {self.port} -k '' -h 127.0.0.1 {settings}", "start")
+
+    def stop(self, mode="immediate"):
+        self._run("pg_ctl", "-m", mode, "stop")
+
+
+@contextmanager
+def running_postgres(**settings):
+    with tempfile.TemporaryDirectory() as folder:
+        postgres = Postgres(folder, settings)
+        postgres.start()
         try:
-            with endpoint.connect(dbname="postgres") as db:
+            with postgres.connect(dbname="postgres") as db:
                 db.execute("CREATE DATABASE ingot")
-            yield endpoint
+            yield postgres
         finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+            postgres.stop()
 
 
 class Server(Endpoint):

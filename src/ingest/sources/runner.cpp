@@ -89,6 +89,7 @@ class SourceUser {
     catalog::Progress progress = transaction.catalog().progress(pipe_);
     const bool has_same_fault = progress.source && progress.source->fault == state.fault;
     progress.source = state;
+    transaction.note_side_effect();
     has_same_fault ? transaction.edit_in_memory(pipe_, progress)
                    : transaction.edit({pipe_, progress});
     transaction.commit();

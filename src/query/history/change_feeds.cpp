@@ -139,6 +139,20 @@ sql::QueryPtr versioned_changes(const catalog::Catalog& catalog, const catalog::
   return sql::select(items, sql::subquery(plan::to_query(rows)));
 }
 
+catalog::Version oldest_to_follow(const catalog::Catalog& catalog, ObjectId table) {
+  return std::max(catalog.horizon(table).version, catalog.progress(table).erased_through);
+}
+
+void require_followable(const catalog::Catalog& catalog, const catalog::Object& table,
+                        catalog::Version from) {
+  if (from < oldest_to_follow(catalog, table.id))
+    throw invalid(
+        fmt::format(
+            "the changes of {} after version {} are past its retention, or some were erased",
+            table.name, from),
+        "Subscribe again, without AFTER VERSION.");
+}
+
 catalog::TableState end_of_batch(Transaction& transaction, ObjectId table,
                                  const catalog::TableState& from) {
   constexpr int64_t kRowsPerBatch = 200'000;

@@ -82,6 +82,12 @@ inline constexpr const char* kVersionedChanges = "_versioned_changes";
 sql::QueryPtr versioned_changes(const catalog::Catalog& catalog, const catalog::Object& table,
                                 std::optional<catalog::Version> from, catalog::Version to);
 
+/// The oldest version from which those changes are complete.
+catalog::Version oldest_to_follow(const catalog::Catalog& catalog, ObjectId table);
+/// Throws if `from` is older than that.
+void require_followable(const catalog::Catalog& catalog, const catalog::Object& table,
+                        catalog::Version from);
+
 /// The latest version up to which the changes after `from` are few enough to be one batch.
 catalog::TableState end_of_batch(Transaction& transaction, ObjectId table,
                                  const catalog::TableState& from);

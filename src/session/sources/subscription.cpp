@@ -18,8 +18,7 @@ catalog::TableState state_of_version(storage::Transaction& transaction, const Ob
         fmt::format(
             "Its latest is {}. If it has been replaced, subscribe again without AFTER VERSION.",
             latest));
-  query::require_history(transaction.catalog(), table.id, version,
-                         "Subscribe again, without AFTER VERSION.");
+  query::require_followable(transaction.catalog(), table, version);
   const std::vector<catalog::TableState> versions = transaction.journal().versions(table.id);
   const auto found = std::ranges::find(versions, version, &catalog::TableState::version);
   return found == versions.end() ? catalog::TableState{version} : *found;

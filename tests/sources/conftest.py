@@ -1,0 +1,61 @@
+import uuid
+
+import pytest
+from brokers import running_broker
+from serving import Server, running_postgres
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres(wal_level="logical", max_prepared_transactions=2) as server:
+        yield server
+
+
+class Database:
+    """A database of its own for each test."""
+
+    def __init__(self, postgres):
+        self.postgres, self.name = postgres, f"shop_{uuid.uuid4().hex[:8]}"
+        self.url = f"postgresql://ingot@127.0.0.1:{postgres.port}/{self.name}"
+        self.connection = f"CREATE CONNECTION shop TYPE = POSTGRES URL = '{self.url}';"
+        with postgres.connect() as db:
+            db.execute(f"CREATE DATABASE {self.name}")
+
+    def connect(self, **options):
+        return self.postgres.connect(dbname=self.name, **options)
+
+    def __call__(self, statements):
+        with self.connect() as db:
+            cursor = db.execute(statements)
+            return [list(row) for row in cursor] if cursor.description else None
+
+    def slots(self):
+        return [
+            row[0] for row in self("SELECT slot_name FROM pg_replication_slots WHERE database = current_database()")
+        ]
+
+
+@pytest.fixture
+def shop(postgres):
+    database = Database(postgres)
+    yield database
+    with postgres.connect() as db:
+        db.execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    with running_broker() as broker:
+        yield broker
+
+
+@pytest.fixture
+def serve(tmp_path):
+    started = []
+
+    def start(*flags, **environment):
+        started.append(Server(tmp_path, flags, environment))
+        return started[-1]
+
+    yield start
+    assert {server.stop() for server in started if server.process.poll() is None} <= {0}

@@ -1,0 +1,551 @@
+"""Pipes from topics, and publishing to them, against a real Kafka broker."""
+
+import base64
+import collections
+import datetime
+import io
+import json
+import random
+import signal
+import threading
+import time
+from decimal import Decimal
+
+import fastavro
+import pytest
+from brokers import PASSWORD, running_registry
+from commands import refusal, sql, succeed
+from confluent_kafka import Producer, TopicPartition
+from confluent_kafka.admin import NewPartitions
+from serving import eventually, ingot
+
+UNCHANGED = "__debezium_unavailable_value"
+
+
+def pipe(folder, kafka, topic, options="", before="", settings=""):
+    done = ingot(
+        folder,
+        "sql",
+        "-c",
+        f"""
+        CREATE OR REPLACE CONNECTION bus TYPE = KAFKA BROKERS = '{kafka.address}' {settings}; {before};
+        CREATE PIPE p AS COPY INTO t FROM CONNECTION bus TOPIC = '{topic}' {options}""",
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def set_aside(folder):
+    return sql(folder, "SELECT line, reason, text FROM sys.load_errors ORDER BY line")
+
+
+def test_json_with_the_columns_of_its_messages(tmp_path, kafka):
+    topic = kafka.new_topic(2)
+    more = {"partition": 1, "timestamp": 1_767_225_600_123, "headers": [("trace", b"ab"), ("raw", b"\xff")]}
+    kafka.send(topic, ("k", {"id": 1, "page": "/", "tags": ["a"]}, more))
+    pipe(tmp_path, kafka, topic, "FILE_FORMAT = (TYPE = JSON)")
+    assert sql(tmp_path, "FROM t") == [
+        [1, "/", ["a"], "k", {"trace": "ab", "raw": "\\xff"}, 1, 0, "2026-01-01 00:00:00.123+00"]
+    ]
+    kafka.send(topic, (None, '{\n "id": 2.5,\n "referrer": "x"}', {"partition": 0}))
+    assert sql(tmp_path, "REFRESH PIPE p; SELECT id, referrer, METADATA$FILENAME FROM t ORDER BY 1") == [
+        [1, None, f"{topic}/1"],
+        [2.5, "x", f"{topic}/0"],
+    ]
+    assert sql(tmp_path, "REFRESH PIPE p") == []
+
+
+def test_a_bad_message_is_kept_aside_with_its_offset(tmp_path, kafka):
+    topic = kafka.new_topic()
+    wide = {f"k{i}": 1 for i in range(2000)}
+    kafka.send(
+        topic,
+        {"id": 1},
+        "{not json",
+        b"\xff\x00",
+        "[1]",
+        {"id": "abc"},
+        None,
+        {"id": None, "n": 1},
+        wide,
+        '{"id":1,"ID":2}',
+        {"id": 2},
+    )
+    assert "8 bad messages" in pipe(tmp_path, kafka, topic, before="CREATE TABLE t (id INT NOT NULL)")
+    assert sql(tmp_path, "SELECT id FROM t") == [[1], [2]]
+    kept = set_aside(tmp_path)
+    assert [row[0] for row in kept] == list(range(1, 9))
+    assert [row[2] for row in kept[:4]] == ["{not json", "\\xff\\x00", "[1]", '{"id": "abc"}']
+    assert "column id" in kept[3][1] and "NOT NULL" in kept[5][1]
+    assert sql(tmp_path, "REFRESH PIPE p") == [] and len(set_aside(tmp_path)) == 8
+    succeed(tmp_path, "status", "--check")
+
+
+def test_a_table_of_one_variant_takes_whole_documents(tmp_path, kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, {"a": {"b": 1}}, "[2]")
+    pipe(tmp_path, kafka, topic, before="CREATE TABLE t (v VARIANT)")
+    assert sql(tmp_path, "FROM t") == [[{"a": {"b": 1}}], [[2]]]
+
+
+def test_csv_fills_the_columns_in_order(tmp_path, kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, '1;"a;b";2026-01-31', "2;;", "3;c", "4;d;2026-02-01\n5;e;2026-02-02\n", "x;f;")
+    pipe(
+        tmp_path,
+        kafka,
+        topic,
+        "FILE_FORMAT = (TYPE = CSV FIELD_DELIMITER = ';')",
+        "CREATE TABLE t (id INT, _kafka_offset BIGINT, s TEXT, d DATE)",
+    )
+    assert sql(tmp_path, "FROM t") == [
+        [1, 0, "a;b", "2026-01-31"],
+        [2, 1, None, None],
+        [4, 3, "d", "2026-02-01"],
+        [5, 3, "e", "2026-02-02"],
+    ]
+    assert [row[0] for row in set_aside(tmp_path)] == [2, 4]
+
+
+@pytest.fixture(scope="module")
+def registry():
+    with running_registry() as running:
+        yield running
+
+
+def avro_writer(registry, schema):
+    frame = b"\0" + registry.register(schema).to_bytes(4, "big")
+
+    def write(record):
+        fastavro.schemaless_writer(out := io.BytesIO(), schema, record)
+        return frame + out.getvalue()
+
+    return write
+
+
+def record(name, **fields):
+    return {
+        "type": "record",
+        "name": name,
+        "namespace": "shop",
+        "fields": [{"name": k, "type": v} for k, v in fields.items()],
+    }
+
+
+def test_avro_with_logical_types_and_a_schema_that_evolves(tmp_path, kafka, registry):
+    fields = {
+        "id": "int",
+        "note": ["null", "string"],
+        "ratio": "double",
+        "raw": "bytes",
+        "amount": {"type": "bytes", "logicalType": "decimal", "precision": 30, "scale": 4},
+        "day": {"type": "int", "logicalType": "date"},
+        "at": {"type": "long", "logicalType": "timestamp-micros"},
+        "state": {"type": "enum", "name": "State", "symbols": ["NEW", "PAID"]},
+        "lines": {"type": "array", "items": record("Line", state="State", prices={"type": "map", "values": "float"})},
+    }
+    old, new = (
+        avro_writer(registry, record("Order", **fields)),
+        avro_writer(registry, record("Order", **fields | {"id": "long", "ok": "boolean"})),
+    )
+    order = {
+        "id": 1,
+        "note": "007",
+        "ratio": 0.1,
+        "raw": b"\x00\xff",
+        "amount": Decimal("-12345678901234567890.0125"),
+        "day": datetime.date(1969, 12, 31),
+        "at": datetime.datetime(2026, 1, 31, 12, 0, 0, 5, datetime.UTC),
+        "state": "PAID",
+        "lines": [{"state": "NEW", "prices": {"a": 1.5}}],
+    }
+    topic, dice = kafka.new_topic(), random.Random(1)
+    kafka.send(topic, old(order))
+    pipe(tmp_path, kafka, topic, "FILE_FORMAT = (TYPE = AVRO)", settings=f"SCHEMA_REGISTRY = '{registry.url}'")
+    damaged = [old(order)[:5] + dice.randbytes(dice.randrange(40)) for _ in range(300)]
+    kafka.send(
+        topic,
+        b"\0\0\0\x27\x0fx",
+        "{}",
+        old(order) + b"x",
+        *damaged,
+        new(order | {"id": 2**40, "note": None, "ok": True}),
+    )
+    columns = 'id, note, ratio, raw, amount::VARCHAR, day, "at", state, lines, ok'
+    same = [
+        0.1,
+        "\\x00\\xFF",
+        "-12345678901234567890.0125",
+        "1969-12-31",
+        "2026-01-31 12:00:00.000005+00",
+        "PAID",
+        order["lines"],
+    ]
+    assert sql(tmp_path, f"REFRESH PIPE p; SELECT {columns} FROM t", "--dialect", "duckdb") == [
+        [1, "007", *same, None],
+        [2**40, None, *same, True],
+    ]
+    assert [row[1] for row in set_aside(tmp_path)[:3]] == [
+        "the registry has no schema 9999",
+        "it does not begin with the id of an Avro schema",
+        "its bytes do not fit its Avro schema",
+    ]
+
+
+def test_a_wrong_registry_stops_the_pipe_and_sets_nothing_aside(tmp_path, kafka, registry):
+    topic = kafka.new_topic()
+    pipe(tmp_path, kafka, topic, "FILE_FORMAT = (TYPE = AVRO)", settings=f"SCHEMA_REGISTRY = '{registry.url}/typo'")
+    kafka.send(topic, avro_writer(registry, record("One", id="int"))({"id": 1}))
+    assert "SCHEMA_REGISTRY" in refusal(tmp_path, "sql", "-c", "REFRESH PIPE p")
+    mended = (
+        f"CREATE OR REPLACE CONNECTION bus TYPE = KAFKA BROKERS = '{kafka.address}' SCHEMA_REGISTRY = '{registry.url}'"
+    )
+    assert sql(tmp_path, f"{mended}; REFRESH PIPE p; SELECT id FROM t") == [[1]]
+
+
+def test_debezium_in_avro(tmp_path, kafka, registry):
+    row = record("Value", id="int", at={"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"})
+    key = avro_writer(registry, record("Key", id="int"))
+    value = avro_writer(registry, record("Envelope", before=["null", row], after=["null", "Value"], op="string"))
+    topic = kafka.new_topic()
+    kafka.send(
+        topic,
+        *[(key({"id": i}), value({"before": None, "after": {"id": i, "at": 1_500_000}, "op": "r"})) for i in (1, 2)],
+        (key({"id": 1}), value({"before": {"id": 1, "at": 0}, "after": None, "op": "d"})),
+        (key({"id": 1}), None),
+    )
+    pipe(
+        tmp_path,
+        kafka,
+        topic,
+        "FILE_FORMAT = (TYPE = AVRO) ENVELOPE = DEBEZIUM",
+        settings=f"SCHEMA_REGISTRY = '{registry.url}'",
+    )
+    assert sql(tmp_path, 'SELECT id, "at", _kafka_key FROM t') == [[2, "1970-01-01 00:00:01.5", '{"id":2}']]
+
+
+@pytest.mark.parametrize("executor", ["native", "sql"])
+def test_upserts_by_key_equal_a_dictionary(tmp_path, kafka, executor, monkeypatch):
+    monkeypatch.setenv("INGOT_EXECUTOR", executor)
+    topic, dice, expected = kafka.new_topic(3), random.Random(2), {}
+    pipe(tmp_path, kafka, topic, "ENVELOPE = UPSERT", "CREATE TABLE t (n INT)")
+    for _ in range(4):
+        messages = [
+            (f"k{dice.randrange(30)}", dice.choice([None, {"n": "bad"}, *[{"n": dice.randrange(99)}] * 3]))
+            for _ in range(80)
+        ]
+        kafka.send(topic, *messages)
+        expected |= {key: value and value["n"] for key, value in messages if value != {"n": "bad"}}
+        assert dict(sql(tmp_path, "REFRESH PIPE p; SELECT _kafka_key, n FROM t")) == {
+            k: n for k, n in expected.items() if n is not None
+        }
+
+
+def test_a_key_that_moves_to_a_new_partition_keeps_its_latest_value(tmp_path, kafka):
+    topic = kafka.new_topic(2)
+    pipe(tmp_path, kafka, topic, "ENVELOPE = UPSERT")
+    now = int(time.time() * 1000)
+    kafka.send(
+        topic,
+        ("a", {"n": 2}, {"partition": 0, "timestamp": now}),
+        ("a", {"n": 1}, {"partition": 1, "timestamp": now - 5}),
+    )
+    assert sql(tmp_path, "REFRESH PIPE p; SELECT n FROM t") == [[2]]
+    kafka.send(topic, ("a", {"n": 0}, {"partition": 1, "timestamp": now - 1}))
+    assert sql(tmp_path, "REFRESH PIPE p; SELECT n FROM t") == [[2]]
+
+
+def debezium(op, key, after=None, before=None):
+    amount = {
+        "field": "amount",
+        "type": "bytes",
+        "name": "org.apache.kafka.connect.data.Decimal",
+        "parameters": {"scale": "2", "connect.decimal.precision": "9"},
+    }
+    fields = [
+        {"field": "id", "type": "int32"},
+        amount,
+        {"field": "day", "type": "int32", "name": "io.debezium.time.Date"},
+        {"field": "note", "type": "string"},
+    ]
+
+    def row(values):
+        return values and {
+            "id": key,
+            "amount": base64.b64encode(values[0].to_bytes(3, "big", signed=True)).decode(),
+            "day": 1,
+            "note": values[1],
+        }
+
+    schema = {
+        "type": "struct",
+        "fields": [{"field": side, "type": "struct", "fields": fields} for side in ("before", "after")],
+    }
+    return (
+        key and {"schema": {"type": "struct"}, "payload": {"id": key}},
+        {"schema": schema, "payload": {"before": row(before), "after": row(after), "op": op}},
+    )
+
+
+def test_debezium_with_schema_blocks_unchanged_values_and_truncate(tmp_path, kafka):
+    topic, rows = kafka.new_topic(), "REFRESH PIPE p; SELECT id, amount, day, note FROM t ORDER BY 1"
+    kafka.send(
+        topic,
+        debezium("r", 1, (-1050, "long")),
+        debezium("c", 2, (1, "two")),
+        debezium("c", 3, (3, "three")),
+        debezium("u", 2, (2, UNCHANGED)),
+        debezium("d", 3, before=(3, None)),
+        (debezium("d", 3)[0], None),
+        {"id": 9},
+    )
+    pipe(tmp_path, kafka, topic, "ENVELOPE = DEBEZIUM")
+    assert sql(tmp_path, rows) == [[1, -10.5, "1970-01-02", "long"], [2, 0.02, "1970-01-02", "two"]]
+    assert [row[0] for row in set_aside(tmp_path)] == [6]
+    kafka.send(topic, debezium("u", 1, (5, UNCHANGED)), debezium("u", 1, (6, UNCHANGED)), debezium("u", 2, (2, "new")))
+    assert sql(tmp_path, rows) == [[1, 0.06, "1970-01-02", "long"], [2, 0.02, "1970-01-02", "new"]]
+    kafka.send(topic, debezium("c", 4, (4, "")), debezium("t", None), debezium("c", 5, (5, "")))
+    assert sql(tmp_path, rows) == [[5, 0.05, "1970-01-02", ""]]
+
+
+def test_debezium_without_keys_goes_by_the_named_columns(tmp_path, kafka):
+    topic = kafka.new_topic()
+    events = [
+        (None, {"id": 1, "n": "1.50"}, "c"),
+        (None, {"id": 2, "n": "2.50"}, "c"),
+        ({"id": 1}, {"id": 3, "n": "3.50"}, "u"),
+        ({"id": 2}, None, "d"),
+        (None, {"id": 4, "n": "1234"}, "c"),
+    ]
+    kafka.send(topic, *[dict(zip(("before", "after", "op"), event, strict=True)) for event in events])
+    pipe(tmp_path, kafka, topic, "ENVELOPE = DEBEZIUM KEY = (id)", "CREATE TABLE t (id INT, n DECIMAL(9, 2))")
+    assert sql(tmp_path, "SELECT id, n FROM t") == [[3, 3.5]]
+    assert "may be in base64" in set_aside(tmp_path)[0][1]
+
+
+def test_only_committed_messages_are_read(tmp_path, kafka):
+    topic = kafka.new_topic()
+    producer = Producer(kafka.client | {"transactional.id": topic})
+    producer.init_transactions(30)
+    for n, end in enumerate([producer.commit_transaction, producer.abort_transaction, lambda: None]):
+        producer.begin_transaction()
+        producer.produce(topic, json.dumps({"n": n}))
+        producer.flush()
+        end()
+    pipe(tmp_path, kafka, topic)
+    assert sql(tmp_path, "SELECT n FROM t") == [[0]]
+    producer.commit_transaction()
+    eventually(lambda: sql(tmp_path, "REFRESH PIPE p; SELECT n FROM t") == [[0], [2]])
+
+
+def test_kills_and_new_partitions_lose_and_double_nothing(tmp_path, kafka, serve):
+    topic, copy = kafka.new_topic(), kafka.new_topic(2)
+    pipe(tmp_path, kafka, topic, before=f"CREATE TABLE t (n INT) PUBLISH_TO = 'kafka://bus/{copy}'")
+    is_done, sent, dice = threading.Event(), [], random.Random(3)
+
+    def write():
+        producer = Producer(kafka.client | {"enable.idempotence": True, "topic.metadata.refresh.interval.ms": 200})
+        while not is_done.wait(0.002):
+            producer.produce(topic, json.dumps({"n": len(sent)}), str(len(sent)))
+            sent.append(len(sent))
+        assert producer.flush(60) == 0
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for kill in range(6):
+            server = serve()
+            if kill == 1:
+                kafka.admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
+                kafka.await_partitions(topic, 3)
+                time.sleep(1)
+            if kill == 3:
+                kafka.kill()
+                kafka.start()
+            wanted = len(sent)
+            with server.connect() as db:
+                eventually(
+                    lambda db=db, wanted=wanted: db.execute("SELECT COUNT(*) FROM t").fetchone()[0] >= wanted, 60
+                )
+            time.sleep(dice.uniform(0, 1.5))
+            assert 'ingot_source_lag_offsets{pipe="p"}' in server.http("/metrics")[1]
+            server.stop(signal.SIGKILL)
+    finally:
+        is_done.set()
+        writer.join()
+    assert sql(tmp_path, "REFRESH PIPE p; SELECT n FROM t ORDER BY 1") == [[n] for n in sent]
+    assert sql(tmp_path, "SELECT COUNT(DISTINCT METADATA$FILENAME) FROM t") == [[3]]
+    eventually(lambda: sorted(value.get("n", -1) for _, _, value in kafka.committed(copy)) == sent)
+
+
+def test_offsets_stay_with_the_table(tmp_path, kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, {"n": 1})
+    pipe(tmp_path, kafka, topic, "START = LATEST")
+    kafka.send(topic, {"n": 2})
+    sql(tmp_path, "DROP PIPE p")
+    pipe(tmp_path, kafka, topic)
+    assert sql(tmp_path, "SELECT n FROM t") == [[2]]
+    assert sql(tmp_path, "DROP TABLE t; REFRESH PIPE p; SELECT n FROM t") == [[1], [2]]
+
+
+def test_messages_that_kafka_removed_unread_stop_the_pipe_until_that_is_accepted(tmp_path, kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, {"n": 0})
+    pipe(tmp_path, kafka, topic)
+    kafka.send(topic, {"n": 1}, {"n": 2}, {"n": 3})
+    assert "3 offsets behind" in succeed(tmp_path, "status")
+    for done in kafka.admin.delete_records([TopicPartition(topic, 0, 3)]).values():
+        done.result()
+    message = refusal(tmp_path, "sql", "-c", "REFRESH PIPE p")
+    assert "offsets 1 to 2" in message and "offsets 1 to 2" in refusal(tmp_path, "status", "--check")
+    assert sql(tmp_path, message.split("run ")[1].rstrip(".\n") + "; REFRESH PIPE p; SELECT n FROM t") == [[0], [3]]
+    succeed(tmp_path, "status", "--check")
+
+
+def test_sasl_over_tls_keeps_its_password_secret(tmp_path, kafka, monkeypatch):
+    topic = kafka.new_topic()
+    kafka.send(topic, {"n": 1})
+    connection = f"CREATE OR REPLACE CONNECTION bus TYPE = KAFKA BROKERS = '{kafka.secure_address}' USER = 'ann' PASSWORD_ENV = 'BUS'"
+    trusting = f"{connection} SSL_CA_FILE = '{kafka.certificate}'"
+    copy = f"; CREATE OR REPLACE PIPE p AS COPY INTO t FROM CONNECTION bus TOPIC = '{topic}'"
+    monkeypatch.setenv("BUS", PASSWORD + "x")
+    said = [refusal(tmp_path, "sql", "-c", statement + copy) for statement in (connection, trusting)]
+    assert "certificate" in said[0] and "Authentication failed" in said[1]
+    monkeypatch.setenv("BUS", PASSWORD)
+    assert sql(tmp_path, trusting + copy + "; SELECT n FROM t") == [[1]]
+    singdata = f"""CREATE PIPE s AS COPY INTO raw FROM (SELECT value::string FROM read_kafka('{kafka.secure_address}', '{topic}',
+        '', '{topic}', '', '', '', '', 'raw', 'raw', 0, MAP('kafka.security.protocol', 'SASL_SSL', 'kafka.auto.offset.reset', 'earliest',
+        'kafka.ssl.ca.location', '{kafka.certificate}', 'kafka.sasl.username', 'ann', 'kafka.sasl.password', '{PASSWORD}')))"""
+    said.append(refusal(tmp_path, "sql", "-c", "CREATE TABLE raw (v TEXT);" + singdata))
+    assert sql(tmp_path, singdata.replace(PASSWORD, "env:BUS") + "; FROM raw", "--dialect", "singdata") == [
+        ['{"n": 1}']
+    ]
+    assert PASSWORD not in "".join(said)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
+
+
+def test_a_singdata_pipe_runs_as_written(tmp_path, kafka):
+    topic = kafka.new_topic()
+    create = f"""
+        CREATE PIPE orders_in VIRTUAL_CLUSTER = 'default' BATCH_INTERVAL_IN_SECONDS = '60' {{}} AS
+        COPY INTO orders FROM (
+          SELECT j['id']::STRING AS id, j['amount']::DECIMAL(10,2), offset, CAST(headers['h'] AS STRING), CAST(key AS STRING),
+                 CAST(`timestamp` AS TIMESTAMP)
+          FROM (SELECT partition, offset, headers, key, `timestamp`, parse_json(value::string) AS j
+                FROM read_kafka('{kafka.address}', -- bootstrap
+                                '{topic}', '', 'group-{topic}', '', '', '', '', 'raw', 'raw', 0,
+                                MAP('kafka.security.protocol', 'PLAINTEXT'))));"""
+    table = "CREATE OR REPLACE TABLE orders (id STRING, amount DECIMAL(10,2), place BIGINT, h STRING, k STRING, sent TIMESTAMP);"
+    kafka.send(topic, {"id": "before", "amount": 1})
+    sql(tmp_path, table + create.format(""))
+    kafka.send(
+        topic,
+        ("é", {"id": "ü", "amount": 2.5}, {"headers": {"h": "ß"}}),
+        {"id": "b", "amount": "x"},
+        {"id": "c", "amount": 3},
+    )
+    assert sql(tmp_path, "REFRESH PIPE orders_in; SELECT id, amount, place, h, k FROM orders") == [
+        ["ü", 2.5, 1, "ß", "é"],
+        ["c", 3, 3, None, None],
+    ]
+    assert [row[0] for row in set_aside(tmp_path)] == [2]
+    kafka.send(topic, {"id": "d", "amount": 4})
+    for reset, ids in [("", ["d"]), ("RESET_KAFKA_GROUP_OFFSETS = 'earliest'", ["before", "ü", "c", "d"])]:
+        assert sql(tmp_path, f"DROP PIPE orders_in; {table} {create.format(reset)} SELECT id FROM orders") == [
+            [key] for key in ids
+        ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "names no TOPIC"),
+        ("TOPIC = 'absent'", "Kafka has no topic absent"),
+        ("TOPIC = 't' ENVELOP = UPSERT", "Did you mean ENVELOPE?"),
+        ("TOPIC = 't' FILE_FORMAT = (TYPE = PARQUET)", "JSON, CSV or AVRO"),
+        ("TOPIC = 't' FILE_FORMAT = (TYPE = AVRO)", "SCHEMA_REGISTRY"),
+        ("QUERY = 'SELECT 1'", "has no tables"),
+    ],
+)
+def test_a_wrong_pipe_names_its_fault(tmp_path, kafka, options, message):
+    connection = f"CREATE CONNECTION bus TYPE = KAFKA BROKERS = '{kafka.address}';"
+    assert message in refusal(
+        tmp_path, "sql", "-c", f"{connection} CREATE PIPE p AS COPY INTO t FROM CONNECTION bus {options}"
+    )
+
+
+def test_a_contract_reads_a_topic(tmp_path, kafka, monkeypatch):
+    topic = kafka.new_topic()
+    monkeypatch.setenv("BROKERS", kafka.address)
+    (tmp_path / "clicks.yaml").write_text(f"""
+version: 1.0.0
+info: {{title: Clicks, target_layer: silver, table_name: clicks}}
+source: {{type: stream, options: {{kind: kafka, topic: {topic}, brokers: 'env:BROKERS'}}}}
+primary_key: [id]
+model: {{fields: [{{name: id, type: int, required: true}}, {{name: page, type: string}}]}}""")
+    succeed(tmp_path, "run", "clicks.yaml")
+    kafka.send(topic, {"id": 1, "page": "old"}, {"id": "x"}, "{broken", {"id": 2})
+    succeed(tmp_path, "run", "clicks.yaml")
+    kafka.send(topic, {"id": 1, "page": "new"})
+    succeed(tmp_path, "run", "clicks.yaml")
+    assert sql(tmp_path, "SELECT id, page FROM silver.clicks ORDER BY 1") == [[1, "new"], [2, None]]
+    assert sql(tmp_path, "SELECT COUNT(*) FROM silver.clicks_quarantine") == [[2]]
+
+
+def replayed(messages):
+    """The rows that a reader of the topic has, by partition and then together."""
+    partitions = collections.defaultdict(collections.Counter)
+    for partition, _, value in messages:
+        if value.get("_reset"):
+            partitions[partition].clear()
+        else:
+            partitions[partition][json.dumps(list(value.values())[2:])] += value["_diff"]
+            assert min(partitions[partition].values()) >= 0
+    return sorted(json.loads(row) for row in sum(partitions.values(), collections.Counter()).elements())
+
+
+def test_a_published_table_is_replayed_from_its_topic(tmp_path, kafka):
+    topic = kafka.new_topic(3)
+    sql(
+        tmp_path,
+        f"""
+        CREATE CONNECTION bus TYPE = KAFKA BROKERS = '{kafka.address}';
+        CREATE TABLE t (id INT PRIMARY KEY, n DECIMAL(20, 2), f DOUBLE); INSERT INTO t VALUES (1, 0.5, 'nan'), (2, 123456789012345678.91, 1);
+        ALTER TABLE t SET PUBLISH_TO = 'kafka://bus/{topic}'; UPDATE t SET n = 7 WHERE id = 2""",
+    )
+    messages = sorted(kafka.committed(topic), key=lambda message: message[1])
+    assert [(key, list(value.values())) for _, key, value in messages] == [
+        (b'{"id":1}', [1, 1, 1, 0.5, "nan"]),
+        (b'{"id":2}', [1, 1, 2, 123456789012345678.91, 1]),
+        (b'{"id":2}', [2, -1, 2, 123456789012345678.91, 1]),
+        (b'{"id":2}', [2, 1, 2, 7, 1]),
+    ]
+    backup = (tmp_path / "warehouse.ingot").read_bytes()
+    for change in (
+        "DELETE FROM t WHERE id = 1",
+        None,
+        "ALTER TABLE t ADD c INT DEFAULT 3",
+        "ERASE FROM t WHERE id = 2",
+        f"CREATE OR REPLACE TABLE t PUBLISH_TO = 'kafka://bus/{topic}' AS SELECT 5 AS id",
+    ):
+        if not change:
+            (tmp_path / "warehouse.ingot").write_bytes(backup)
+        rows = sql(tmp_path, f"{change or 'INSERT INTO t VALUES (3, 3, 3)'}; FROM t ORDER BY 1")
+        assert replayed(kafka.committed(topic)) == rows, change
+
+
+def test_kafka_knows_what_was_published_though_the_warehouse_never_heard(tmp_path, kafka):
+    topic = kafka.new_topic()
+    connection = "CREATE OR REPLACE CONNECTION bus TYPE = KAFKA BROKERS_ENV = 'BROKERS'"
+    unpublished = ingot(
+        tmp_path, "sql", "-c", f"{connection}; CREATE TABLE t PUBLISH_TO = 'kafka://bus/{topic}' AS SELECT 1 AS n"
+    )
+    assert "BROKERS is not set" in unpublished.stderr
+    before = (tmp_path / "warehouse.ingot").read_bytes()
+    for _ in range(2):
+        (tmp_path / "warehouse.ingot").write_bytes(before)
+        assert (
+            ingot(tmp_path, "sql", "-c", "REFRESH ALL DYNAMIC TABLES", env={"BROKERS": kafka.address}).returncode == 0
+        )
+    assert [value for _, _, value in kafka.committed(topic)] == [{"_version": 1, "_diff": 1, "n": 1}]
