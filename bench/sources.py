@@ -4,6 +4,7 @@ Needs tests/server and tests/sources on the module path.
 """
 
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -12,8 +13,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import psycopg
 from brokers import running_broker
 from serving import INGOT, ROOT, Postgres, Server, eventually, running_postgres
 
@@ -21,6 +25,7 @@ ROUNDS = 5
 SECONDS = 30
 CLIENTS = 4
 MESSAGES_PER_SCALE = 100_000
+MEMORY_LIMIT = "300MB"
 MOST_SNAPSHOT_RATIO = 2
 MOST_LATENCY_SECONDS = 0.5
 LEAST_KAFKA_RATIO = 0.5
@@ -69,16 +74,14 @@ def snapshot(postgres: Postgres, rows: int) -> bool:
     return report(f"Snapshot of {rows:,} rows", figures, ours <= MOST_SNAPSHOT_RATIO * theirs)
 
 
-def watch_gold(server: Server, seen: list[tuple[float, int]], is_done: threading.Event) -> None:
-    """Notes when each version of Gold reaches a subscriber. One that does not balance ends the notes."""
-    with server.connect() as db:
+def watch_gold(db: psycopg.Connection[Any], seen: list[tuple[float, int]]) -> None:
+    """Notes when each version of Gold reaches a subscriber, until it is cancelled."""
+    with suppress(psycopg.errors.QueryCanceled):
         for _, diff, *totals, count in db.cursor().stream("SUBSCRIBE TO gold.audit"):
             if len(set(totals)) != 1:
-                sys.exit(f"Gold does not balance: {totals}")
+                raise AssertionError(f"Gold does not balance: {totals}")
             if diff > 0:
                 seen.append((time.time(), count))
-            if is_done.is_set():
-                return
 
 
 def commit_times(folder: Path) -> list[float]:
@@ -96,16 +99,18 @@ def latencies(commits: list[float], seen: list[tuple[float, int]]) -> list[float
 def stream(postgres: Postgres, folder: Path) -> bool:
     server = Server(folder, [str(ROOT / "examples" / "bank")], {"BANK_URL": postgres.uri})
     try:
-        with server.connect() as db:
-            db.execute(HISTORY)
+        db = server.connect()
+        db.execute(HISTORY)
         seen: list[tuple[float, int]] = []
-        is_done = threading.Event()
-        threading.Thread(target=watch_gold, args=(server, seen, is_done), daemon=True).start()
+        watcher = threading.Thread(target=watch_gold, args=(db, seen), daemon=True)
+        watcher.start()
         command = f"pgbench --no-vacuum --log --protocol=prepared --client={CLIENTS} --time={SECONDS} {postgres.uri}"
         output = subprocess.run(command.split(), cwd=folder, text=True, capture_output=True, check=True).stdout
         commits = commit_times(folder)
         eventually(lambda: seen[-1][1] == len(commits), 60)
-        is_done.set()
+        db.cancel()
+        watcher.join()
+        db.execute("DROP PIPE bank_in")
         waits = latencies(commits, seen)
         median, high = waits[len(waits) // 2], waits[len(waits) * 99 // 100]
         rate = float(re.findall(r"tps = ([\d.]+)", output)[0])
@@ -115,6 +120,30 @@ def stream(postgres: Postgres, folder: Path) -> bool:
         )
     finally:
         server.process.kill()
+
+
+def large_transaction(postgres: Postgres, rows: int) -> tuple[float, float]:
+    """The seconds and the peak MiB for one transaction that inserts these rows and updates half of them."""
+    with tempfile.TemporaryDirectory() as folder, postgres.connect() as db:
+        db.execute("DROP TABLE IF EXISTS large; CREATE TABLE large (id int PRIMARY KEY, n int, note text)")
+        pipe = f"""CREATE CONNECTION c TYPE = POSTGRES URL = '{postgres.uri}';
+                   CREATE PIPE p AS REPLICATE INTO public FROM CONNECTION c TABLES = (large)"""
+        seconds_of(INGOT, "sql", "-c", pipe, folder=folder)
+        db.execute(f"""INSERT INTO large SELECT i, 0, repeat(md5(i::text), 4) FROM generate_series(1, {rows}) i;
+                       UPDATE large SET n = 1 WHERE id % 2 = 0""")
+        check = f"SELECT error('rows differ') FROM large HAVING COUNT(*) <> {rows} OR SUM(n) <> {rows // 2}"
+        started = time.monotonic()
+        command = [INGOT, "sql", "--memory-limit", MEMORY_LIMIT, "-c", f"REFRESH PIPE p; {check}; DROP PIPE p"]
+        _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL).pid, 0)
+        if status != 0:
+            sys.exit("the large transaction failed")
+        return time.monotonic() - started, usage.ru_maxrss / 1024
+
+
+def memory(postgres: Postgres, rows: int) -> bool:
+    (short, small), (long, large) = (large_transaction(postgres, count) for count in (rows, 4 * rows))
+    figures = f"{short:.0f} s and {small:.0f} MiB; {long:.0f} s and {large:.0f} MiB"
+    return report(f"One transaction of {rows:,} rows, and of four times as many", figures, large < 1.5 * small)
 
 
 def click(number: int) -> str:
@@ -154,7 +183,11 @@ def main(scale: int) -> bool:
                 ["pgbench", "--initialize", f"--scale={scale}", postgres.uri], check=True, capture_output=True
             )
             seconds_of("psql", postgres.uri, "-c", "ALTER TABLE pgbench_history REPLICA IDENTITY FULL")
-            verdicts = [snapshot(postgres, 100_000 * scale), stream(postgres, Path(folder))]
+            verdicts = [
+                snapshot(postgres, 100_000 * scale),
+                stream(postgres, Path(folder)),
+                memory(postgres, 100_000 * scale),
+            ]
         return all([*verdicts, topic(Path(folder), MESSAGES_PER_SCALE * scale)])
 
 

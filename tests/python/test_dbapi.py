@@ -126,3 +126,18 @@ def test_executemany_keeps_nothing_after_a_bad_set_in_a_transaction():
             db.execute("SELECT * FROM t")
         db.rollback()
         assert db.execute("SELECT * FROM t").fetchall() == []
+
+
+def test_a_subscription_gives_rows_then_changes_and_resumes(db):
+    db.execute("CREATE TABLE t (n INT); INSERT INTO t VALUES (1)")
+    with db.subscribe("t") as changes:
+        assert changes.poll().to_pylist() == [{"_version": 1, "_diff": 1, "n": 1}]
+        assert changes.poll(0.01) is None
+        threading.Timer(0.1, db.execute, ["UPDATE t SET n = 2"]).start()
+        rows = iter(changes)
+        assert [tuple(next(rows).values()) for _ in range(2)] == [(2, -1, 1), (2, 1, 2)]
+    assert list(rows) == [] and changes.version == 2
+    db.execute("DELETE FROM t; CHECKPOINT")
+    assert db.subscribe("t", after=changes.version).poll().to_pylist() == [{"_version": 3, "_diff": -1, "n": 2}]
+    with pytest.raises(ingot.Error, match=r"subscribe\(\)"):
+        db.execute("SUBSCRIBE TO t")

@@ -1,8 +1,10 @@
+import re
 import uuid
 
 import pytest
 from brokers import running_broker
-from serving import Server, running_postgres
+from commands import sql, succeed
+from serving import ROOT, Server, running_postgres
 
 
 @pytest.fixture(scope="session")
@@ -59,3 +61,19 @@ def serve(tmp_path):
 
     yield start
     assert {server.stop() for server in started if server.process.poll() is None} <= {0}
+
+
+@pytest.fixture
+def run_page(tmp_path):
+    """Runs a page's SQL and then its contract, with real servers in place of the written ones."""
+
+    def run(name, stand_ins):
+        text = (ROOT / "docs" / name).read_text()
+        for written, stand_in in stand_ins.items():
+            text = text.replace(written, stand_in)
+        sql(tmp_path, "\n".join(re.findall(r"```sql\n(.*?)```", text, re.DOTALL)))
+        for contract in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
+            (tmp_path / "contract.yaml").write_text(contract)
+            succeed(tmp_path, "run", "contract.yaml")
+
+    return run

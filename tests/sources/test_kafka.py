@@ -549,3 +549,19 @@ def test_kafka_knows_what_was_published_though_the_warehouse_never_heard(tmp_pat
             ingot(tmp_path, "sql", "-c", "REFRESH ALL DYNAMIC TABLES", env={"BROKERS": kafka.address}).returncode == 0
         )
     assert [value for _, _, value in kafka.committed(topic)] == [{"_version": 1, "_diff": 1, "n": 1}]
+
+
+def test_the_manuals_examples(tmp_path, kafka, run_page, monkeypatch):
+    clicks, customers, revenue = (kafka.new_topic() for _ in range(3))
+    kafka.send(clicks, {"page": "/"})
+    monkeypatch.setenv("BROKERS", kafka.address)
+    names = {"'clicks'": f"'{clicks}'", "topic: clicks": f"topic: {clicks}", "shop.public.customers": customers}
+    names |= {"kafka.example.com:9092": kafka.address, "bus/revenue": f"bus/{revenue}"}
+    run_page("kafka.md", names)
+    assert sql(tmp_path, "SELECT page FROM raw_clicks JOIN silver.clicks USING (page)") == [["/"]]
+    sql(
+        tmp_path,
+        "DROP CONNECTION bus; CREATE SCHEMA gold; CREATE DYNAMIC TABLE gold.revenue AS SELECT COUNT(*) AS n FROM raw_clicks",
+    )
+    run_page("subscriptions.md", names)
+    assert replayed(kafka.committed(revenue)) == [[1]]

@@ -693,3 +693,11 @@ def test_the_example_goes_from_a_url_to_a_live_gold_table(tmp_path, shop, serve)
         subprocess.run(["pgbench", "--transactions=50", shop.url], check=True, capture_output=True)
         ((total,),) = shop("SELECT SUM(abalance) FROM pgbench_accounts")
         eventually(lambda: db.execute("SELECT accounts, tellers, branches FROM gold.totals").fetchone() == (total,) * 3)
+
+
+def test_the_manuals_examples(tmp_path, shop, run_page, monkeypatch):
+    shop(ORDERS + "ALTER TABLE orders ADD updated_at date; CREATE TABLE customers (region text PRIMARY KEY)")
+    monkeypatch.setenv("SHOP_PASSWORD", "unused")
+    monkeypatch.setenv("SHOP_URL", shop.url)
+    run_page("replication.md", {"postgresql://app@db.example.com/shop": shop.url})
+    assert sql(tmp_path, "SELECT id FROM silver.orders JOIN bronze.new_orders USING (id) ORDER BY 1") == [[1], [2]]

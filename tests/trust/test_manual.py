@@ -43,8 +43,9 @@ def folder(tmp_path):
     return tmp_path
 
 
-# The tutorial's SQL is files of a project, which test_tutorial.py runs.
-SQL_PAGES = [page for page in PAGES if examples(page, "sql") and page.name != "tutorial.md"]
+# The tutorial's SQL is files of a project, which test_tutorial.py runs. tests/sources runs the pages that need servers.
+RUN_ELSEWHERE = ("tutorial.md", "replication.md", "kafka.md", "subscriptions.md")
+SQL_PAGES = [page for page in PAGES if examples(page, "sql") and page.name not in RUN_ELSEWHERE]
 
 
 @pytest.mark.parametrize("page", SQL_PAGES, ids=lambda page: page.name)
