@@ -4,8 +4,13 @@
 
 namespace ingot::ingest {
 
+// Each part that updates or deletes rows scans its table, so parts are as large as memory allows.
+size_t ReplicationBatch::most_pending_bytes(storage::Connection& connection) {
+  return std::clamp<size_t>(connection.local().raw().memory_limit() / 16, 32 * limits::kMebibyte,
+                            256 * limits::kMebibyte);
+}
+
 void ReplicationBatch::add(const pg::message::Change& change) {
-  constexpr size_t kMostPendingBytes = 32 * limits::kMebibyte;
   /// About what a value and a row take in memory, beside their text.
   constexpr size_t kValueBytes = sizeof(duck::Cell);
   constexpr size_t kRowBytes = 160;
@@ -15,7 +20,7 @@ void ReplicationBatch::add(const pg::message::Change& change) {
   for (const pg::Tuple* tuple : {&change.before, &change.after}) {
     for (const pg::Value& value : *tuple) pending_bytes_ += kValueBytes + value.text.size();
   }
-  if (pending_bytes_ > kMostPendingBytes) flush();
+  if (pending_bytes_ > most_pending_bytes_) flush();
 }
 
 void ReplicationBatch::add(const pg::message::Truncate& truncate) {

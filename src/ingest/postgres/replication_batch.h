@@ -14,7 +14,10 @@ class ReplicationBatch {
   /// Changes of the tables in `skipped` are left out.
   ReplicationBatch(storage::Connection& connection, const Replicas& replicas,
                    std::set<int64_t> skipped)
-      : connection_(connection), replicas_(replicas), skipped_(std::move(skipped)) {}
+      : connection_(connection),
+        replicas_(replicas),
+        skipped_(std::move(skipped)),
+        most_pending_bytes_(most_pending_bytes(connection)) {}
 
   bool follows(int64_t table) const {
     return replicas_.contains(table) && !skipped_.contains(table);
@@ -33,10 +36,12 @@ class ReplicationBatch {
     return pending_.try_emplace(table, replicas_.at(table)).first->second;
   }
   Transaction& begin();
+  static size_t most_pending_bytes(storage::Connection& connection);
 
   storage::Connection& connection_;
   const Replicas& replicas_;
   std::set<int64_t> skipped_;
+  size_t most_pending_bytes_;
   std::map<int64_t, PendingChanges> pending_;
   size_t pending_bytes_ = 0;
   std::optional<Transaction> transaction_;
