@@ -50,6 +50,11 @@ void Settings::check(ServerType type, const std::string& key, const std::string&
 }
 
 void Settings::require_complete() const {
+  std::map<std::string, std::string> keys_of_stems;
+  for (const auto& [key, text] : written) {
+    if (const auto [other, is_new] = keys_of_stems.emplace(stem_of(key), key); !is_new)
+      throw invalid(fmt::format("{} excludes {}", other->second, key), "Leave out one of them.");
+  }
   if (type() == ServerType::Postgres && !has("URL"))
     throw invalid("the connection has no URL", "Add URL = 'postgresql://user@host/database'.");
   if (type() == ServerType::Kafka && !has("BROKERS"))

@@ -128,7 +128,8 @@ void Server::open() {
       [this](storage::Connection& connection) { monitor_.check(connection); });
   background_tasks_.emplace_back(
       warehouse, settings_, std::chrono::seconds(30), [](storage::Connection& connection) {
-        for (const Error& failure : ingest::drop_abandoned_slots(connection)) throw Error(failure);
+        for (const Error& failure : ingest::drop_abandoned_slots(connection, ingest::Attempts::All))
+          throw Error(failure);
       });
   background_tasks_.emplace_back(warehouse, settings_, std::chrono::seconds(5),
                                  storage::purge_expired);

@@ -169,3 +169,8 @@ def test_the_command_line_prints_a_span_of_versions(tmp_path):
         ("(FROM t)", "dynamic table"),
     ]:
         assert message in ingot(tmp_path, "sql", "-c", f"SUBSCRIBE TO {statement}").stderr
+    replace = "CREATE OR REPLACE TABLE t (id INT); INSERT INTO t VALUES (7); INSERT INTO t VALUES (8)"
+    assert (
+        "has replaced a table"
+        in ingot(tmp_path, "sql", "-c", f"{replace}; SUBSCRIBE TO t AFTER VERSION 1 UNTIL VERSION 2").stderr
+    )

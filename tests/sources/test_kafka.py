@@ -386,7 +386,32 @@ def test_offsets_stay_with_the_table(tmp_path, kafka):
     sql(tmp_path, "DROP PIPE p")
     pipe(tmp_path, kafka, topic)
     assert sql(tmp_path, "SELECT n FROM t") == [[2]]
+    regrouped = f"CREATE OR REPLACE PIPE p AS COPY INTO t FROM CONNECTION bus TOPIC = '{topic}' GROUP = '{topic}'"
+    assert sql(tmp_path, regrouped + "; REFRESH PIPE p; SELECT n FROM t") == [[2]]
+    sql(tmp_path, "DROP PIPE p")
+    pipe(tmp_path, kafka, topic)
     assert sql(tmp_path, "DROP TABLE t; REFRESH PIPE p; SELECT n FROM t") == [[1], [2]]
+
+
+def test_a_start_at_the_end_of_an_empty_topic_is_remembered(tmp_path, kafka):
+    topic = kafka.new_topic()
+    sql(
+        tmp_path,
+        f"""CREATE CONNECTION bus TYPE = KAFKA BROKERS = '{kafka.address}';
+        CREATE PIPE p RESET_KAFKA_GROUP_OFFSETS = 'latest' AS COPY INTO t FROM CONNECTION bus TOPIC = '{topic}'""",
+    )
+    kafka.send(topic, {"n": 1})
+    assert sql(tmp_path, "REFRESH PIPE p; SELECT n FROM t") == [[1]]
+
+
+def test_an_envelope_needs_a_table_to_itself(tmp_path, kafka):
+    one, other = kafka.new_topic(), kafka.new_topic()
+    kafka.send(one, ("k", {"n": 1}))
+    kafka.send(other, ("k", {"n": 2}))
+    pipe(tmp_path, kafka, one, "ENVELOPE = UPSERT")
+    second = f"CREATE PIPE q AS COPY INTO t FROM CONNECTION bus TOPIC = '{other}' ENVELOPE = UPSERT"
+    assert "also fills" in refusal(tmp_path, "sql", "-c", second)
+    assert sql(tmp_path, "SELECT n FROM t") == [[1]]
 
 
 def test_messages_that_kafka_removed_unread_stop_the_pipe_until_that_is_accepted(tmp_path, kafka):
@@ -465,6 +490,7 @@ def test_a_singdata_pipe_runs_as_written(tmp_path, kafka):
         ("TOPIC = 't' ENVELOP = UPSERT", "Did you mean ENVELOPE?"),
         ("TOPIC = 't' FILE_FORMAT = (TYPE = PARQUET)", "JSON, CSV or AVRO"),
         ("TOPIC = 't' FILE_FORMAT = (TYPE = AVRO)", "SCHEMA_REGISTRY"),
+        ("TOPIC = 't' TOPIC = 'u'", "TOPIC is given twice"),
         ("QUERY = 'SELECT 1'", "has no tables"),
     ],
 )

@@ -537,6 +537,13 @@ def test_a_connection_takes_usage_and_clients_cannot_name_the_servers_secrets(sh
             db.execute("GRANT USAGE ON CONNECTION shop TO ROLE r")
             ann.execute(pipe + "shop")
             assert ann.execute("SELECT COUNT(*) FROM s.orders").fetchone() == (2,)
+            eventually(
+                lambda: shop("SELECT 1 FROM pg_replication_slots WHERE active AND database = current_database()")
+            )
+            db.execute("REVOKE USAGE ON CONNECTION shop FROM ROLE r")
+            eventually(
+                lambda: not shop("SELECT 1 FROM pg_replication_slots WHERE active AND database = current_database()")
+            )
 
 
 def test_lag_and_retained_wal_are_in_status_metrics_and_alerts(tmp_path, shop, serve):
@@ -569,6 +576,12 @@ def test_lag_and_retained_wal_are_in_status_metrics_and_alerts(tmp_path, shop, s
     with server.connect() as db:
         db.execute("ALTER PIPE shop_in SET PIPE_EXECUTION_PAUSED = FALSE")
     eventually(lambda: metric("ingot_source_lag_seconds") < 1.5 and metric("ingot_source_lag_bytes") < 10_000)
+    shop("ALTER PUBLICATION {} SET (publish = 'insert')".format(*shop.slots()))
+    eventually(lambda: "failed" in alerts)
+    shop("CREATE TABLE bulk AS SELECT i FROM generate_series(1, 300000) i")
+    eventually(lambda: metric("ingot_source_lag_bytes") > 2**23)
+    shop("ALTER PUBLICATION {} SET (publish = 'insert, update, delete, truncate')".format(*shop.slots()))
+    eventually(lambda: metric("ingot_source_lag_bytes") < 10_000)
     alerts.clear()
     shop.postgres.stop()
     try:
@@ -604,9 +617,58 @@ def test_a_query_is_mirrored_or_read_by_its_watermark(tmp_path, shop):
     assert sql(tmp_path, "REFRESH ALL PIPES") == []
     assert sql(tmp_path, "SELECT id FROM whole ORDER BY 1") == [[2], [2], [3], [4], [5]]
     assert sql(tmp_path, "SELECT id FROM new ORDER BY 1") == [[1], [2], [2], [3], [4], [5]]
+    shop("INSERT INTO e VALUES (6, '2025-01-01')")
+    wider = (
+        "CREATE OR REPLACE PIPE new AS COPY INTO new FROM CONNECTION shop QUERY = 'SELECT id, at FROM e' WATERMARK = at"
+    )
+    assert sql(tmp_path, wider + "; REFRESH PIPE new; SELECT id FROM new ORDER BY 1") == [
+        [1],
+        [2],
+        [2],
+        [3],
+        [4],
+        [5],
+        [6],
+    ]
+    shop("DELETE FROM e WHERE id = 6")
     writing = "CREATE PIPE w AS COPY INTO w FROM CONNECTION shop QUERY = 'DELETE FROM e RETURNING id'"
     refusal(tmp_path, "sql", "-c", writing)
     assert shop("SELECT COUNT(*) FROM e") == [[5]]
+
+
+def test_a_query_rounds_no_stored_decimal(tmp_path, shop):
+    shop("CREATE TABLE e (id int, n numeric(10, 5)); INSERT INTO e VALUES (1, 1.23456)")
+    sql(
+        tmp_path, shop.connection + "CREATE PIPE p AS COPY INTO e FROM CONNECTION shop QUERY = 'TABLE e' WATERMARK = id"
+    )
+    shop("DELETE FROM e; ALTER TABLE e ALTER n TYPE numeric(12, 2); INSERT INTO e VALUES (2, 1234567890.12)")
+    assert sql(tmp_path, "REFRESH PIPE p; SELECT n FROM e ORDER BY id") == [[1.23456], [1234567890.12]]
+
+
+def test_a_publication_that_is_made_again_gives_a_snapshot(tmp_path, shop):
+    shop(ORDERS + "CREATE PUBLICATION mine FOR TABLE orders")
+    sql(
+        tmp_path,
+        shop.connection + "CREATE PIPE shop_in AS REPLICATE INTO bronze FROM CONNECTION shop PUBLICATION = 'mine'",
+    )
+    for change in (
+        "DROP PUBLICATION mine",
+        "DELETE FROM orders WHERE id = 1",
+        "CREATE PUBLICATION mine FOR TABLE orders",
+    ):
+        shop(change)
+    assert "new snapshot" in catch_up(tmp_path)
+    assert_mirrored(tmp_path, shop, "orders")
+
+
+@pytest.mark.parametrize("password", ["hunt/er2", "12/hunter2", "x@hunter2"])
+def test_a_password_that_libpq_would_misread_is_not_shown(tmp_path, password, monkeypatch):
+    url = f"postgresql://ann:{password}@127.0.0.1:1/shop"
+    monkeypatch.setenv("SHOP_URL", url)
+    for setting in (f"URL = '{url}'", "URL_ENV = 'SHOP_URL'"):
+        pipe = f"CREATE OR REPLACE PIPE p AS REPLICATE INTO public FROM CONNECTION (TYPE = POSTGRES {setting})"
+        message = refusal(tmp_path, "sql", "-c", pipe)
+        assert "not one of PostgreSQL" in message and "hunt" not in message
 
 
 def contract(source, more=""):

@@ -40,7 +40,7 @@ Properties properties_of(const Settings& settings) {
   return properties;
 }
 
-bool may_pass(rd_kafka_resp_err_t code) {
+bool is_transient(rd_kafka_resp_err_t code) {
   return contains(
       std::array{RD_KAFKA_RESP_ERR__TIMED_OUT, RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE,
                  RD_KAFKA_RESP_ERR__TRANSPORT, RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN,
@@ -108,10 +108,10 @@ Error Client::failure(const std::string& purpose, rd_kafka_resp_err_t code) {
   if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC)
     return invalid("Kafka has no topic " + topic_name(), "Check its name, or create it.");
   const std::scoped_lock lock(mutex_);
-  return invalid(
-      fmt::format("Kafka failed to {}: {}", purpose,
-                  may_pass(code) && !last_fault_.empty() ? last_fault_ : rd_kafka_err2str(code)),
-      "Check the brokers, and the connection's BROKERS, SECURITY_PROTOCOL and login.");
+  return invalid(fmt::format("Kafka failed to {}: {}", purpose,
+                             is_transient(code) && !last_fault_.empty() ? last_fault_
+                                                                        : rd_kafka_err2str(code)),
+                 "Check the brokers, and the connection's BROKERS, SECURITY_PROTOCOL and login.");
 }
 
 // The timeout grows, so that a cancellation is seen soon and a slow broker still gets its time.
@@ -125,10 +125,16 @@ void Client::request(const std::string& purpose,
     const rd_kafka_resp_err_t code = send(timeout);
     rd_kafka_poll(handle(), 0);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-    if (!may_pass(code) || is_refused_ || watch.milliseconds() > kTimeoutMs)
+    if (!is_transient(code) || is_refused_ || watch.milliseconds() > kTimeoutMs)
       throw failure(purpose, code);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
+}
+
+std::string Client::cluster_id() const {
+  const std::unique_ptr<char, void (*)(char*)> id(
+      rd_kafka_clusterid(handle(), 0), [](char* text) { rd_kafka_mem_free(nullptr, text); });
+  return id ? id.get() : "";
 }
 
 std::vector<int> Client::partitions() {

@@ -35,6 +35,8 @@ class Client {
   std::string topic_name() const { return rd_kafka_topic_name(topic()); }
   void check_interrupt() const { interrupt_(); }
 
+  /// Empty if the brokers name none. Call `partitions` first.
+  std::string cluster_id() const;
   /// Asks the brokers. Throws if the topic does not exist.
   std::vector<int> partitions();
   /// For each partition, the first offset at or after a time in milliseconds. The time may also be

@@ -98,8 +98,7 @@ Message decode(std::string_view bytes) {
     case 'B': return message::Begin{in.number(8)};
     case 'C': {
       in.bytes(9);  // Flags, and the start of the commit record.
-      const Lsn end = in.number(8);
-      return message::Commit{end, from_micros(static_cast<int64_t>(in.number(8) + kEpochMicros))};
+      return message::Commit{in.number(8)};
     }
     case 'R': return relation_in(in);
     case 'I': return change_in(in, Kind::Insert);

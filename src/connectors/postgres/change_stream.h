@@ -27,7 +27,6 @@ struct Begin {
 };
 struct Commit {
   Lsn end = 0;
-  Time time;
 };
 /// Comes before a table's first change, and again after its definition may have changed.
 struct Relation {

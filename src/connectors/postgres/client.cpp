@@ -59,19 +59,36 @@ std::string taken(char* text) {
   return text;
 }
 
-}  // namespace
-
-// libpq's own message is left out, as it may quote a password.
-bool has_parameter(const std::string& url, std::string_view names) {
+// libpq's own message is left out, as it may quote a password. A / or @ in a password makes libpq
+// take the rest of it for the host, the port or the database.
+std::map<std::string, std::string> parameters_of(const std::string& url) {
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(
       PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
-  if (!options)
-    throw invalid("the URL is not one of PostgreSQL",
-                  "Write it as postgresql://user@host:5432/database.");
-  for (const PQconninfoOption* option = options.get(); option->keyword; ++option) {
-    if (option->val && is_one_of(option->keyword, names)) return true;
+  std::map<std::string, std::string> parameters;
+  for (const PQconninfoOption* option = options.get(); option && option->keyword; ++option) {
+    if (option->val) parameters[option->keyword] = option->val;
   }
-  return false;
+  const auto is_misread = [&](const auto& parameter) {
+    const auto& [name, value] = parameter;
+    return name == "port"
+               ? value.find_first_not_of("0123456789, ") != std::string::npos
+               : is_one_of(name, "host dbname") && value.find('@', 1) != std::string::npos &&
+                     url.find("%40") == std::string::npos;
+  };
+  if (!options || std::ranges::any_of(parameters, is_misread))
+    throw invalid("the URL is not one of PostgreSQL",
+                  "Write it as postgresql://user@host:5432/database, and give a password with "
+                  "PASSWORD_ENV or PASSWORD_FILE.");
+  return parameters;
+}
+
+void require_valid_url(const std::string& url) { parameters_of(url); }
+
+}  // namespace
+
+bool has_parameter(const std::string& url, std::string_view names) {
+  return std::ranges::any_of(
+      parameters_of(url), [&](const auto& parameter) { return is_one_of(parameter.first, names); });
 }
 
 Client::Client(const Settings& settings, Mode mode, Interrupt interrupt)
@@ -82,7 +99,7 @@ Client::Client(const Settings& settings, Mode mode, Interrupt interrupt)
   // SQLAlchemy's URLs name a driver, as in postgresql+psycopg2://.
   if (url.starts_with("postgresql+") && url.find("://") != std::string::npos)
     url = "postgresql" + url.substr(url.find("://"));
-  has_parameter(url, "");
+  require_valid_url(url);
   const std::string password = settings.value("PASSWORD");
   // The URL overrides what comes before it, and not what follows.
   const std::array<const char*, 10> keys{"fallback_application_name",
@@ -112,7 +129,13 @@ Client::Client(const Settings& settings, Mode mode, Interrupt interrupt)
   if (server_version() < kOldestVersion)
     throw unsupported("PostgreSQL is older than release 13",
                       "Upgrade it, or read it through Debezium.");
+  money_scale_ = std::stoi(run("SELECT scale(1::money::numeric)").at(0).at(0));
   run(kSessionSettings);
+}
+
+std::string Client::address() const {
+  return fmt::format("{}:{}/{}", PQhost(connection_.get()), PQport(connection_.get()),
+                     PQdb(connection_.get()));
 }
 
 void Client::await_connection() {

@@ -44,6 +44,10 @@ class Client {
   Rows run(const std::string& statements);
   std::vector<ResultColumn> describe(const std::string& query);
   int server_version() const;
+  /// The host, the port and the database.
+  std::string address() const;
+  /// The decimals of the server's currency. The text of a `money` has two, whatever this is.
+  int money_scale() const { return money_scale_; }
   std::string quoted_name(const std::string& name) const;
   std::string quoted_text(const std::string& text) const;
 
@@ -67,6 +71,7 @@ class Client {
   Interrupt interrupt_;
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
   std::unique_ptr<char, void (*)(void*)> copied_;
+  int money_scale_ = 2;
 };
 
 }  // namespace ingot::connectors::postgres

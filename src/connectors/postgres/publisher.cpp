@@ -14,7 +14,7 @@ SELECT current_setting('wal_level'), current_setting('max_wal_senders'), current
 FROM pg_roles WHERE rolname = session_user)";
 
 constexpr const char* kSlotStatus = R"(
-SELECT pg_current_wal_flush_lsn(), slot_name IS NOT NULL,
+SELECT pg_current_wal_flush_lsn(),
        database = current_database() AND wal_status <> 'lost', confirmed_flush_lsn, restart_lsn
 FROM (SELECT) AS one LEFT JOIN pg_replication_slots ON slot_name = {})";
 
@@ -73,8 +73,8 @@ Lsn current_position(Client& client) {
 SlotStatus slot_status(Client& client, const std::string& slot) {
   const Strings row = client.run(fmt::format(kSlotStatus, client.quoted_text(slot))).at(0);
   const Lsn end = lsn_in(row[0]);
-  return {row[1] == "t", row[2] == "t", lsn_in(row[3]),
-          row[4].empty() ? 0 : static_cast<int64_t>(end - std::min(end, lsn_in(row[4]))), end};
+  return {row[1] == "t", lsn_in(row[2]),
+          row[3].empty() ? 0 : static_cast<int64_t>(end - std::min(end, lsn_in(row[3]))), end};
 }
 
 void drop_slot(Client& client, const std::string& slot, const Interrupt& interrupt) {
@@ -135,8 +135,7 @@ void drop_publication(Client& client, const std::string& publication) {
 
 Snapshot::Snapshot(const Settings& settings, const Interrupt& interrupt, const std::string& slot,
                    Slot kind)
-    : client(settings, Client::Mode::Replication, interrupt),
-      system(client.run("IDENTIFY_SYSTEM").at(0).at(0)) {
+    : client(settings, Client::Mode::Replication, interrupt) {
   client.run("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
   position = lsn_in(
       client

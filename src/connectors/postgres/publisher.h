@@ -15,7 +15,6 @@ void require_free_slot(Client& client);
 Lsn current_position(Client& client);
 
 struct SlotStatus {
-  bool exists = false;
   /// Whether it belongs to this database, and the server still has the log that it needs.
   bool is_usable = false;
   Lsn confirmed = 0;
@@ -44,11 +43,10 @@ struct Snapshot {
            Slot kind);
 
   Client client;
-  /// PostgreSQL's identifier of the cluster.
-  std::string system;
   Lsn position = 0;
 };
 
+/// PostgreSQL's identifier of the cluster.
 std::string system_of(const Settings& settings, const Interrupt& interrupt);
 
 }  // namespace ingot::connectors::postgres

@@ -58,6 +58,7 @@ void resolve_types(Client& client, const std::vector<SourceColumn*>& columns) {
   for (SourceColumn* column : columns) {
     column->resolved = types[column->type];
     column->resolved.modifier = std::max(column->resolved.modifier, column->modifier);
+    if (column->resolved.name == "money") column->resolved.modifier = client.money_scale();
   }
 }
 

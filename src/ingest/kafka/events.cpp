@@ -119,6 +119,8 @@ void Events::add_debezium(Event event, std::string_view bytes) {
   if (!options_.key.empty() && !before.json.empty()) {
     read_document(before);
     event.key = key_in_record();
+  } else if (!options_.key.empty() && operation == "d") {
+    throw files::bad_file("it deletes a row, but has no `before` with the columns of KEY");
   }
   if (is_one_of(operation, "u d") && !event.key && (options_.key.empty() || operation == "d"))
     throw files::bad_file(
@@ -229,7 +231,7 @@ size_t Events::column_called(const std::string& name) {
   return names_.size() - 1;
 }
 
-// A field gives way to a column of the load itself.
+// A field is renamed if Ingot has a column of its name, such as _key.
 void Events::name_columns() {
   columns_of_keys_.resize(keys().size());
   for (const size_t key : used_keys_) {

@@ -16,7 +16,7 @@ std::string partition_name(const std::string& topic, int partition) {
   return fmt::format("{}/{}", topic, partition);
 }
 
-// A declared table has those that it names, and a contract those of its model.
+// A declared table gets only the message columns that it names, and a contract those of its model.
 Fields message_columns_for(const MessageLoad& load) {
   const catalog::Object* table = load.target.table();
   const Options& options = load.job.options();

@@ -45,13 +45,13 @@ class TopicSource final : public Source {
     do {
       std::vector<kafka::Message> messages;
       gather(messages, goal == Goal::Present ? &ends : nullptr, kMessagesPerBatch);
-      if (!messages.empty() || (table_ != 0 && consumer().positions() != stored_) ||
+      if (!messages.empty() || (table_ != 0 && consumer().positions() != committed_) ||
           !is_start_stored_)
         load(messages, consumer().positions());
     } while (!has_reached(ends));
-    if (goal == Goal::Present) mark_ = {time, ends};
+    if (goal == Goal::Present) lag_probe_ = {time, ends};
     if (goal == Goal::Present) note_backlog(ends);
-    pass_mark();
+    pass_lag_probe();
   }
 
   void measure() override {
@@ -59,8 +59,8 @@ class TopicSource final : public Source {
     if (consumer_ && !consumer_->positions().empty()) start_partitions(*latest());
     const Offsets ends = end_offsets();
     note_backlog(ends);
-    if (!mark_) mark_ = {time, ends};
-    pass_mark();
+    if (!lag_probe_) lag_probe_ = {time, ends};
+    pass_lag_probe();
   }
 
  private:
@@ -71,9 +71,6 @@ class TopicSource final : public Source {
   Offsets end_offsets() {
     return consumer().client().offsets_at(consumer().client().partitions(), RD_KAFKA_OFFSET_END);
   }
-  std::string source_name() const {
-    return options_.group.empty() ? options_.topic : options_.topic + " as " + options_.group;
-  }
 
   ObjectId table_id(const catalog::Catalog& catalog) const {
     const catalog::ObjectPtr table = job.table(catalog, job.statement.target);
@@ -81,14 +78,19 @@ class TopicSource final : public Source {
   }
 
   /// A pipe that takes a dropped one's place goes on from there, unless it is told where to begin.
-  Offsets stored_offsets(const catalog::Catalog& catalog) const {
+  Offsets stored_offsets(const catalog::Catalog& catalog) {
+    const std::string& told = job.pipe->pipe().first_offsets;
     auto position = job.position_in(catalog, table_id(catalog));
-    if (!position &&
-        (job.pipe->pipe().first_offsets.empty() || job.pipe->pipe().first_offsets == "valid"))
-      position = SourceJob::position_left_in(catalog, table_id(catalog), source_name());
-    return position && position->source == source_name()
-               ? nlohmann::json::parse(position->cursor).get<Offsets>()
-               : Offsets();
+    if (!position && (told.empty() || told == "valid"))
+      position = SourceJob::position_left_in(catalog, table_id(catalog), options_.topic);
+    if (!position || position->source != options_.topic) return {};
+    const auto cursor = nlohmann::json::parse(position->cursor);
+    if (cursor["cluster"] != consumer().client().cluster_id() && told != "valid")
+      throw invalid(
+          fmt::format("the offsets of {} are those of another Kafka cluster", options_.topic),
+          "Drop the pipe, and create it with RESET_KAFKA_GROUP_OFFSETS = 'earliest'. If this "
+          "cluster has the same offsets, set 'valid'.");
+    return cursor["offsets"];
   }
 
   Offsets first_offsets(const std::vector<int>& partitions) {
@@ -114,17 +116,20 @@ class TopicSource final : public Source {
       return !consumer().positions().contains(partition);
     });
     if (fresh.empty()) return;
-    if (is_first) std::tie(table_, stored_) = std::pair(table_id(catalog), stored_offsets(catalog));
+    if (is_first)
+      std::tie(table_, committed_) = std::pair(table_id(catalog), stored_offsets(catalog));
     const Offsets beginnings = client.offsets_at(fresh, RD_KAFKA_OFFSET_BEGINNING);
     const Offsets ends = client.offsets_at(fresh, RD_KAFKA_OFFSET_END);
-    const Offsets wanted = is_first && stored_.empty() ? first_offsets(fresh) : stored_;
+    const Offsets wanted = is_first && committed_.empty() ? first_offsets(fresh) : committed_;
+    const bool depends_on_time =
+        options_.starts_at_end || job.pipe->pipe().first_offsets == "latest";
     if (is_first)
-      is_start_stored_ = !stored_.empty() || (wanted == beginnings && !options_.starts_at_end);
+      is_start_stored_ = !committed_.empty() || (wanted == beginnings && !depends_on_time);
     for (const auto& [partition, beginning] : beginnings) {
       const int64_t offset = wanted.contains(partition) ? wanted.at(partition) : beginning;
       const bool is_valid = offset >= beginning && offset <= ends.at(partition);
       if (!is_valid) report_gap(partition, offset, beginning);
-      consumer().start(partition, reached_[partition] = is_valid ? offset : beginning);
+      consumer().start(partition, starts_[partition] = is_valid ? offset : beginning);
     }
   }
 
@@ -173,12 +178,12 @@ class TopicSource final : public Source {
     state.backlog = backlog;
   }
 
-  void pass_mark() {
-    if (!mark_ ||
-        (consumer().positions().empty() ? state.backlog != 0 : !has_reached(mark_->second)))
+  void pass_lag_probe() {
+    if (!lag_probe_ ||
+        (consumer().positions().empty() ? state.backlog != 0 : !has_reached(lag_probe_->second)))
       return;
-    state.complete_until = mark_->first;
-    mark_.reset();
+    state.complete_until = lag_probe_->first;
+    lag_probe_.reset();
   }
 
   // An error from DuckDB names no message, so the batch is halved until it has only the bad one.
@@ -194,10 +199,21 @@ class TopicSource final : public Source {
                                  as_readable(bad.value().value_or(""))});
     }
     const Messages first = messages.first(messages.size() / 2);
-    Offsets middle = reached_;
+    Offsets middle = starts_;
     for (const kafka::Message& message : first) middle[message.partition()] = message.offset() + 1;
     load(first, middle);
     load(messages.subspan(first.size()), after);
+  }
+
+  // Equal keys of two topics would collide, and one topic's TRUNCATE would take the other's rows.
+  void require_only_writer(const catalog::Catalog& catalog) const {
+    for (const auto& [pipe, position] : catalog.progress(table_).positions) {
+      if (pipe != job.pipe->id && catalog.is_live(pipe))
+        throw invalid(
+            fmt::format("the pipe {} also fills {}, and an ENVELOPE needs a table to itself",
+                        catalog.get(pipe).name, job.statement.target.text()),
+            "Give each pipe a table, and join them with UNION ALL.");
+    }
   }
 
   void commit(Messages messages, const Offsets& after, const std::optional<BadMessage>& bad) {
@@ -209,6 +225,7 @@ class TopicSource final : public Source {
                   "Try again.");
     if (!target.table() && !job.statement.select.empty())
       transaction.catalog().get(job.statement.target, catalog::Kind::Table, job.environment.path());
+    if (options_.envelope != Envelope::None) require_only_writer(transaction.catalog());
     MessageLoad batch{transaction, staging, options_, target, messages, after.size()};
     if (job.statement.select.empty()) {
       if (!messages.empty() || !target.table()) load_values(batch, documents_, Depth::Rows);
@@ -217,11 +234,11 @@ class TopicSource final : public Source {
     }
     if (bad) batch.bad_messages.push_back(*bad);
     record_bad_messages(batch);
-    job.set_position(transaction, target.table()->id,
-                     {source_name(), nlohmann::json(after).dump()});
+    const nlohmann::json cursor{{"cluster", consumer().client().cluster_id()}, {"offsets", after}};
+    job.set_position(transaction, target.table()->id, {options_.topic, cursor.dump()});
     caller.interrupt();
     transaction.commit();
-    std::tie(table_, stored_, reached_, is_start_stored_) =
+    std::tie(table_, committed_, starts_, is_start_stored_) =
         std::tuple(target.table()->id, after, after, true);
     report(batch);
     if (!options_.group.empty()) consumer().store_in_group(after);
@@ -242,13 +259,14 @@ class TopicSource final : public Source {
   std::optional<kafka::Consumer> consumer_;
   /// The table that the offsets belong to; zero while there is none.
   ObjectId table_ = 0;
-  Offsets stored_;
-  /// The same, with the first offsets of partitions that have not been committed yet.
-  Offsets reached_;
+  /// The offsets that the table has.
+  Offsets committed_;
+  /// Where the uncommitted messages of each partition start, new partitions included.
+  Offsets starts_;
   /// False until a start that would be elsewhere next time, such as the topic's end, is stored.
   bool is_start_stored_ = true;
   /// A moment, and the topic's ends then. Once those are read, the table is complete until then.
-  std::optional<std::pair<Time, Offsets>> mark_;
+  std::optional<std::pair<Time, Offsets>> lag_probe_;
 };
 
 }  // namespace

@@ -40,6 +40,14 @@ bool respell_moment(std::string_view& text, std::string& buffer) {
   return true;
 }
 
+// The digits count the currency's smallest unit, wherever the text has its point.
+std::string money_text(std::string_view text, size_t scale) {
+  std::string digits(scale, '0');
+  std::ranges::copy_if(text, std::back_inserter(digits),
+                       [](char c) { return c >= '0' && c <= '9'; });
+  return (text.starts_with('-') ? "-" : "") + digits.insert(digits.size() - scale, ".");
+}
+
 std::string key_of_column(const pg::SourceColumn& column) {
   return fmt::format("{} {} {}", column.name, column.type, column.modifier);
 }
@@ -58,7 +66,7 @@ ColumnType::ColumnType(const pg::SourceType& source, int widenings)
   }
   if (source.name == "numeric") choose_decimal();
   if (source.name == "money")
-    std::tie(element_, form_) = std::pair(Type::decimal({19, 2}), Form::Money);
+    std::tie(element_, form_) = std::pair(Type::decimal({19, source.modifier}), Form::Money);
   if (source.name == "bytea") std::tie(element_, form_) = std::pair(Type("BLOB"), Form::Bytes);
   if (source.name == "interval" && !is_array_)
     std::tie(element_, form_) = std::pair(Type("INTERVAL"), Form::Interval);
@@ -83,10 +91,11 @@ bool ColumnType::respell_element(std::string_view& text, std::string& buffer) co
     case Form::Plain: return true;
     case Form::Decimal: return fits_decimal(text, digits_);
     case Form::Moment: return respell_moment(text, buffer);
-    case Form::Money:
+    case Form::Money: buffer = money_text(text, source_.modifier); break;
     case Form::Interval:
+      if (text.ends_with("infinity")) return false;
       buffer = text;
-      std::erase_if(buffer, [](char c) { return c == '$' || c == ',' || c == '+'; });
+      std::erase(buffer, '+');
       break;
     case Form::Bytes:
       buffer.clear();

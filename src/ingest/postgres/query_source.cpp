@@ -39,6 +39,19 @@ size_t watermark_index(const std::vector<pg::SourceColumn>& columns, const std::
   return *index;
 }
 
+/// A type that has every value of both.
+Type common_type(const Type& stored, const Type& arriving) {
+  constexpr int kMostDigits = 38;
+  if (stored.is_decimal() && arriving.is_decimal()) {
+    const Digits one = stored.digits().value_or(Digits());
+    const Digits other = arriving.digits().value_or(Digits());
+    const int scale = std::max(one.scale, other.scale);
+    const int whole = std::max(one.precision - one.scale, other.precision - other.scale);
+    return whole + scale <= kMostDigits ? Type::decimal({whole + scale, scale}) : Type("VARCHAR");
+  }
+  return arriving.widens(stored) ? arriving : stored.widens(arriving) ? stored : Type("VARCHAR");
+}
+
 /// Keeps a table equal to a query's result or, with a watermark, adds the rows that are new.
 class QuerySource final : public Source {
  public:
@@ -70,13 +83,15 @@ class QuerySource final : public Source {
       transaction.lock(table->id);
     transaction.lock_names_at_commit([](const catalog::Catalog& /*next*/) {});
     const nlohmann::json last = cursor(transaction.catalog());
-    query_.watermark =
-        last.value("column", "") == query_.watermark_column ? last.value("watermark", "") : "";
+    // Another query may have older rows, so its whole result is compared with the table.
+    const std::string query =
+        stable_hash(nlohmann::json{query_.text, query_.watermark_column, client.address()}.dump());
+    query_.watermark = last.value("query", "") == query ? last.value("watermark", "") : "";
     const FetchedRows fetched =
         fetch_rows(transaction, client, query_, last.value("widenings", Widenings()));
     const catalog::Object table = shaped_table(transaction, fetched.columns, fetched.types);
     write(transaction, table, fetched);
-    const nlohmann::json next{{"column", query_.watermark_column},
+    const nlohmann::json next{{"query", query},
                               {"watermark", fetched.watermark},
                               {"widenings", widenings_of(fetched.columns, fetched.types)}};
     job.set_position(transaction, table.id, {kSourceName, next.dump()});
@@ -119,12 +134,7 @@ class QuerySource final : public Source {
       if (own == table.columns.end()) {
         storage::add_column(transaction, table, column);
       } else if (own->is_inferred && own->type != column.type) {
-        const bool is_lossless =
-            column.type.widens(own->type) ||
-            (column.type.is_decimal() && own->type.is_decimal() && !own->type.widens(column.type));
-        const Type type = is_lossless                     ? column.type
-                          : own->type.widens(column.type) ? own->type
-                                                          : Type("VARCHAR");
+        const Type type = common_type(own->type, column.type);
         if (std::exchange(own->type, type) != type)
           storage::retype_column(transaction, table, *own);
       }

@@ -75,8 +75,8 @@ class Replication final : public Source {
     state.backlog = position == 0
                         ? std::nullopt
                         : std::optional<int64_t>(status.end - std::min(status.end, position));
-    if (!mark_) mark_ = {time, status.end};
-    pass_mark(position);
+    if (!lag_probe_) lag_probe_ = {time, status.end};
+    pass_lag_probe(position);
   }
 
  private:
@@ -92,10 +92,10 @@ class Replication final : public Source {
     return reader_ ? *reader_ : reader_.emplace(job.settings, interrupt(), slot_, publication());
   }
 
-  void pass_mark(pg::Lsn position) {
-    if (!mark_ || position < mark_->second) return;
-    state.complete_until = mark_->first;
-    mark_.reset();
+  void pass_lag_probe(pg::Lsn position) {
+    if (!lag_probe_ || position < lag_probe_->second) return;
+    state.complete_until = lag_probe_->first;
+    lag_probe_.reset();
   }
 
   void commit(Transaction& transaction, pg::Lsn position) {
@@ -163,14 +163,13 @@ class Replication final : public Source {
               .try_emplace(table.oid, job, *catalog, table, chosen_.replicas.at(table.oid),
                            memberships_[table.oid])
               .first->second;
-      const std::string reason =
-          slot_.position == 0 ? "it is new" : replica.staleness(*catalog, table);
-      if (!reason.empty()) stale_.emplace(table.oid, reason);
+      const std::string reason = slot_.position == 0 ? "" : replica.staleness(*catalog, table);
+      if (slot_.position == 0 || !reason.empty()) stale_.emplace(table.oid, reason);
     }
     std::erase_if(stale_, [&](const auto& entry) { return !replicas_.contains(entry.first); });
   }
 
-  // From here on their changes are skipped, so a later return needs a snapshot.
+  // The changes of a table that has left the pipe are skipped, so its return needs a snapshot.
   void release_former_replicas() {
     for (const auto& table : tables_filled_by(*latest(), job.pipe->id)) {
       const auto is_it = [&](const auto& entry) { return entry.second.id() == table->id; };
@@ -218,6 +217,11 @@ class Replication final : public Source {
 
   void take_snapshot() {
     const Time time = now();
+    if (slot_.position != 0 && stale_.size() == replicas_.size()) {
+      // No replica needs the old log, which could not be read under a newer publication.
+      reader_.reset();
+      store_slot(0);
+    }
     const bool is_first = slot_.position == 0;
     if (is_first) pg::drop_slot(client(), slot_.name, interrupt());
     pg::require_free_slot(client());
@@ -246,7 +250,7 @@ class Replication final : public Source {
     for (const auto& [oid, reason] : stale_) {
       Replica& replica = replicas_.at(oid);
       connection().activity().report("Copying " + replica.source().text(), 0, 1);
-      if (replica.has_had_snapshot() && !is_first)
+      if (replica.has_had_snapshot() && !reason.empty())
         notices.push_back(
             fmt::format("{} is compared with a new snapshot, as {}", replica.name(), reason));
       const std::optional<Strings> changes = copied(transaction, replica, snapshot.client);
@@ -315,7 +319,7 @@ class Replication final : public Source {
                                            : reader().confirm(slot_.position);
       last_commit_ = now();
     }
-    pass_mark(reader().position());
+    pass_lag_probe(reader().position());
   }
 
   std::optional<pg::Client> client_;
@@ -323,13 +327,13 @@ class Replication final : public Source {
   ChosenTables chosen_;
   pg::Memberships memberships_;
   Replicas replicas_;
-  /// The tables that need a snapshot, and why.
+  /// The tables that need a snapshot, and why, unless it is that the slot is new.
   std::map<int64_t, std::string> stale_;
   std::optional<TransactionReader> reader_;
   Time next_check_;
   Time last_commit_;
   /// A moment, and the end of the log then. Once that is read, the tables are complete until then.
-  std::optional<std::pair<Time, pg::Lsn>> mark_;
+  std::optional<std::pair<Time, pg::Lsn>> lag_probe_;
 };
 
 }  // namespace

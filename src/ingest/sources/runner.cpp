@@ -42,8 +42,15 @@ class SharedSources {
     return shared;
   }
 
+  /// Returns whether this is the process's first attempt to drop the pipe's slot.
+  bool note_attempt_to_drop(ObjectId pipe) {
+    const std::scoped_lock lock(mutex_);
+    return attempted_.insert(pipe).second;
+  }
+
  private:
   std::mutex mutex_;
+  std::set<ObjectId> attempted_;
   std::map<ObjectId, std::weak_ptr<SharedSource>> sources_;
 };
 
@@ -79,6 +86,10 @@ class SourceUser {
       state.fault = one_line(error);
       if (error.kind() != ErrorKind::Cancelled && error.kind() != ErrorKind::Conflict) save(state);
       throw;
+    } catch (...) {
+      // The source may have read past its last commit.
+      shared_->source.reset();
+      throw;
     }
   }
 
@@ -106,9 +117,12 @@ class SourceUser {
     std::unique_ptr<Source>& open = shared_->source;
     if (!catalog->is_live(pipe_)) throw changed();
     if (open && !open->job.is_current(*catalog)) open.reset();
-    if (!open) {
+    if (open) {
+      open->job.authorize(*catalog);
+    } else {
       open = open_source(SourceJob(*catalog, catalog->find(pipe_)));
-      open->state.complete_until = stored_state().complete_until;
+      open->state = stored_state();
+      open->state.fault.clear();
     }
     open->caller = {&connection_, notice_, [&connection = connection_, &job = open->job] {
                       connection.activity().throw_if_cancelled();
@@ -128,6 +142,33 @@ class SourceUser {
   Notice notice_;
   std::shared_ptr<SharedSource> shared_;
 };
+
+/// Asks the source how far ahead it is, through a connection of its own.
+catalog::SourceState measured(storage::Connection& connection, ObjectId pipe,
+                              catalog::SourceState state) {
+  const storage::CatalogPtr catalog = connection.warehouse().catalog();
+  try {
+    const std::unique_ptr<Source> source = open_source(SourceJob(*catalog, catalog->find(pipe)));
+    source->caller = {&connection, nullptr, [&] { connection.activity().throw_if_cancelled(); }};
+    source->state = state;
+    source->measure();
+    return source->state;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Cancelled) throw;
+    state.fault = one_line(error);
+    return state;
+  }
+}
+
+// A slot that nothing reads keeps more and more WAL, so a failing pipe is still measured.
+void measure_after_failure(storage::Connection& connection, const SourceUser& user, ObjectId pipe) {
+  const catalog::SourceState failed = user.stored_state();
+  const storage::CatalogPtr catalog = connection.warehouse().catalog();
+  if (!catalog->is_live(pipe) || !catalog->progress(pipe).slot) return;
+  catalog::SourceState state = measured(connection, pipe, failed);
+  state.fault = failed.fault;
+  user.save(state);
+}
 
 bool is_abandoned(const catalog::Catalog& catalog, const catalog::Object& object) {
   return object.kind == catalog::Kind::Pipe && catalog.progress(object.id).slot &&
@@ -194,44 +235,38 @@ void follow(storage::Connection& connection, ObjectId pipe, const Notice& notice
   const std::shared_ptr<void> leave(nullptr,
                                     [&](void* /*nothing*/) { user.shared().is_followed = false; });
   Time next_measure;
-  for (bool is_paused = false; !is_paused;) {
-    while (user.shared().statements_waiting > 0)
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    user.run([&](Source& source) {
-      source.caller.interrupt();
-      is_paused = source.job.pipe->pipe().is_paused;
-      if (!is_paused) source.read(Source::Goal::NextBatch);
-      if (warehouse.now() < next_measure) return;
-      source.measure();
-      user.save(source.state);
-      next_measure = warehouse.now() + kBetweenMeasures;
-    });
-  }
+  for (bool is_paused = false; !is_paused;) try {
+      while (user.shared().statements_waiting > 0)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      user.run([&](Source& source) {
+        source.caller.interrupt();
+        is_paused = source.job.pipe->pipe().is_paused;
+        if (!is_paused) source.read(Source::Goal::NextBatch);
+        if (warehouse.now() < next_measure) return;
+        source.measure();
+        user.save(source.state);
+        next_measure = warehouse.now() + kBetweenMeasures;
+      });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Cancelled && error.kind() != ErrorKind::Conflict)
+        measure_after_failure(connection, user, pipe);
+      throw;
+    }
 }
 
 catalog::SourceState source_state(storage::Connection& connection, ObjectId pipe) {
   const SourceUser user(connection, pipe, nullptr);
-  catalog::SourceState state = user.stored_state();
-  if (user.shared().is_followed) return state;
-  const storage::CatalogPtr catalog = connection.warehouse().catalog();
-  try {
-    const std::unique_ptr<Source> source = open_source(SourceJob(*catalog, catalog->find(pipe)));
-    source->caller = {&connection, nullptr, [&] { connection.activity().throw_if_cancelled(); }};
-    source->state = state;
-    source->measure();
-    return source->state;
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::Cancelled) throw;
-    state.fault = one_line(error);
-    return state;
-  }
+  return user.shared().is_followed ? user.stored_state()
+                                   : measured(connection, pipe, user.stored_state());
 }
 
-std::vector<Error> drop_abandoned_slots(storage::Connection& connection) {
+std::vector<Error> drop_abandoned_slots(storage::Connection& connection, Attempts attempts) {
   const storage::CatalogPtr catalog = connection.warehouse().catalog();
   std::vector<Error> failures;
   for (const auto& [id, pipe] : catalog->objects()) {
     if (!is_abandoned(*catalog, *pipe)) continue;
+    const bool is_first = connection.warehouse().shared<SharedSources>().note_attempt_to_drop(id);
+    if (!is_first && attempts == Attempts::First) continue;
     const SourceUser user(connection, id, nullptr);
     const auto held = user.lock();
     user.shared().source.reset();

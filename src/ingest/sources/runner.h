@@ -36,7 +36,10 @@ void follow(storage::Connection& connection, ObjectId pipe, const Notice& notice
 /// The pipe's state: as a server that follows it has last seen it, or else by asking the source.
 catalog::SourceState source_state(storage::Connection& connection, ObjectId pipe);
 
+/// A statement makes only first attempts, so that a silent server does not delay every commit.
+enum class Attempts { First, All };
+
 /// Drops the slots and publications of pipes that no longer replicate. Returns the failures.
-std::vector<Error> drop_abandoned_slots(storage::Connection& connection);
+std::vector<Error> drop_abandoned_slots(storage::Connection& connection, Attempts attempts);
 
 }  // namespace ingot::ingest

@@ -29,12 +29,11 @@ connectors::Settings checked_settings(const sql::FileOptions& written, const std
 }
 
 SourceJob::SourceJob(const catalog::Catalog& catalog, catalog::ObjectPtr owner)
-    : pipe(std::move(owner)), environment(query::Environment::of(pipe->definition)) {
-  const sql::Statement parsed =
-      sql::parse_statement({pipe->definition.text}, pipe->definition.dialect);
-  access::authorize({storage::CatalogPtr(storage::CatalogPtr(), &catalog), environment.actor},
-                    catalog, environment.path(), parsed, pipe->definition.dialect);
-  statement = std::get<sql::LiveSource>(parsed.action);
+    : pipe(std::move(owner)),
+      statement(std::get<sql::LiveSource>(
+          sql::parse_statement({pipe->definition.text}, pipe->definition.dialect).action)),
+      environment(query::Environment::of(pipe->definition)) {
+  authorize(catalog);
   if (!statement.connection.parts.empty())
     connection = catalog.get(statement.connection, Kind::Connection, environment.path());
   settings = connection ? settings_of(*connection)
@@ -45,6 +44,11 @@ SourceJob::SourceJob(const catalog::Catalog& catalog, catalog::ObjectPtr owner)
                                 "Use REPLICATE INTO, or give the COPY a QUERY.")
                       : invalid("this connection is to Kafka, which has no tables",
                                 "Use COPY INTO a table FROM CONNECTION, with a TOPIC.");
+}
+
+void SourceJob::authorize(const catalog::Catalog& catalog) const {
+  access::authorize({storage::CatalogPtr(storage::CatalogPtr(), &catalog), environment.actor},
+                    catalog, environment.path(), {.action = statement}, pipe->definition.dialect);
 }
 
 bool SourceJob::is_current(const catalog::Catalog& catalog) const {

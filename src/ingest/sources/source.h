@@ -18,6 +18,8 @@ struct SourceJob {
   /// Throws if the connection is missing or of another type, or the pipe's role lacks a privilege.
   SourceJob(const catalog::Catalog& catalog, catalog::ObjectPtr owner);
 
+  /// Throws if the pipe's role lacks a privilege.
+  void authorize(const catalog::Catalog& catalog) const;
   /// Whether `catalog` still has the pipe and its connection as they are here.
   bool is_current(const catalog::Catalog& catalog) const;
   /// Null if it does not exist. Throws if the name is not that of a table which the pipe may write.

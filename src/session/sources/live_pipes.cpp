@@ -100,7 +100,7 @@ ingest::Loads load_live_pipe(storage::Connection& connection, const Object& pipe
 }
 
 void release_slots(storage::Connection& connection, const Listener& listener) {
-  for (const Error& failure : ingest::drop_abandoned_slots(connection)) {
+  for (const Error& failure : ingest::drop_abandoned_slots(connection, ingest::Attempts::First)) {
     if (listener)
       listener({sql::Diagnostic::Level::Warning, failure.message(), kNoOffset, "", failure.hint()});
   }

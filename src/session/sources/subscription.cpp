@@ -18,6 +18,15 @@ catalog::TableState state_of_version(storage::Transaction& transaction, const Ob
         fmt::format(
             "Its latest is {}. If it has been replaced, subscribe again without AFTER VERSION.",
             latest));
+  // Versions count from 1 again in a table that replaces another.
+  for (const auto& [id, other] : transaction.catalog().objects()) {
+    if (other->dropped && other->has_rows() && other->parent == table.parent &&
+        same_name(other->name, table.name) && version > 0 &&
+        version <= transaction.catalog().state(id).version)
+      throw invalid(
+          fmt::format("{} has replaced a table that had a version {} too", table.name, version),
+          "Subscribe again without AFTER VERSION.");
+  }
   query::require_followable(transaction.catalog(), table, version);
   const std::vector<catalog::TableState> versions = transaction.journal().versions(table.id);
   const auto found = std::ranges::find(versions, version, &catalog::TableState::version);

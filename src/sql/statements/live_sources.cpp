@@ -41,7 +41,19 @@ bool add_kafka_setting(LiveSource& source, std::string key, const std::string& v
             : FileOption{setting, {value}, offset});
     return true;
   }
+  const auto is_secret = [](const std::string& word) {
+    return is_one_of(word, "password secret pem token config info");
+  };
+  if (is_secret(split(key, '.').back()) || key.ends_with(".key"))
+    throw invalid(key + " has no effect, and its secret would be stored", "Leave it out.");
   return false;
+}
+
+void require_each_once(const FileOptions& options) {
+  for (const FileOption& option : options) {
+    if (&*std::ranges::find(options, option.key, &FileOption::key) != &option)
+      throw syntax_error(option.key + " is given twice", option.offset);
+  }
 }
 
 }  // namespace
@@ -126,6 +138,7 @@ LiveSource StatementParser::replicate() {
     in_.expect(")");
   }
   append(source.options, file_options());
+  require_each_once(source.options);
   return source;
 }
 
@@ -134,6 +147,7 @@ std::optional<LiveSource> StatementParser::copy_from_live_source(const CopyInto&
   if (in_.sees("FROM CONNECTION")) {
     source_connection(source);
     source.options = file_options();
+    require_each_once(source.options);
     source.kind =
         source.option("QUERY").empty() ? LiveSource::Kind::Topic : LiveSource::Kind::Query;
   } else {
@@ -199,6 +213,9 @@ void StatementParser::read_kafka_arguments(LiveSource& source) {
                   "Leave them empty, and set RESET_KAFKA_GROUP_OFFSETS.", offset);
   if (!same_name(arguments[8], "raw") || !same_name(arguments[9], "raw"))
     throw invalid("READ_KAFKA's only format is 'raw'", {}, offset);
+  if (arguments[10] != "0")
+    diagnostic(Diagnostic::Level::Notice,
+               "READ_KAFKA's count of errors has no effect, as every bad message is kept aside");
   append(source.settings, {{"TYPE", {"KAFKA"}, offset}, {"BROKERS", {arguments[0]}, offset}});
   append(source.options, {{"TOPIC", {arguments[1]}, offset}, {"GROUP", {arguments[3]}, offset}});
 }
