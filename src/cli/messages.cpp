@@ -70,7 +70,7 @@ std::string format_diagnostic(const sql::Diagnostic& diagnostic,
 
 bool may_hold_secret(const std::string& text) {
   static const std::regex secret(
-      R"((credentials|secret|access_key|key_id|token|password)\w*'?\s*[=:]|password'\s*,|://[^/'\s]*@)",
+      R"((credentials|secret|access_key|key_id|token|password)\w*'?\s*[=:]|password'\s*,|://[^/'\s]*(:[^'\s]*)?@)",
       std::regex::icase | std::regex::optimize);
   constexpr size_t kLongest = 10'000;
   return std::regex_search(text.substr(0, kLongest), secret);

@@ -19,13 +19,31 @@ struct OpenTopic {
 };
 using OpenTopics = std::map<std::string, OpenTopic>;
 
-// JSON has no NaN or infinity, and DuckDB would round a decimal to a double.
+// JSON has no NaN or infinity, which DuckDB writes as bare words.
+std::string with_quoted_non_numbers(std::string json) {
+  bool is_in_string = false;
+  for (size_t at = 0; at < json.size(); ++at) {
+    if (json[at] == '\\')
+      ++at;
+    else if (json[at] == '"')
+      is_in_string = !is_in_string;
+    if (is_in_string) continue;
+    for (const auto& [word, text] :
+         {std::pair<std::string_view, std::string_view>("NaN", "\"nan\""),
+          {"-Infinity", "\"-inf\""},
+          {"Infinity", "\"inf\""}}) {
+      if (json.compare(at, word.size(), word) != 0) continue;
+      json.replace(at, word.size(), text);
+      at += text.size() - 1;
+    }
+  }
+  return json;
+}
+
+// DuckDB would round a decimal to a double.
 sql::ExprPtr json_value(const catalog::Column& column) {
   const sql::ExprPtr value = sql::name(column.name);
-  const auto as_json = [](const sql::ExprPtr& any) { return sql::call("to_json", {any}); };
   const sql::ExprPtr text = sql::cast(value, Type("VARCHAR"));
-  if (column.type.is_float())
-    return sql::case_when({sql::call("isfinite", {value}), as_json(value), as_json(text)});
   if (column.type.is_decimal())
     return sql::cast(
         sql::call("regexp_replace", {text, sql::string("^(-?)[.]"), sql::string("\\10.")}),
@@ -98,11 +116,12 @@ class TopicPublisher {
     duck::Result rows = transaction_.connection().local().stream(sql::share(std::move(query)));
     for (auto some = rows.next_rows(); !some.empty(); some = rows.next_rows()) {
       for (const duck::Row& row : some) {
-        const std::string object = row[2].value_or("");
-        producer_.send(row[3],
-                       fmt::format(R"({{"_version":{},"_diff":{},{})", row[0].value_or(""),
-                                   row[1].value_or(""), object.substr(1)),
-                       row[3].value_or(object));
+        const std::string object = with_quoted_non_numbers(row[2].value_or(""));
+        producer_.send(
+            row[3] ? std::optional(with_quoted_non_numbers(row[3].value_or(""))) : std::nullopt,
+            fmt::format(R"({{"_version":{},"_diff":{},{})", row[0].value_or(""),
+                        row[1].value_or(""), object.substr(1)),
+            row[3].value_or(object));
       }
     }
   }

@@ -404,6 +404,30 @@ def test_a_start_at_the_end_of_an_empty_topic_is_remembered(tmp_path, kafka):
     assert sql(tmp_path, "REFRESH PIPE p; SELECT n FROM t") == [[1]]
 
 
+def test_a_tombstone_finds_its_row_by_the_fields_of_key(tmp_path, kafka):
+    topic = kafka.new_topic()
+    kafka.send(
+        topic, {"id": 1.0}, {"id": 2}, {"id": 3}, {"id": 3.0}, ('{"id": 1}', None), ("2", None), ('{"x": 3}', None)
+    )
+    pipe(tmp_path, kafka, topic, "ENVELOPE = UPSERT KEY = (id)")
+    assert sql(tmp_path, "SELECT id FROM t") == [[3]]
+    assert [reason for _, reason, _ in set_aside(tmp_path)] == ["it deletes a row, but has no value for its key id"]
+    rekeyed = f"CREATE OR REPLACE PIPE p AS COPY INTO t FROM CONNECTION bus TOPIC = '{topic}' ENVELOPE = UPSERT"
+    assert "another ENVELOPE or KEY" in refusal(tmp_path, "sql", "-c", rekeyed + "; REFRESH PIPE p")
+
+
+def test_a_published_row_is_json_and_its_faults_are_named(tmp_path, kafka):
+    topic = kafka.new_topic()
+    url = f"kafka://{kafka.address}/{topic}"
+    sql(
+        tmp_path, f"""CREATE TABLE t PUBLISH_TO = '{url}' AS SELECT ['inf'::DOUBLE, '-inf'::DOUBLE] AS l, '"NaN' AS s"""
+    )
+    assert [list(value.values())[2:] for _, _, value in kafka.committed(topic)] == [[["inf", "-inf"], '"NaN']]
+    for change in ("INSERT INTO t SELECT NULL, LISTAGG(md5(range::TEXT)) FROM range(100000)", "DELETE FROM t"):
+        assert "max.message.bytes" in ingot(tmp_path, "sql", "-c", change).stderr
+    assert "is no longer published" in ingot(tmp_path, "sql", "-c", "CREATE OR REPLACE TABLE t (id INT)").stderr
+
+
 def test_an_envelope_needs_a_table_to_itself(tmp_path, kafka):
     one, other = kafka.new_topic(), kafka.new_topic()
     kafka.send(one, ("k", {"n": 1}))

@@ -581,7 +581,8 @@ def test_lag_and_retained_wal_are_in_status_metrics_and_alerts(tmp_path, shop, s
     shop("CREATE TABLE bulk AS SELECT i FROM generate_series(1, 300000) i")
     eventually(lambda: metric("ingot_source_lag_bytes") > 2**23)
     shop("ALTER PUBLICATION {} SET (publish = 'insert, update, delete, truncate')".format(*shop.slots()))
-    eventually(lambda: metric("ingot_source_lag_bytes") < 10_000)
+    eventually(lambda: ingot(tmp_path, "status", "--check").returncode == 0)
+    time.sleep(2)  # A problem alerts again only once the monitor has seen it gone.
     alerts.clear()
     shop.postgres.stop()
     try:
@@ -636,6 +637,34 @@ def test_a_query_is_mirrored_or_read_by_its_watermark(tmp_path, shop):
     assert shop("SELECT COUNT(*) FROM e") == [[5]]
 
 
+def test_a_new_column_doubles_no_row_at_the_watermark(tmp_path, shop):
+    shop("CREATE TABLE e (id int, at int); INSERT INTO e VALUES (1, 1), (2, 2), (3, NULL)")
+    sql(
+        tmp_path, shop.connection + "CREATE PIPE p AS COPY INTO e FROM CONNECTION shop QUERY = 'TABLE e' WATERMARK = at"
+    )
+    shop("ALTER TABLE e ADD z int DEFAULT 7")
+    assert sql(tmp_path, "REFRESH PIPE p; REFRESH PIPE p; SELECT id, z FROM e ORDER BY id") == [
+        [1, None],
+        [2, 7],
+        [3, 7],
+    ]
+
+
+def test_a_contracts_query_runs_only_in_the_database(tmp_path, shop):
+    shop(ORDERS)
+    query = "SELECT id, amount * 2 AS amount FROM public.orders"
+    (tmp_path / "c.yaml").write_text(contract(f"{{type: database, path: '{shop.url}', query: '{query}'}}"))
+    succeed(tmp_path, "run", "c.yaml")
+    assert sql(tmp_path, "SELECT id, amount FROM silver.orders ORDER BY 1") == [[1, 21], [2, 6]]
+
+
+def test_json_that_only_postgres_takes_becomes_text(tmp_path, shop):
+    shop("CREATE TABLE t (id int PRIMARY KEY, j json)")
+    replicate(tmp_path, shop, "t")
+    shop(r"""INSERT INTO t VALUES (1, '"\ud800"')""")
+    assert sql(tmp_path, "REFRESH PIPE shop_in; SELECT j FROM bronze.t") == [[r'"\ud800"']]
+
+
 def test_a_query_rounds_no_stored_decimal(tmp_path, shop):
     shop("CREATE TABLE e (id int, n numeric(10, 5)); INSERT INTO e VALUES (1, 1.23456)")
     sql(
@@ -658,6 +687,11 @@ def test_a_publication_that_is_made_again_gives_a_snapshot(tmp_path, shop):
     ):
         shop(change)
     assert "new snapshot" in catch_up(tmp_path)
+    assert_mirrored(tmp_path, shop, "orders")
+    publish = "ALTER PUBLICATION mine SET (publish = '{}')"
+    for change in (publish.format("insert"), "DELETE FROM orders", publish.format("insert, update, delete, truncate")):
+        shop(change)
+    catch_up(tmp_path)
     assert_mirrored(tmp_path, shop, "orders")
 
 

@@ -87,6 +87,7 @@ Client::Client(const Settings& settings, rd_kafka_type_t type, const Properties&
   }
   rd_kafka_conf_set_opaque(configuration.get(), this);
   rd_kafka_conf_set_error_cb(configuration.get(), note_error);
+  if (type == RD_KAFKA_PRODUCER) rd_kafka_conf_set_dr_msg_cb(configuration.get(), note_delivery);
   rd_kafka_conf_set_log_cb(configuration.get(), nullptr);
   handle_.reset(rd_kafka_new(type, configuration.get(), fault.data(), fault.size()));
   if (!handle_)
@@ -94,6 +95,11 @@ Client::Client(const Settings& settings, rd_kafka_type_t type, const Properties&
   std::ignore = configuration.release();  // The handle owns it now.
   topic_.reset(rd_kafka_topic_new(handle(), topic.c_str(), nullptr));
   if (!topic_) throw invalid(topic + " is not the name of a topic");
+}
+
+void Client::note_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {
+  auto& client = *static_cast<Client*>(self);
+  if (client.delivery_fault_ == RD_KAFKA_RESP_ERR_NO_ERROR) client.delivery_fault_ = message->err;
 }
 
 void Client::note_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {

@@ -51,7 +51,11 @@ class Client {
   void request(const std::string& purpose, const std::function<rd_kafka_resp_err_t(int)>& send);
   Error failure(const std::string& purpose, rd_kafka_resp_err_t code);
 
+  /// Why the first message that was not delivered failed.
+  rd_kafka_resp_err_t delivery_fault() const { return delivery_fault_; }
+
  private:
+  static void note_delivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* self);
   static void note_error(rd_kafka_t* handle, int code, const char* reason, void* self);
 
   Interrupt interrupt_;
@@ -59,6 +63,7 @@ class Client {
   /// The last fault of a connection, which says more than a request's timeout does.
   std::string last_fault_;
   bool is_refused_ = false;
+  rd_kafka_resp_err_t delivery_fault_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::unique_ptr<rd_kafka_t, void (*)(rd_kafka_t*)> handle_;
   std::unique_ptr<rd_kafka_topic_t, void (*)(rd_kafka_topic_t*)> topic_;
 };

@@ -75,14 +75,30 @@ void Producer::produce(int partition, const std::optional<std::string>& key,
                           const_cast<char*>(value.data()), value.size(),
                           key ? key->data() : nullptr, key ? key->size() : 0, nullptr) != 0) {
     if (const rd_kafka_resp_err_t code = rd_kafka_last_error();
-        code != RD_KAFKA_RESP_ERR__QUEUE_FULL)
+        code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+      await_delivery();
       throw client_.failure("write to " + client_.topic_name(), code);
+    }
     client_.check_interrupt();
     rd_kafka_poll(client_.handle(), 10);
   }
 }
 
+void Producer::await_delivery() {
+  constexpr double kTimeoutMs = 30'000;
+  for (const Stopwatch watch; rd_kafka_flush(client_.handle(), 100) != RD_KAFKA_RESP_ERR_NO_ERROR &&
+                              watch.milliseconds() < kTimeoutMs;)
+    client_.check_interrupt();
+  const rd_kafka_resp_err_t code = client_.delivery_fault();
+  if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+    throw invalid("a row is too large for " + client_.topic_name(),
+                  "Raise the topic's max.message.bytes; nothing is skipped meanwhile.");
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
+    throw client_.failure("write to " + client_.topic_name(), code);
+}
+
 void Producer::commit(const std::string& mark) {
+  await_delivery();
   const PartitionList offsets = client_.list_of({{0, 0}});
   // The list frees its notes.
   std::tie(offsets->elems->metadata, offsets->elems->metadata_size) =

@@ -24,6 +24,8 @@ class Producer {
   void commit(const std::string& mark);
 
  private:
+  /// Throws the cause if a message has failed.
+  void await_delivery();
   void produce(int partition, const std::optional<std::string>& key, const std::string& value);
   void transact(const std::string& purpose, const std::function<rd_kafka_error_t*(int)>& call);
 

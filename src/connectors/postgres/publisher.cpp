@@ -19,7 +19,7 @@ SELECT pg_current_wal_flush_lsn(),
 FROM (SELECT) AS one LEFT JOIN pg_replication_slots ON slot_name = {})";
 
 constexpr const char* kPublication = R"(
-SELECT oid, pubinsert AND pubupdate AND pubdelete AND pubtruncate FROM pg_publication WHERE pubname = {})";
+SELECT oid, pubinsert AND pubupdate AND pubdelete AND pubtruncate, xmin FROM pg_publication WHERE pubname = {})";
 
 constexpr const char* kPublishedTables = R"(
 SELECT t.relid, r.oid, t.relid::regclass, coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs')
@@ -100,7 +100,7 @@ std::optional<Memberships> published_tables(Client& client, const std::string& p
       throw unsupported(fmt::format("the publication {} has only some rows or columns of {}",
                                     publication, row[2]),
                         "Publish the whole table, and filter it in a dynamic table.");
-    tables[std::stoll(row[0])] = found[0][0] + " " + row[1];
+    tables[std::stoll(row[0])] = join({found[0][0], found[0][2], row[1]}, " ");
   }
   return tables;
 }

@@ -25,7 +25,8 @@ struct SlotStatus {
 SlotStatus slot_status(Client& client, const std::string& slot);
 void drop_slot(Client& client, const std::string& slot, const Interrupt& interrupt);
 
-/// For each table of a publication, a text that changes if the table leaves it and comes back.
+/// For each table of a publication, a text that changes if the table leaves it and comes back, or
+/// the publication is altered.
 using Memberships = std::map<int64_t, std::string>;
 /// Unset if there is no such publication. Throws if it leaves out some changes of its tables.
 std::optional<Memberships> published_tables(Client& client, const std::string& publication);

@@ -181,7 +181,9 @@ void unpack(Flow& flow, const Input& input) {
     flatten(flow, source["flatten_nested"]);
     read_spellings(flow, source["options"]);
     if (input.is_untracked) apply_watermark(flow, source);
-    if (source["query"]) run_sql(flow, source["query"]);
+    // A database has run the query already.
+    if (source["query"] && !same_name(source["type"].text(), "database"))
+      run_sql(flow, source["query"]);
   });
   preserve_upstream(flow, flow.contract["lineage"]);
 }

@@ -17,10 +17,47 @@ constexpr size_t kMostFields = 1000;
 
 bool is_unchanged_marker(std::string_view text) {
   static const std::string marker = "__debezium_unavailable_value";
-  static const Strings spellings{marker, "[\"" + marker + "\"]",
-                                 "{\"" + marker + "\":\"" + marker + "\"}", to_base64(marker),
-                                 escaped_bytes(marker)};
+  static const Strings spellings{
+      marker,
+      "[\"" + marker + "\"]",
+      "{\"" + marker + "\":\"" + marker + "\"}",
+      to_base64(marker),
+      escaped_bytes(marker),
+      nlohmann::json(std::vector<int>(marker.begin(), marker.end())).dump()};
   return text.size() >= marker.size() && contains(spellings, text);
+}
+
+// As keys, 1.50 and 1.5 are the same, and so are 1.0 and 1.
+std::string_view plain_number(std::string_view text) {
+  if (!contains(text, '.') || text.find_first_not_of("-.0123456789") != std::string_view::npos)
+    return text;
+  const size_t last = text.find_last_not_of('0');
+  return text.substr(0, text[last] == '.' ? last : last + 1);
+}
+
+/// The values of KEY for a delete that has no row, from its message's key.
+std::string key_in_message(const std::string& key, const Strings& names) {
+  files::JsonParser parser;
+  const bool is_json = parser.parse(key).empty();
+  if (names.size() == 1 && !(is_json && key.starts_with('{')))
+    return nlohmann::json::array({is_json && key.starts_with('"')
+                                      ? nlohmann::json::parse(key).get<std::string>()
+                                      : key})
+        .dump();
+  return nlohmann::json(mapped(names,
+                               [&](const std::string& name) {
+                                 for (const auto& member :
+                                      is_json ? parser.members()
+                                              : std::vector<files::JsonParser::Member>()) {
+                                   if (same_name(member.key, name))
+                                     return std::string(member.written.starts_with('"')
+                                                            ? member.string
+                                                            : plain_number(member.written));
+                                 }
+                                 throw files::bad_file(
+                                     "it deletes a row, but has no value for its key " + name);
+                               }))
+      .dump();
 }
 
 Strings csv_columns_of(const Job& job, const catalog::Object* table) {
@@ -98,8 +135,8 @@ void Events::add(const kafka::Message& message) {
   if (!value || value->empty()) {
     // Debezium's tombstone follows a delete that has said it all.
     if (options_.envelope == Envelope::Debezium) return;
-    if (options_.envelope == Envelope::None || !key || !options_.key.empty())
-      throw files::bad_file("it has no value");
+    if (options_.envelope == Envelope::None || !key) throw files::bad_file("it has no value");
+    if (!options_.key.empty()) event.key = key_in_message(event.key.value_or(""), options_.key);
     event.action = Action::Delete;
     return events_.push_back(std::move(event));
   }
@@ -120,7 +157,7 @@ void Events::add_debezium(Event event, std::string_view bytes) {
     read_document(before);
     event.key = key_in_record();
   } else if (!options_.key.empty() && operation == "d") {
-    throw files::bad_file("it deletes a row, but has no `before` with the columns of KEY");
+    event.key = key_in_message(event.key.value_or(""), options_.key);
   }
   if (is_one_of(operation, "u d") && !event.key && (options_.key.empty() || operation == "d"))
     throw files::bad_file(
@@ -194,7 +231,9 @@ std::string Events::key_in_record() const {
                                  if (!index || *index >= record_.cells.size() ||
                                      record_.cells[*index].kind == CellKind::Null)
                                    throw files::bad_file("it has no value for its key " + name);
-                                 return record_.cells[*index].text;
+                                 const Cell& cell = record_.cells[*index];
+                                 return cell.kind == CellKind::Exact ? plain_number(cell.text)
+                                                                     : cell.text;
                                }))
       .dump();
 }

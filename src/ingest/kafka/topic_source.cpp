@@ -72,6 +72,12 @@ class TopicSource final : public Source {
     return consumer().client().offsets_at(consumer().client().partitions(), RD_KAFKA_OFFSET_END);
   }
 
+  /// What makes two messages speak of one row.
+  nlohmann::json row_identity() const {
+    return nlohmann::json::array(
+        {options_.envelope != Envelope::None, lower(join(options_.key, ","))});
+  }
+
   ObjectId table_id(const catalog::Catalog& catalog) const {
     const catalog::ObjectPtr table = job.table(catalog, job.statement.target);
     return table ? table->id : 0;
@@ -90,6 +96,11 @@ class TopicSource final : public Source {
           fmt::format("the offsets of {} are those of another Kafka cluster", options_.topic),
           "Drop the pipe, and create it with RESET_KAFKA_GROUP_OFFSETS = 'earliest'. If this "
           "cluster has the same offsets, set 'valid'.");
+    if (cursor["identity"] != row_identity() && catalog.state(table_id(catalog)).rows() > 0)
+      throw invalid(
+          fmt::format("{} was filled with another ENVELOPE or KEY, so its rows would not be found",
+                      job.statement.target.text()),
+          "Write them as they were, or drop the table, and the pipe fills it again.");
     return cursor["offsets"];
   }
 
@@ -121,6 +132,11 @@ class TopicSource final : public Source {
     const Offsets beginnings = client.offsets_at(fresh, RD_KAFKA_OFFSET_BEGINNING);
     const Offsets ends = client.offsets_at(fresh, RD_KAFKA_OFFSET_END);
     const Offsets wanted = is_first && committed_.empty() ? first_offsets(fresh) : committed_;
+    if (is_first && committed_.empty() && wanted != ends && table_ != 0 &&
+        catalog.state(table_).rows() > 0)
+      caller.notice(fmt::format(
+          "{} has rows but no offsets of {}, so messages that it already holds are loaded again",
+          job.statement.target.text(), options_.topic));
     const bool depends_on_time =
         options_.starts_at_end || job.pipe->pipe().first_offsets == "latest";
     if (is_first)
@@ -234,7 +250,9 @@ class TopicSource final : public Source {
     }
     if (bad) batch.bad_messages.push_back(*bad);
     record_bad_messages(batch);
-    const nlohmann::json cursor{{"cluster", consumer().client().cluster_id()}, {"offsets", after}};
+    const nlohmann::json cursor{{"cluster", consumer().client().cluster_id()},
+                                {"identity", row_identity()},
+                                {"offsets", after}};
     job.set_position(transaction, target.table()->id, {options_.topic, cursor.dump()});
     caller.interrupt();
     transaction.commit();

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "duck/functions/postgres/values.h"
+#include "files/formats/json_parser.h"
 #include "sql/build.h"
 
 namespace ingot::ingest {
@@ -64,6 +65,7 @@ ColumnType::ColumnType(const pg::SourceType& source, int widenings)
   for (const auto& [name, type] : kMomentTypes) {
     if (source.name == name) std::tie(element_, form_) = std::pair(Type(type), Form::Moment);
   }
+  if (source.name == "json") form_ = Form::Json;
   if (source.name == "numeric") choose_decimal();
   if (source.name == "money")
     std::tie(element_, form_) = std::pair(Type::decimal({19, source.modifier}), Form::Money);
@@ -89,6 +91,9 @@ void ColumnType::choose_decimal() {
 bool ColumnType::respell_element(std::string_view& text, std::string& buffer) const {
   switch (form_) {
     case Form::Plain: return true;
+    // PostgreSQL's json takes half a surrogate pair.
+    case Form::Json:
+      return text.find("\\u") == std::string_view::npos || files::JsonParser().parse(text).empty();
     case Form::Decimal: return fits_decimal(text, digits_);
     case Form::Moment: return respell_moment(text, buffer);
     case Form::Money: buffer = money_text(text, source_.modifier); break;

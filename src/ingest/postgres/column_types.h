@@ -28,7 +28,7 @@ class ColumnType {
   sql::ExprPtr cast(const sql::ExprPtr& text) const;
 
  private:
-  enum class Form { Plain, Decimal, Money, Bytes, Moment, Interval };
+  enum class Form { Plain, Decimal, Money, Bytes, Moment, Interval, Json };
 
   void choose_decimal();
   bool respell_element(std::string_view& text, std::string& buffer) const;

@@ -52,6 +52,22 @@ Type common_type(const Type& stored, const Type& arriving) {
   return arriving.widens(stored) ? arriving : stored.widens(arriving) ? stored : Type("VARCHAR");
 }
 
+sql::ExprPtr stored_value(const catalog::Column& column) {
+  return sql::name("_stored", engine::stored_name(column.id));
+}
+
+/// The addresses of the rows of `stored` that equal one of `rows` in the columns.
+sql::QueryPtr addresses_of_matches(sql::Query stored, const sql::QueryPtr& rows,
+                                   const Columns& columns) {
+  stored.items = {sql::name("_stored", engine::stored_name(engine::stored::kAddress))};
+  stored.from =
+      sql::joined(sql::JoinKind::Semi, stored.from, sql::subquery(rows, "_rows"),
+                  sql::all_of(mapped(columns, [](const catalog::Column& column) {
+                    return sql::same(stored_value(column), sql::name("_rows", column.name));
+                  })));
+  return sql::share(std::move(stored));
+}
+
 /// Keeps a table equal to a query's result or, with a watermark, adds the rows that are new.
 class QuerySource final : public Source {
  public:
@@ -89,8 +105,9 @@ class QuerySource final : public Source {
     query_.watermark = last.value("query", "") == query ? last.value("watermark", "") : "";
     const FetchedRows fetched =
         fetch_rows(transaction, client, query_, last.value("widenings", Widenings()));
+    const catalog::ObjectPtr before = job.table(transaction.catalog(), job.statement.target);
     const catalog::Object table = shaped_table(transaction, fetched.columns, fetched.types);
-    write(transaction, table, fetched);
+    write(transaction, table, before ? *before : table, fetched);
     const nlohmann::json next{{"query", query},
                               {"watermark", fetched.watermark},
                               {"widenings", widenings_of(fetched.columns, fetched.types)}};
@@ -145,46 +162,48 @@ class QuerySource final : public Source {
     return table;
   }
 
-  void write(Transaction& transaction, const catalog::Object& table,
+  /// `before` is the table without any columns that it has just gained.
+  void write(Transaction& transaction, const catalog::Object& table, const catalog::Object& before,
              const FetchedRows& fetched) const {
     const Columns columns = mapped(fetched.columns, [&](const pg::SourceColumn& column) {
       return table.column({{column.name}});
     });
-    sql::QueryPtr rows = sql::select(mapped(columns,
-                                            [](const catalog::Column& column) {
-                                              return sql::cast(sql::name(column.name), column.type);
-                                            }),
-                                     sql::subquery(fetched.rows));
+    const auto arriving = [&](const catalog::Column& column) {
+      return sql::aliased(sql::cast(sql::name(column.name), column.type), column.name);
+    };
+    sql::QueryPtr rows = sql::select(mapped(columns, arriving), sql::subquery(fetched.rows));
     storage::Writer writer(transaction, table.id, "COPY");
     const auto as_rows = [&] {
       return storage::Rows{stored_plan(transaction, rows, plan::new_columns(columns.size())),
                            storage::ids_of(columns)};
     };
     if (query_.watermark_column.empty()) return writer.mirror(as_rows());
-    rows = without_stored_rows(rows, table, columns, fetched);
+    // The rows at the last watermark were read again.
+    const sql::QueryPtr stored = sql::select(mapped(columns, stored_value),
+                                             sql::table(engine::live_table(table.id), "_stored"),
+                                             at_boundary(columns, fetched));
+    const Columns older = filtered(columns, [&](const catalog::Column& column) {
+      return before.find_column(column.name) != nullptr;
+    });
+    if (!older.empty() && older.size() < columns.size())
+      writer.remove(addresses_of_matches(*stored, rows, older));
+    sql::Query difference = *sql::union_all({rows, stored});
+    difference.kind = sql::QueryKind::Except;
+    rows = sql::share(std::move(difference));
     writer.insert(as_rows());
   }
 
-  // The rows at the last watermark were read again.
-  sql::QueryPtr without_stored_rows(const sql::QueryPtr& rows, const catalog::Object& table,
-                                    const Columns& columns, const FetchedRows& fetched) const {
+  /// The condition for the stored rows that the query has given again; null for all of them.
+  sql::ExprPtr at_boundary(const Columns& columns, const FetchedRows& fetched) const {
     const size_t index = watermark_index(fetched.columns, query_.watermark_column);
-    const sql::ExprPtr own = sql::name(engine::stored_name(columns[index].id));
     std::string_view last = query_.watermark;
     std::string buffer;
-    const bool has_boundary = !last.empty() && fetched.types[index].respell(last, buffer);
-    const sql::ExprPtr boundary =
-        sql::cast(fetched.types[index].cast(sql::string(std::string(last))), columns[index].type);
-    const sql::QueryPtr stored = sql::select(
-        mapped(columns,
-               [](const catalog::Column& column) {
-                 return sql::name(engine::stored_name(column.id));
-               }),
-        sql::table(engine::live_table(table.id)),
-        has_boundary ? sql::any_of({sql::is_null(own), sql::equal(own, boundary)}) : nullptr);
-    sql::Query difference = *sql::union_all({rows, stored});
-    difference.kind = sql::QueryKind::Except;
-    return sql::share(std::move(difference));
+    if (last.empty() || !fetched.types[index].respell(last, buffer)) return nullptr;
+    const sql::ExprPtr own = stored_value(columns[index]);
+    return sql::any_of(
+        {sql::is_null(own),
+         sql::equal(own, sql::cast(fetched.types[index].cast(sql::string(std::string(last))),
+                                   columns[index].type))});
   }
 
   SourceQuery query_{job.statement.option("QUERY"), job.statement.option("WATERMARK")};

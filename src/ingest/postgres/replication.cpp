@@ -16,6 +16,7 @@ constexpr Duration kBetweenChecks = std::chrono::seconds(2);
 /// How often the position is stored while only other tables change.
 constexpr Duration kBetweenIdleCommits = std::chrono::seconds(10);
 constexpr int kMostDivergences = 100;
+constexpr const char* kBadEncoding = "22021";
 
 // The name is the same after a crash, and differs from that of any other warehouse's pipe.
 std::string slot_name(const catalog::Object& pipe) {
@@ -59,6 +60,13 @@ class Replication final : public Source {
                         "Try again when that is over.");
         reader_.reset();
         stale_[diverged.table] = diverged.reason;
+        next_check_ = {};
+      } catch (const pg::ServerError& error) {
+        // The log keeps text that is not UTF-8 after its row is mended, so only a snapshot gets
+        // past.
+        if (error.state() != kBadEncoding || slot_.position == 0) throw;
+        reader_.reset();
+        store_slot(0);
         next_check_ = {};
       }
     }

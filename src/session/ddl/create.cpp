@@ -157,6 +157,12 @@ void Creation::fill_beside_other_ddl(Context& context, const std::function<void(
 
 void Creation::commit_name(Context& context) const {
   if (existing && existing->id != object.id) mark_dropped(context, *existing);
+  if (existing && !existing->table().publication.path.empty() &&
+      object.table().publication.path.empty())
+    context.say({sql::Diagnostic::Level::Warning,
+                 fmt::format("{} is no longer published to {}", object.name,
+                             existing->table().publication.path),
+                 statement.name.offset, "", "To go on, give it PUBLISH_TO again."});
   context.transaction.edit({object.id, object});
 }
 
