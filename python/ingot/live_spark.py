@@ -22,7 +22,7 @@ from ingot import frames
 from ingot.errors import NotSupportedError
 
 FOLDER = "spark.ingot.folder"
-INGOT_SETTINGS = (FOLDER, "spark.ingot.program", "spark.ingot.fewRows", "spark.ingot.fewBytes")
+INGOT_SETTINGS = (FOLDER, "spark.ingot.program", "spark.ingot.fewRows", "spark.ingot.localRows", "spark.ingot.fewBytes")
 #: Runs one request at a time, so that a cancelled request has ended before the next begins.
 request_lock = threading.Lock()
 

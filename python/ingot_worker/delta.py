@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import pyarrow
@@ -12,9 +11,18 @@ import pyarrow.dataset
 from deltalake import ColumnProperties, CommitProperties, DeltaTable, WriterProperties, write_deltalake
 from deltalake.exceptions import CommitFailedError, DeltaError, DeltaProtocolError
 
-from ingot_worker import UserError
+from ingot_worker import UserError, buckets
 from ingot_worker.columns import has_out_of_range_dates, is_bytes, is_text
-from ingot_worker.table_format import MARK_PROPERTY, ROW_ID, WEIGHT, Commit, Conflict
+from ingot_worker.delta_changes import difference
+from ingot_worker.table_format import (
+    MARK_PROPERTY,
+    MOST_SMALL_FILES,
+    SMALL_FILE_BYTES,
+    ROW_ID,
+    WEIGHT,
+    Commit,
+    Conflict,
+)
 
 #: Commits of these kinds change no rows.
 MAINTENANCE_OPERATIONS = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
@@ -32,10 +40,29 @@ def write_options(commit: Commit) -> dict[str, Any]:
     }
 
 
+def quoted(name: str) -> str:
+    """deltalake's own quoting fails on a name with a backtick."""
+    return "`" + name.replace("`", "``") + "`"
+
+
+def storage_options(path: str) -> dict[str, str] | None:
+    if not buckets.is_url(path) or not buckets.endpoint():
+        return None
+    return {
+        "AWS_ENDPOINT_URL": buckets.endpoint(),
+        "AWS_REGION": buckets.region() or "us-east-1",
+        "AWS_ALLOW_HTTP": "true",
+    }
+
+
 class Delta:
     def __init__(self, path: str) -> None:
-        self.path = path
-        self.table: Any = DeltaTable(path) if DeltaTable.is_deltatable(path) else None
+        self.path, self.options = path, storage_options(path)
+        self.files, self.inside = buckets.file_system(path)
+        self.table: Any = self.at(None) if DeltaTable.is_deltatable(path, self.options) else None
+
+    def at(self, version: int | None) -> Any:
+        return DeltaTable(self.path, version=version, storage_options=self.options)
 
     def exists(self) -> bool:
         return self.table is not None
@@ -51,8 +78,8 @@ class Delta:
 
     def actions(self, version: int, *kinds: str) -> list[Any]:
         """The actions of the given kinds in one commit of the table's log."""
-        with Path(self.path, "_delta_log", f"{version:020}.json").open("rb") as lines:
-            entries = [json.loads(line) for line in lines if line.strip()]
+        with self.files.open_input_stream(f"{self.inside}/_delta_log/{version:020}.json") as log:
+            entries = [json.loads(line) for line in log.read().splitlines() if line.strip()]
         return [entry[kind] for entry in entries for kind in kinds if entry.get(kind)]
 
     def rows(self) -> Any:
@@ -64,16 +91,37 @@ class Delta:
         # Only deltalake's own reader applies deletion vectors and column mapping.
         return pyarrow.RecordBatchReader.from_stream(self.table.scan()).cast(self.schema())
 
-    def rows_after(self, cursor: str) -> Any:
+    def version_in(self, cursor: str) -> int | None:
+        """None if the cursor is of another table."""
         identity, version = cursor.split()
-        if identity != self.table.metadata().id or int(version) > self.table.version():
+        return int(version) if identity == self.table.metadata().id and int(version) <= self.table.version() else None
+
+    def changes_after(self, cursor: str) -> Iterator[tuple[int, Any]] | None:
+        version = self.version_in(cursor)
+        if version is None or self.table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none":
+            return None
+        try:
+            before = self.at(version)
+        except (DeltaError, OSError):
+            return None  # The log has been truncated.
+        is_alike = (
+            pyarrow.schema(before.schema()) == self.schema()
+            and before.metadata().partition_columns == self.partition_columns()
+        )
+        return difference(self.path, before, self.table, self.schema()) if is_alike else None
+
+    def partition_columns(self) -> list[str]:
+        return list(self.table.metadata().partition_columns)
+
+    def rows_after(self, cursor: str) -> Any:
+        if (version := self.version_in(cursor)) is None:
             return None
         try:
             now = self.table.to_pyarrow_dataset()
-            new = self.files_after(int(version), now.schema)
+            new = self.files_after(version, now.schema)
         except Exception:
             return None  # The log has been truncated, or the table needs reader features such as deletion vectors.
-        if new is None or not all(Path(self.path, part.path).exists() for part in new):
+        if new is None or not all(self.files.get_file_info(f"{self.inside}/{part.path}").is_file for part in new):
             return None  # VACUUM may have removed an appended file after it was compacted.
         return pyarrow.dataset.FileSystemDataset(new, now.schema, now.format, now.filesystem).scanner().to_reader()
 
@@ -86,7 +134,7 @@ class Delta:
         compactions = [later for later in range(version + 1, latest + 1) if self.is_compaction(later)]
         new = []
         for first, last in zip([version, *compactions], [later - 1 for later in compactions] + [latest], strict=True):
-            before, after = (DeltaTable(self.path, version=end).to_pyarrow_dataset() for end in (first, last))
+            before, after = (self.at(end).to_pyarrow_dataset() for end in (first, last))
             known = {part.path for part in before.get_fragments()}
             if before.schema != schema or not known <= {part.path for part in after.get_fragments()}:
                 return None
@@ -124,7 +172,7 @@ class Delta:
         except CommitFailedError as error:
             raise Conflict from error
         except DeltaError as error:
-            if self.table is None and DeltaTable.is_deltatable(self.path):
+            if self.table is None and DeltaTable.is_deltatable(self.path, self.options):
                 raise Conflict from error
             raise
 
@@ -137,39 +185,45 @@ class Delta:
                 mode=mode,
                 schema_mode=None if self.table is None else "merge" if commit.appends else "overwrite",
                 partition_by=commit.partition_by or None,
+                storage_options=self.options,
                 **write_options(commit),
             )
 
-    def change(self, removed_ids: Any, added: Any, commit: Commit) -> None:
-        if len(removed_ids) == 0:
+    def change(self, key: str, removed: Any, added: Any, commit: Commit) -> None:
+        if len(removed) == 0:
             with self.committing():
                 write_deltalake(self.table, added, mode="append", **write_options(commit))
             return
-        deleted_ids = removed_ids.filter(
-            pyarrow.compute.invert(pyarrow.compute.is_in(removed_ids, added[ROW_ID].combine_chunks()))
-        )
+        deletions = pyarrow.table({key: removed.unique()})
         source = pyarrow.concat_tables(
-            [added, pyarrow.table({ROW_ID: deleted_ids, WEIGHT: pyarrow.repeat(-1, len(deleted_ids))})],
+            [
+                part.append_column(WEIGHT, pyarrow.repeat(weight, len(part)))
+                for part, weight in ((added, 1), (deletions, -1))
+            ],
             promote_options="default",
         )
         # The files that the merge rewrites may hold out-of-range dates from an earlier write.
-        commit.has_out_of_range_dates |= self.lacks_statistics()
+        commit.has_out_of_range_dates |= self.lacks_statistics(key)
+        match = f"t.{quoted(key)} = s.{quoted(key)} AND s.{WEIGHT} < 0"
         merge = self.table.merge(
-            source,
-            f"t.{ROW_ID} = s.{ROW_ID}",
-            source_alias="s",
-            target_alias="t",
-            streamed_exec=False,
-            **write_options(commit),
+            source, match, source_alias="s", target_alias="t", streamed_exec=False, **write_options(commit)
         )
-        # deltalake's own quoting fails on a name with a backtick.
-        names = ["`" + name.replace("`", "``") + "`" for name in added.column_names]
-        values = {name: f"s.{name}" for name in names}
-        merge.when_matched_delete(f"s.{WEIGHT} < 0").when_matched_update(values).when_not_matched_insert(values)
+        values = {name: f"s.{name}" for name in map(quoted, added.column_names)}
+        merge.when_matched_delete().when_not_matched_insert(values, f"s.{WEIGHT} > 0")
         with self.committing():
             merge.execute()
 
-    def lacks_statistics(self) -> bool:
+    def maintain(self, mark: str) -> None:
+        self.table = self.at(None)
+        sizes = pyarrow.table(self.table.get_add_actions(flatten=True))["size_bytes"].to_pylist()
+        is_scattered = sum(size < SMALL_FILE_BYTES for size in sizes) > MOST_SMALL_FILES
+        if is_scattered:
+            commit = Commit(mark=mark, has_out_of_range_dates=self.lacks_statistics(ROW_ID))
+            self.table.optimize.compact(target_size=4 * SMALL_FILE_BYTES, **write_options(commit))
+        if is_scattered or self.table.version() % MOST_SMALL_FILES == MOST_SMALL_FILES - 1:
+            self.table.vacuum(dry_run=False)
+
+    def lacks_statistics(self, key: str) -> bool:
         """Whether some file has no min/max statistics, as after a write with out-of-range dates."""
         files = pyarrow.table(self.table.get_add_actions(flatten=True))
-        return f"min.{ROW_ID}" not in files.column_names or files[f"min.{ROW_ID}"].null_count > 0
+        return f"min.{key}" not in files.column_names or files[f"min.{key}"].null_count > 0

@@ -1,50 +1,61 @@
-"""OpenTable for Iceberg, through pyiceberg. A table is a folder, with its own SQLite catalog inside."""
+"""OpenTable for Iceberg, through pyiceberg."""
 
-import os
+import itertools
+import time
 import warnings
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+import pyarrow
 from pyarrow import types
-from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.catalog import Catalog
 from pyiceberg.exceptions import CommitFailedException, TableAlreadyExistsError, ValidationException
-from pyiceberg.expressions import In
-from pyiceberg.table import StaticTable
+from pyiceberg.expressions import AlwaysTrue, In
+from pyiceberg.io.pyarrow import ArrowScan
 
 from ingot_worker import UserError
 from ingot_worker.columns import has_out_of_range_dates
-from ingot_worker.table_format import MARK_PROPERTY, ROW_ID, Commit, Conflict
+from ingot_worker.iceberg_catalogs import home_of
+from ingot_worker.table_format import MARK_PROPERTY, MOST_SMALL_FILES, ROW_ID, SMALL_FILE_BYTES, Commit, Conflict
 
-NAME = ("ingot", "rows")
 NO_STATISTICS = {"write.metadata.metrics.default": "counts", f"write.metadata.metrics.column.{ROW_ID}": "full"}
+MAX_AGE, MIN_SNAPSHOTS = "history.expire.max-snapshot-age-ms", "history.expire.min-snapshots-to-keep"
+#: What a published copy gets, unless it has its own values. Its readers have an hour to finish.
+MAINTENANCE = {
+    MAX_AGE: "3600000",
+    MIN_SNAPSHOTS: "100",
+    "write.metadata.delete-after-commit.enabled": "true",
+    "commit.manifest-merge.enabled": "true",
+}
 warnings.filterwarnings("ignore", "Delete operation did not match")
+
+
+def tasks_of(scan: Any) -> dict[Any, Any]:
+    """By each data file with its delete files."""
+    return {
+        (task.file.file_path, frozenset(file.file_path for file in task.delete_files)): task
+        for task in scan.plan_files()
+    }
+
+
+def files_of(table: Any, snapshots: list[Any]) -> set[str]:
+    """Every file that one of the snapshots needs."""
+    manifests = {
+        manifest.manifest_path: manifest for snapshot in snapshots for manifest in snapshot.manifests(table.io)
+    }
+    entries = (entry for manifest in manifests.values() for entry in manifest.fetch_manifest_entry(table.io))
+    return {
+        *manifests,
+        *(snapshot.manifest_list for snapshot in snapshots),
+        *(entry.data_file.file_path for entry in entries),
+    }
 
 
 class Iceberg:
     def __init__(self, path: str) -> None:
-        self.folder = Path(path).absolute()
-        self.hint = self.folder / "metadata/version-hint.text"
-        self.table: Any = None
-        if (self.folder / "catalog.db").exists():
-            self.table = self.catalog().load_table(NAME) if self.catalog().table_exists(NAME) else None
-            self.write_version_hint()
-        elif path.endswith(".metadata.json") or self.hint.exists():
-            self.table = StaticTable.from_metadata(str(self.folder))
-
-    def catalog(self) -> SqlCatalog:
-        from sqlalchemy import URL
-
-        return SqlCatalog("ingot", uri=URL.create("sqlite", database=str(self.folder / "catalog.db")))
-
-    def write_version_hint(self) -> None:
-        """Updates version-hint.text, by which readers without a catalog find the current metadata file."""
-        if self.table is None:
-            return
-        version = Path(self.table.metadata_location).name.removesuffix(".metadata.json")
-        if not self.hint.exists() or self.hint.read_text() != version:
-            temporary = self.hint.with_name(".version-hint")
-            temporary.write_text(version)
-            os.replace(temporary, self.hint)
+        self.home = home_of(path)
+        self.table: Any = self.home.load()
 
     def exists(self) -> bool:
         return self.table is not None
@@ -65,10 +76,37 @@ class Iceberg:
     def rows(self) -> Any:
         return self.table.scan().to_arrow_batch_reader()
 
-    def rows_after(self, cursor: str) -> Any:
+    def batches_of(self, tasks: list[Any]) -> Iterator[Any]:
+        scan = ArrowScan(self.table.metadata, self.table.io, self.table.schema(), AlwaysTrue())
+        return (batch.cast(self.schema()) for batch in scan.to_record_batches(tasks))
+
+    def tasks_after(self, cursor: str) -> tuple[list[Any], list[Any]] | None:
+        """The scan tasks that have gone since `cursor`, and those that have come."""
         # A cursor that an earlier release saved names the metadata file.
-        is_unchanged = cursor == self.table.metadata_location
-        return self.table.scan("false").to_arrow_batch_reader() if is_unchanged else None
+        if cursor == self.table.metadata_location:
+            return [], []
+        then, now = cursor.split(" "), self.cursor().split(" ")
+        if then[::2] != now[::2] or (then[1] != "None" and self.table.snapshot_by_id(int(then[1])) is None):
+            return None
+        old = {} if then[1] == "None" else tasks_of(self.table.scan(snapshot_id=int(then[1])))
+        new = tasks_of(self.table.scan())
+        return [old[key] for key in old if key not in new], [new[key] for key in new if key not in old]
+
+    def rows_after(self, cursor: str) -> Any:
+        tasks = self.tasks_after(cursor)
+        return (
+            None
+            if tasks is None or tasks[0]
+            else pyarrow.RecordBatchReader.from_batches(self.schema(), self.batches_of(tasks[1]))
+        )
+
+    def changes_after(self, cursor: str) -> Iterator[tuple[int, Any]] | None:
+        if (tasks := self.tasks_after(cursor)) is None:
+            return None
+        return ((weight, batch) for weight, some in zip((-1, 1), tasks, strict=True) for batch in self.batches_of(some))
+
+    def partition_columns(self) -> list[str]:
+        return [field.name for field in self.table.spec().fields]
 
     def mark(self) -> str | None:
         mark, _, snapshot = self.table.properties.get(MARK_PROPERTY, "").partition(" at ")
@@ -84,17 +122,10 @@ class Iceberg:
             )
 
     def begin(self, schema: Any, partition_by: list[str]) -> Any:
-        if isinstance(self.table, StaticTable):
-            raise UserError(f"the Iceberg table at {self.folder} belongs to another catalog", "Name a new folder.")
         if self.table is not None:
-            # Iceberg's paths are absolute, so a copy's files would go into the original.
-            if not self.folder.samefile(home := self.table.location()):
-                raise UserError(f"the Iceberg table at {self.folder} is a copy of {home}", "Name a new folder.")
+            self.home.require_own(self.table)
             return self.table.transaction()
-        self.folder.mkdir(parents=True, exist_ok=True)
-        catalog = self.catalog()
-        catalog.create_namespace_if_not_exists(NAME[0])
-        transaction = catalog.create_table_transaction(NAME, schema, str(self.folder))
+        transaction = self.home.create(schema)
         if partition_by:
             with transaction.update_spec() as spec:
                 for column in partition_by:
@@ -108,15 +139,14 @@ class Iceberg:
             transaction.set_properties(NO_STATISTICS)
         transaction.append(rows)
         if commit.mark:
-            transaction.set_properties(
-                {MARK_PROPERTY: f"{commit.mark} at {transaction.table_metadata.current_snapshot_id}"}
-            )
+            metadata = transaction.table_metadata
+            unset = {key: value for key, value in MAINTENANCE.items() if key not in metadata.properties}
+            transaction.set_properties(unset | {MARK_PROPERTY: f"{commit.mark} at {metadata.current_snapshot_id}"})
         try:
             transaction.commit_transaction()
         except (CommitFailedException, TableAlreadyExistsError, ValidationException) as error:
             raise Conflict from error
-        self.table = self.catalog().load_table(NAME)
-        self.write_version_hint()
+        self.table = self.home.finish_commit()
 
     def write(self, rows: Any, commit: Commit) -> None:
         transaction = self.begin(rows.schema, commit.partition_by)
@@ -128,7 +158,7 @@ class Iceberg:
     def replace_columns(self, transaction: Any, wanted: Any) -> None:
         """Gives an overwritten table the schema `wanted`. Primitive columns of unchanged type keep their ids."""
         present = {field.name: str(field.field_type) for field in self.table.schema().fields}
-        fresh = self.catalog()._convert_schema_if_needed(wanted)
+        fresh = Catalog._convert_schema_if_needed(wanted)
         kept = {field.name: str(field.field_type) for field in fresh.fields if field.field_type.is_primitive}
         with transaction.update_schema() as schema:
             for name in present:
@@ -140,8 +170,45 @@ class Iceberg:
             for name in reversed(wanted.names):
                 schema.move_first(name)
 
-    def change(self, removed_ids: Any, added: Any, commit: Commit) -> None:
+    def change(self, key: str, removed: Any, added: Any, commit: Commit) -> None:
         transaction = self.begin(added.schema, [])
-        if len(removed_ids) > 0:
-            transaction.delete(In(ROW_ID, removed_ids.to_pylist()))
+        if len(removed) > 0:
+            transaction.delete(In(key, removed.to_pylist()))
         self.commit(transaction, added, commit)
+
+    def maintain(self, mark: str) -> None:
+        self.compact(mark)
+        self.expire_snapshots()
+
+    def compact(self, mark: str) -> None:
+        small = [task for task in self.table.scan().plan_files() if task.file.file_size_in_bytes < SMALL_FILE_BYTES]
+        if len(small) <= MOST_SMALL_FILES:
+            return
+        small.sort(key=lambda task: task.file.file_size_in_bytes)
+        totals = itertools.accumulate(task.file.file_size_in_bytes for task in small)
+        chosen = small[: sum(total <= 4 * SMALL_FILE_BYTES for total in totals)]
+        transaction = self.begin(None, [])
+        with transaction.update_snapshot().overwrite() as snapshot:
+            for task in chosen:
+                snapshot.delete_data_file(task.file)
+        self.commit(transaction, pyarrow.Table.from_batches(self.batches_of(chosen), self.schema()), Commit(mark=mark))
+
+    def expire_snapshots(self) -> None:
+        """Waits until several have expired, as finding their files reads every manifest."""
+        settings = MAINTENANCE | self.table.properties
+        snapshots = sorted(self.table.snapshots(), key=lambda snapshot: snapshot.timestamp_ms)
+        tagged = {reference.snapshot_id for reference in self.table.refs().values()}
+        oldest = time.time() * 1000 - int(settings[MAX_AGE])
+        expired = [
+            snapshot
+            for snapshot in snapshots[: -int(settings[MIN_SNAPSHOTS])]
+            if snapshot.timestamp_ms < oldest and snapshot.snapshot_id not in tagged
+        ]
+        if len(expired) < MOST_SMALL_FILES:
+            return
+        unneeded = files_of(self.table, expired)
+        self.table.maintenance.expire_snapshots().by_ids([snapshot.snapshot_id for snapshot in expired]).commit()
+        self.table = self.home.finish_commit()
+        for path in unneeded - files_of(self.table, self.table.snapshots()):
+            with suppress(FileNotFoundError):
+                self.table.io.delete(path)

@@ -22,17 +22,36 @@ def open_table(request: Message) -> OpenTable:
     return Iceberg(request["path"])
 
 
-def input_file(request: Message) -> Any:
+def input_file(request: Message, name: str = "input") -> Any:
     import pyarrow.parquet
 
-    return pyarrow.parquet.ParquetFile(request["input"])
+    return pyarrow.parquet.ParquetFile(request[name])
+
+
+def write_changes(table: OpenTable, request: Message) -> bool:
+    """False if the change is not known, as when the files of the earlier version have been vacuumed."""
+    import pyarrow.parquet
+
+    schema = table.schema().append(pyarrow.field(WEIGHT, pyarrow.int64()))
+    try:
+        if (changes := table.changes_after(request["cursor"])) is None:
+            return False
+        with pyarrow.parquet.ParquetWriter(request["output"], schema) as writer:
+            for weight, batch in changes:
+                writer.write_batch(
+                    pyarrow.record_batch([*batch.columns, pyarrow.repeat(weight, len(batch))], schema=schema)
+                )
+    except OSError:
+        return False
+    return True
 
 
 def read(request: Message) -> Message:
     """Writes a table's rows to the file `output`.
 
     Nothing is written if the table is still at `cursor`. If rows have only been appended since, just those are
-    written, and the response says `is_addition`. `has_no_rows` asks for the schema alone.
+    written, and the response says `is_addition`. With `takes_changes`, any other change may be written as weighted
+    rows, and the response says `is_change`. `has_no_rows` asks for the schema alone.
     """
     table = open_table(request)
     if not table.exists():
@@ -47,6 +66,8 @@ def read(request: Message) -> Message:
         pyarrow.parquet.write_table(table.schema().empty_table(), request["output"])
         return {"file": request["output"]}
     added = table.rows_after(request["cursor"]) if request["cursor"] else None
+    if added is None and request["cursor"] and request.get("takes_changes") and write_changes(table, request):
+        return {"file": request["output"], "cursor": table.cursor(), "is_change": True}
     rows = table.rows() if added is None else added
     with pyarrow.parquet.ParquetWriter(request["output"], rows.schema) as writer:
         for batch in rows:
@@ -74,31 +95,39 @@ def write_file(table: OpenTable, request: Message, commit: Commit) -> None:
     table.write(pyarrow.RecordBatchReader.from_batches(schema, batches), commit)
 
 
-def write_change(table: OpenTable, request: Message, commit: Commit) -> None:
-    """Applies an input file of weighted rows: a negative weight deletes a row, and a positive one inserts it."""
+def write_change(table: OpenTable, change: Any, key: str, commit: Commit) -> None:
+    """Applies weighted rows: a negative weight deletes the rows that have its key, and a positive one inserts it."""
     import pyarrow.compute
 
     from ingot_worker.columns import has_out_of_range_dates
 
-    change, weight = input_file(request).read(), pyarrow.compute.field(WEIGHT)
+    weight = pyarrow.compute.field(WEIGHT)
     added = change.filter(weight > 0).drop_columns(WEIGHT)
     commit.has_out_of_range_dates = any(
         has_out_of_range_dates(chunk) for column in added.columns for chunk in column.chunks
     )
-    table.change(change.filter(weight < 0)[ROW_ID], added, commit)
+    for name in commit.partition_by:
+        for chunk in added[name].chunks:
+            table.require_partition_values(name, chunk)
+    table.change(key, change.filter(weight < 0)[key], added, commit)
 
 
 def write(request: Message) -> Message:
     """Writes a contract's rows to its target. `is_done` is false after a conflict with another writer.
 
     If the rows were computed from the table's own, `follows` is the cursor at which those were read, or empty if
-    there was no table. The table must still be at that cursor.
+    there was no table. The table must still be at that cursor. The file `change`, if there is one, makes the same
+    table by rewriting only the rows of some values of the column `key`.
     """
     table = open_table(request)
     if request["follows"] not in (None, table.cursor() if table.exists() else ""):
         return {"is_done": False}
+    commit = Commit(request["appends"], request["partition_by"])
     try:
-        write_file(table, request, Commit(request["appends"], request["partition_by"]))
+        if "change" not in request or table.partition_columns() != commit.partition_by:
+            write_file(table, request, commit)
+        elif len(change := input_file(request, "change").read()) > 0:
+            write_change(table, change, request["key"], commit)
     except Conflict:
         return {"is_done": False}
     return {"is_done": True}
@@ -117,7 +146,12 @@ def publish(request: Message) -> Message:
     if mark == request["mark"] or request["since"] not in (None, mark):
         return {"is_done": mark == request["mark"]}
     try:
-        (write_file if request["since"] is None else write_change)(table, request, Commit(mark=request["mark"]))
+        commit = Commit(mark=request["mark"])
+        if request["since"] is None:
+            write_file(table, request, commit)
+        else:
+            write_change(table, input_file(request).read(), ROW_ID, commit)
+        table.maintain(request["mark"])
     except Conflict:
         raise UserError("another writer has committed to it meanwhile", "Let only Ingot write to this copy.") from None
     return {"is_done": True}

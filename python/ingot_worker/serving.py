@@ -24,6 +24,7 @@ MODULES = {
     "spark": "spark",
     "warehouse": "warehouses",
     "convert": "conversion",
+    "credentials": "buckets",
 }
 is_busy = threading.Event()
 

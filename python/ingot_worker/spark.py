@@ -3,19 +3,15 @@
 import json
 import re
 import shlex
-import shutil
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from ingot_worker import Message, UserError
-from ingot_worker.spark_session import EXCLUDED_RULES, REQUIRED, literal_path, require_shared_folder, start
-
-IDENTITY = "_identity"
-MAX_PARTITIONS = 2**16
-
-
-def delta_table(path: str) -> str:
-    return "delta.`" + path.replace("`", "``") + "`"
+from ingot_worker.spark_folders import BucketFolder, SharedFolder, open_folder
+from ingot_worker.spark_program import ship_program
+from ingot_worker.spark_session import literal_path, require_shared_folder, start
+from ingot_worker.spark_tables import Table, address_of
 
 
 def string_literal(text: str) -> str:
@@ -33,40 +29,50 @@ class Runner:
 
     def __init__(self, new_session: Callable[[Message], Any]) -> None:
         self.new_session = new_session
-        self.session: Any = None
-        #: The latest Delta version of each table that this runner has written, which saves reading its history.
-        self.latest_versions: dict[str, int] = {}
+        self.first_request: Message = {}
+        self.shipped_program: list[str] = []
+
+    @cached_property
+    def folder(self) -> SharedFolder:
+        return open_folder(self.first_request["folder"])
+
+    @cached_property
+    def session(self) -> Any:
+        """Started by the first request that needs Spark."""
+        session = self.new_session(self.first_request)
+        if not isinstance(self.folder, BucketFolder):
+            require_shared_folder(session, self.folder.root)
+        return session
 
     def handle(self, request: Message) -> Message:
-        if self.session is None:
-            session = self.new_session(request)
-            require_shared_folder(session, request["folder"])
-            self.session = session
+        self.first_request = self.first_request or request
         try:
+            self.folder.clear_scratch()
             return dict(getattr(self, request["action"])(request))
+        except UserError:
+            raise
         except Exception as error:
             message = short_message(error)
             is_data = bool(re.search(r"SQLSTATE: (2[12]|P0001)", message))
             raise UserError("Spark: " + re.sub(r" SQLSTATE: \w+.*", "", message), is_data=is_data) from None
 
     def interrupt(self) -> None:
-        if self.session is not None:
+        if "session" in vars(self):
             self.session.interruptAll()
 
     def register_view(self, name: str, view: Message) -> None:
         """Creates a temporary view of Parquet files, or of one version of a Delta table."""
         columns = view["columns"]
         if "files" in view:
-            rows = self.session.read.schema(", ".join(map(" ".join, columns)) or "none INT").parquet(
-                literal_path(view["files"])
-            )
+            files = literal_path(self.folder.share(view["files"]))
+            rows = self.session.read.schema(", ".join(map(" ".join, columns)) or "none INT").parquet(files)
         else:
-            rows = self.session.read.format("delta").option("versionAsOf", view["version"]).load(view["table"])
+            table = self.folder.url(view["table"])
+            rows = self.session.read.format("delta").option("versionAsOf", view["version"]).load(table)
             # An added column is missing from the Delta table until the next insert.
-            present = set(rows.columns)
+            values = {column: column for column in rows.columns} | {"rowid": address_of(rows, view["is_addressed"])}
             rows = rows.selectExpr(
-                *[column if column in present else f"CAST(NULL AS {kind}) AS {column}" for column, kind in columns]
-                or ["true"]
+                *[f"{values.get(column, f'CAST(NULL AS {kind})')} AS {column}" for column, kind in columns] or ["true"]
             )
         rows.createOrReplaceTempView(name)
 
@@ -76,84 +82,35 @@ class Runner:
             self.register_view(name, view)
         return self.session.sql(request["sql"])
 
-    def last_commit(self, table: str) -> Any:
-        return self.session.sql(f"DESCRIBE HISTORY {delta_table(table)} LIMIT 1").collect()[0]
-
-    def run_maintenance(self, statement: str) -> None:
-        """Runs one of Delta's own commands, which need the optimizer rules that Ingot's queries exclude."""
-        self.session.conf.unset(EXCLUDED_RULES)
-        try:
-            self.session.sql(statement).collect()
-        finally:
-            self.session.conf.set(EXCLUDED_RULES, REQUIRED[EXCLUDED_RULES])
-
-    def restore(self, table: str, version: int) -> int:
-        """Rolls a table back to `version`, the one in Ingot's catalog, and returns its latest Delta version.
-
-        Any later commits belong to transactions that Ingot did not commit.
-        """
-        if self.latest_versions.pop(table, None) == version:
-            return version
-        if version < 0:
-            shutil.rmtree(table, ignore_errors=True)
-            return -1
-        last = self.last_commit(table)
-        restored = last.operationParameters.get("version") if last.operation == "RESTORE" else None
-        if last.version != version and restored != str(version):
-            self.run_maintenance(f"RESTORE TABLE {delta_table(table)} TO VERSION AS OF {version}")
-            last = self.last_commit(table)
-        return int(last.version)
-
-    def write_result(self, request: Message, before: int, metric: str) -> Message:
-        commit = self.last_commit(request["table"])
-        self.latest_versions[request["table"]] = commit.version
-        return {
-            "version": commit.version,
-            "rows": int(commit.operationMetrics[metric]) if commit.version > before else 0,
-        }
+    def table_of(self, request: Message) -> Table:
+        return Table(self.session, self.folder, request["table"], request["version"], request["statistics"])
 
     def store(self, request: Message) -> Message:
-        """Writes a query's rows to a folder of Parquet files."""
-        rows = self.rows_of(request)
-        rows.toDF(*request.get("names", rows.columns)).write.mode("overwrite").parquet(request["files"])
-        return {"rows": self.session.read.schema("none INT").parquet(literal_path(request["files"])).count()}
+        """Writes a query's rows to a folder of Parquet files, which the program can read if they are few enough."""
+        rows, files = self.rows_of(request), self.folder.share(request["files"])
+        rows.toDF(*request.get("names", rows.columns)).write.mode("overwrite").parquet(files)
+        count = self.session.read.schema("none INT").parquet(literal_path(files)).count()
+        if count <= request["most_read"]:
+            self.folder.fetch(request["files"])
+        return {"rows": count}
 
     def insert(self, request: Message) -> Message:
-        """Appends a query's rows. New identities are interleaved by partition, so no shuffle is needed."""
-        from pyspark.sql import functions
-
-        rows, first = self.rows_of(request), request["next_identity"]
-        row_in_partition = f"(monotonically_increasing_id() & {2**33 - 1})"
-        partition = f"if(spark_partition_id() < {MAX_PARTITIONS}, spark_partition_id(), raise_error('a write has too many partitions'))"
-        new_identity = f"{first}L + {row_in_partition} * {MAX_PARTITIONS} + {partition}"
-        rows = rows.withColumn(
-            IDENTITY,
-            functions.expr(f"coalesce({IDENTITY}, {new_identity})" if IDENTITY in rows.columns else new_identity),
-        )
-        before = self.restore(request["table"], request["version"])
-        rows.write.format("delta").mode("append").option("mergeSchema", "true").save(request["table"])
-        answer = self.write_result(request, before, "numOutputRows")
-        return answer | {"next_identity": first + answer["rows"] * MAX_PARTITIONS}
+        return self.table_of(request).insert(self.rows_of(request), request["next_identity"], request["clustering"])
 
     def delete(self, request: Message) -> Message:
-        """Deletes the rows whose identities a query gives. Their min and max let Delta skip files."""
-        identities = self.rows_of(request).distinct()
-        low, high = identities.selectExpr(f"min({IDENTITY})", f"max({IDENTITY})").collect()[0]
-        if low is None:
-            return {"version": request["version"], "rows": 0}
-        identities.createOrReplaceTempView("ingot_deleted")
-        before = self.restore(request["table"], request["version"])
-        match = f"t.{IDENTITY} = s.{IDENTITY} AND t.{IDENTITY} BETWEEN {low} AND {high}"
-        self.session.sql(
-            f"MERGE INTO {delta_table(request['table'])} t USING ingot_deleted s ON {match} WHEN MATCHED THEN DELETE"
-        ).collect()
-        return self.write_result(request, before, "numTargetRowsDeleted")
+        return self.table_of(request).delete(self.rows_of(request))
+
+    def program(self, program: Message) -> list[str]:
+        if not program.get("is_shipped") or not isinstance(self.folder, BucketFolder):
+            return [program["path"]]
+        self.shipped_program = self.shipped_program or ship_program(self.session, self.folder, program["path"])
+        return self.shipped_program
 
     def run_executor_tasks(self, request: Message) -> Message:
         """Pipes each line of a file through `ingot executor` on the cluster, so the executors need no Python."""
-        lines = self.session.read.text(literal_path(request["file"])).repartition(request["tasks"])
+        lines = self.session.read.text(literal_path(self.folder.share(request["files"]))).repartition(request["tasks"])
         lines.createOrReplaceTempView("ingot_tasks")
-        command = string_literal(shlex.join([request["program"], "executor"]))
+        command = string_literal(shlex.join([*self.program(request["program"]), "executor"]))
         try:
             rows = self.session.sql(f"SELECT TRANSFORM(value) USING {command} AS (answer) FROM ingot_tasks").collect()
         except Exception as error:
@@ -165,11 +122,23 @@ class Runner:
         self.rows_of(request)
         return {"plan": self.session.sql("EXPLAIN " + request["sql"]).collect()[0][0]}
 
+    def table_folders(self) -> list[str]:
+        """A write that was killed may have left files without a log, so tables are known by their names."""
+        return [name for name in self.folder.folders() if re.fullmatch(r"_?(t|r|stage_)[\d_]+-\d+", name)]
+
     def vacuum(self, request: Message) -> Message:
-        for table, version in request["tables"].items():
-            self.restore(table, version)
-            self.run_maintenance(f"VACUUM {delta_table(table)}")
+        for name in set(self.table_folders()) - set(request["tables"]):
+            self.folder.remove(name)
+        for name, version in request["tables"].items():
+            Table(self.session, self.folder, name, version, None).vacuum()
+        return {}
+
+    def copy_tables(self, request: Message) -> Message:
+        for name in self.table_folders():
+            self.folder.copy_out(name, f"{request['target']}/{name}")
         return {}
 
 
-spark = Runner(lambda request: start(request["settings"], request["folder"] + "/spark.log")).handle
+spark = Runner(
+    lambda request: start(request["settings"], request["folder"], request["local_folder"] + "/spark.log")
+).handle

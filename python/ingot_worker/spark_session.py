@@ -8,9 +8,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ingot_worker import UserError, require
+from ingot_worker import UserError, buckets, require
 
 DELTA = "io.delta:delta-spark_4.1_2.13:4.1.0"
+S3_CONNECTOR = "org.apache.hadoop:hadoop-aws:3.4.2"
 # With PySpark 4.1.4, this Delta runtime fails at a table's tenth commit.
 PYSPARK_VERSIONS = ("4.1.0", "4.1.1")
 EXCLUDED_RULES = "spark.sql.optimizer.excludedRules"
@@ -30,6 +31,9 @@ REQUIRED = {
     ),
     "spark.sql.analyzer.maxIterations": "2000",
     "spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols": "-1",
+    "spark.databricks.delta.properties.defaults.enableDeletionVectors": "true",
+    "spark.databricks.delta.optimize.minFileSize": str(32 * 2**20),
+    "spark.databricks.delta.optimize.maxFileSize": str(128 * 2**20),
     # A table may gain a TIMESTAMP column later.
     "spark.databricks.delta.properties.defaults.feature.timestampNtz": "supported",
     # The Delta version in Ingot's catalog must stay readable, however old it is.
@@ -55,7 +59,16 @@ def configured_keys(settings: dict[str, str]) -> set[str]:
         return set(settings) | {line.replace("=", " ").split()[0] for line in lines if line.strip()}
 
 
-def defaults_for(keys: set[str]) -> dict[str, str]:
+def bucket_defaults() -> dict[str, str]:
+    options = {"aws.credentials.provider": "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider"}
+    if buckets.endpoint():
+        options |= {"endpoint": buckets.endpoint(), "path.style.access": "true", "endpoint.region": "us-east-1"}
+    if buckets.region():
+        options["endpoint.region"] = buckets.region()
+    return {f"spark.hadoop.fs.s3a.{key}": value for key, value in options.items()}
+
+
+def defaults_for(keys: set[str], folder: str) -> dict[str, str]:
     defaults = {
         "spark.app.name": "ingot",
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
@@ -65,7 +78,9 @@ def defaults_for(keys: set[str]) -> dict[str, str]:
         "spark.databricks.delta.snapshotPartitions": "2",
     }
     if "spark.jars" not in keys:
-        defaults["spark.jars.packages"] = DELTA
+        defaults["spark.jars.packages"] = f"{DELTA},{S3_CONNECTOR}" if buckets.is_url(folder) else DELTA
+    if buckets.is_url(folder):
+        defaults |= bucket_defaults()
     if "spark.master" not in keys:
         defaults |= {
             "spark.master": "local[*]",
@@ -93,6 +108,15 @@ def with_required_settings(session: Any) -> Any:
     return session
 
 
+def run_maintenance(session: Any, statement: str) -> None:
+    """Runs one of Delta's own commands, which need the optimizer rules that Ingot's queries exclude."""
+    session.conf.unset(EXCLUDED_RULES)
+    try:
+        session.sql(statement).collect()
+    finally:
+        session.conf.set(EXCLUDED_RULES, REQUIRED[EXCLUDED_RULES])
+
+
 def isolated_session(session: Any) -> Any:
     """A session on the same cluster, with settings and views of its own."""
     return with_required_settings(session.cloneSession() if is_connect(session) else session.newSession())
@@ -115,7 +139,7 @@ def require_shared_folder(session: Any, folder: str) -> None:
     if cause:
         raise UserError(
             f"Spark's executors cannot read {folder}: {cause}",
-            "Set spark.ingot.folder to a folder that every machine has mounted at the same path.",
+            "Set spark.ingot.folder to a bucket, or to a folder that every machine has mounted at the same path.",
         )
 
 
@@ -135,7 +159,7 @@ def default_session() -> Any:
     return SparkSession.builder.getOrCreate()
 
 
-def start(settings: dict[str, str], log: str) -> Any:
+def start(settings: dict[str, str], folder: str, log: str) -> Any:
     """Starts the worker's own session, and redirects this process's output to the file `log`."""
     is_remote = "SPARK_REMOTE" in os.environ or "spark.remote" in settings
     require_spark(is_remote)
@@ -152,7 +176,7 @@ def start(settings: dict[str, str], log: str) -> Any:
             f"Run {sys.executable} -m pip install pyspark=={PYSPARK_VERSIONS[-1]}, or name a runtime in spark.jars.packages.",
         )
     builder = SparkSession.builder
-    for key, value in (settings if is_remote else defaults_for(configured_keys(settings)) | settings).items():
+    for key, value in (settings if is_remote else defaults_for(configured_keys(settings), folder) | settings).items():
         builder = builder.config(key, value)
     os.makedirs(os.path.dirname(log), exist_ok=True)
     with open(log, "w") as file:

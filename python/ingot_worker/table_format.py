@@ -1,5 +1,6 @@
 """The interface that each open table format implements: see delta.py and iceberg.py."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -9,6 +10,9 @@ MARK_PROPERTY = "ingot.published"
 ROW_ID = "_ingot_row"
 #: The column of a change that is negative for a deleted row, and positive for an inserted one.
 WEIGHT = "_ingot_weight"
+#: A published copy is compacted when it has more than so many files below this size.
+MOST_SMALL_FILES = 32
+SMALL_FILE_BYTES = 32 * 2**20
 
 
 class Conflict(Exception):
@@ -44,6 +48,13 @@ class OpenTable(Protocol):
     def rows_after(self, cursor: str) -> Any:
         """The rows appended since `cursor`, or None if the table may have changed in another way."""
 
+    def changes_after(self, cursor: str) -> Iterator[tuple[int, Any]] | None:
+        """Batches of rows that have left (-1) or arrived (1) since `cursor`, or None if the files cannot tell.
+
+        A row that has only moved to another file does both. Reading may raise OSError if a file is gone.
+        """
+
+    def partition_columns(self) -> list[str]: ...
     def mark(self) -> str | None:
         """The mark of the last publish. None if Ingot has never published here; empty if another writer has since."""
 
@@ -53,5 +64,8 @@ class OpenTable(Protocol):
     def write(self, rows: Any, commit: Commit) -> None:
         """Appends or overwrites, and creates the table if it is missing."""
 
-    def change(self, removed_ids: Any, added: Any, commit: Commit) -> None:
-        """Deletes the rows whose ROW_ID is in `removed_ids`, and inserts `added`."""
+    def change(self, key: str, removed: Any, added: Any, commit: Commit) -> None:
+        """Deletes the rows whose column `key` is in `removed`, and inserts `added`. Other files stay as they are."""
+
+    def maintain(self, mark: str) -> None:
+        """Compacts a published copy if that is due, and deletes the files of expired versions."""

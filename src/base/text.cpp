@@ -103,8 +103,7 @@ std::string counted(int64_t count, std::string_view noun) {
 }
 
 std::string in_folder(const std::string& folder, const std::string& path) {
-  const bool stays =
-      folder.empty() || path.starts_with('/') || path.find("://") != std::string::npos;
+  const bool stays = folder.empty() || path.starts_with('/') || is_url(path);
   return stays ? path : folder + "/" + path;
 }
 

@@ -26,6 +26,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::optional<int64_t> parse_integer(std::string_view text);
 /// A count with its noun, for messages: "1 row", "1,204 rows".
 std::string counted(int64_t count, std::string_view noun);
+inline bool is_url(std::string_view path) { return path.find("://") != std::string_view::npos; }
 /// Resolves a relative path against `folder`. Absolute paths and URLs are returned unchanged.
 std::string in_folder(const std::string& folder, const std::string& path);
 /// A hash that is the same in every build, so it can be stored.

@@ -109,7 +109,7 @@ Journal::Contents Journal::open(Time now) {
                   "Name a new file, and load the data into it.");
   }
   const int64_t format = connection_.run("SELECT max(version) FROM _ingot.format").count();
-  if (format != kFormatVersion && format != kSparkFormatVersion) {
+  if (format < kFormatVersion || format > kSparkFormatVersion) {
     throw invalid(fmt::format("it has format {}, and this Ingot reads formats up to {}", format,
                               kSparkFormatVersion),
                   "Use the release that wrote it, or a later one.");

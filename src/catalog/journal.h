@@ -9,8 +9,10 @@ namespace ingot::catalog {
 
 /// The version of the file format. Raised whenever an older Ingot could misread a file.
 inline constexpr int kFormatVersion = 1;
-/// The format version of a warehouse whose rows are in Delta tables, on Spark.
-inline constexpr int64_t kSparkFormatVersion = 2;
+/// The format version of a warehouse whose large tables are in Delta, on Spark.
+inline constexpr int64_t kSparkFormatVersion = 3;
+/// The earlier one, in which every row was in Delta. It is migrated when it is opened.
+inline constexpr int64_t kFirstSparkFormatVersion = 2;
 inline constexpr const char* kInternalSchema = "_ingot";
 
 /// The columns that a gate's query returns. A row whose `stops` is true fails the refresh with its

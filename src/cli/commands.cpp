@@ -18,11 +18,6 @@ namespace {
 
 using Severity = checks::Finding::Severity;
 
-void require_warehouse(const std::string& path) {
-  if (path != ":memory:" && !std::filesystem::exists(path))
-    throw invalid("there is no warehouse at " + path, "Name one with --db or INGOT_DB.");
-}
-
 void write_findings(const Settings& settings, const std::vector<project::PlacedFinding>& findings) {
   query::RowsBuilder rows("severity code file line:BIGINT column:BIGINT message remedy");
   for (const auto& [finding, place] : findings) {
@@ -55,6 +50,11 @@ int sql_command(const Settings& settings, const std::vector<Input>& inputs) {
     if (!interpreter->feed(source.text, source.name, Interpreter::Piece::Last).wants_more) break;
   }
   return (interpreter->finish() && is_whole) || is_shell ? kDone : kFailed;
+}
+
+void require_warehouse(const std::string& path) {
+  if (path != ":memory:" && !std::filesystem::exists(path))
+    throw invalid("there is no warehouse at " + path, "Name one with --db or INGOT_DB.");
 }
 
 int backup_command(const Settings& settings, const std::string& file) {

@@ -30,6 +30,11 @@ int sql_command(const Settings& settings, const std::vector<Input>& inputs);
 
 int backup_command(const Settings& settings, const std::string& file);
 
+int move_command(const Settings& settings, engine::EngineKind engine);
+
+/// Throws if there is no such file, which opening would create.
+void require_warehouse(const std::string& path);
+
 enum class Strictness { Lenient, Strict };
 /// Strict fails for an unhealthy table.
 int status_command(const Settings& settings, Strictness strictness);

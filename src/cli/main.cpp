@@ -92,12 +92,19 @@ int run(int argc, char** argv) {
   serving.add_to(*serve);
   CLI::App* backup = app.add_subcommand("backup", "Write a consistent copy of the warehouse");
   backup->add_option("FILE", paths, "A new file")->required()->expected(1);
+  CLI::App* move =
+      app.add_subcommand("move", "Move the warehouse to another engine, with its history");
+  move->add_option("ENGINE", paths)
+      ->required()
+      ->expected(1)
+      ->check(CLI::IsMember({"duckdb", "spark"}));
 
   std::string shell;
   CLI::App* completion =
       app.add_subcommand("completion", "Print a script that completes commands and flags");
   completion->add_option("SHELL", shell)->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
-  for (CLI::App* command : {sql, status, check, apply, test, serve, backup}) flags.add_to(*command);
+  for (CLI::App* command : {sql, status, check, apply, test, serve, backup, move})
+    flags.add_to(*command);
 
   try {
     app.parse(argc, argv);
@@ -110,7 +117,8 @@ int run(int argc, char** argv) {
     const bool is_unknown = argc > 1 && app.get_subcommands().empty();
     std::cerr << format_message(
         "Error", is_unknown ? std::string(argv[1]) + " is not a command" : error.what(),
-        "The commands are init, run, test, check, sql, status, serve, backup and completion; add "
+        "The commands are init, run, test, check, sql, status, serve, backup, move and completion; "
+        "add "
         "--help for their flags.");
     return kWrongUsage;
   }
@@ -129,6 +137,9 @@ int run(int argc, char** argv) {
   if (serve->parsed()) return serve_command(flags.settings(), paths, serving.with_logins());
   if (test->parsed()) return test_command(flags.settings(), paths);
   if (backup->parsed()) return backup_command(flags.settings(), paths.at(0));
+  if (move->parsed())
+    return move_command(flags.settings(), paths.at(0) == "spark" ? engine::EngineKind::Spark
+                                                                 : engine::EngineKind::Embedded);
   if (init->parsed()) return init_command(paths.at(0));
   return status->parsed() ? status_command(flags.settings(), strictness)
                           : check_command(flags.settings(), paths, strictness);

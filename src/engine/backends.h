@@ -34,6 +34,11 @@ std::unique_ptr<Backend> open_backend(duck::Database& database, duck::Connection
                                       const catalog::Journal::Contents& contents,
                                       const BackendOptions& options);
 
+/// Marks the warehouse, in the connection's transaction, as one for the other engine. All its rows
+/// must be in its file, and it must then be opened again.
+void change_engine(duck::Connection& connection, EngineKind engine,
+                   const std::map<std::string, std::string>& spark_settings);
+
 /// The program that remote workers run, unless a setting names another. The default is ingot.
 void set_default_program(const std::string& path);
 

@@ -18,8 +18,7 @@ struct Capabilities {
   /// Queries can call Ingot's own scalar functions, such as the key filter and the reader of
   /// Debezium's values.
   bool runs_own_functions = false;
-  /// The rows are in the warehouse's file, where plain DuckDB can read them and ERASE can reach
-  /// them.
+  /// The rows are in the warehouse's file, where plain DuckDB can read them.
   bool keeps_rows_in_file = false;
   /// Set if the engine has remote workers, which then read each batch of files that is larger than
   /// this many bytes.
@@ -48,6 +47,9 @@ struct Deletion {
   std::optional<Source> addresses;
 };
 
+/// Where a table's rows go: all into the warehouse's file, or where their number puts them.
+enum class Placement { InFile, BySize };
+
 /// One connection's use of an engine. The catalog and the schema of every table are always in
 /// DuckDB, which types all queries.
 class Engine {
@@ -56,6 +58,8 @@ class Engine {
 
   /// Opens a transaction and takes its snapshot. Rows and catalog commit together.
   virtual void begin() = 0;
+  /// Does any slow work that the commit needs, before the commit lock is taken.
+  virtual void prepare_commit() {}
   /// Called under the warehouse's commit lock. Throws only if nothing was committed.
   virtual void commit() = 0;
   virtual void roll_back() = 0;
@@ -67,6 +71,9 @@ class Engine {
   virtual int64_t store(const std::string& temporary_table, const Source& rows) = 0;
   virtual int64_t insert(const Insertion& insertion) = 0;
   virtual int64_t remove(const Deletion& deletion) = 0;
+  /// Stores a table's rows anew, so that no file that it then needs has a trace of deleted rows.
+  /// Addresses change. An engine with one place for rows does nothing.
+  virtual void relocate(const Strings& /*table*/, Placement /*placement*/) {}
   /// A lower bound on the identity of every row that is inserted from now on.
   virtual int64_t next_identity() = 0;
   /// Returns the first of `count` new identities, for rows that are written to direct storage.
@@ -91,11 +98,12 @@ class Backend {
   virtual Capabilities capabilities() const = 0;
   virtual std::unique_ptr<Engine> connect(LocalConnection& local) = 0;
 
-  /// Throws if a copy of the warehouse would share its rows with the original.
-  virtual void require_copyable() const = 0;
+  /// Makes the attached `database`, a copy of the warehouse's file, look for its rows beside
+  /// itself.
+  virtual void separate_copy(duck::Connection& connection, const std::string& database) const = 0;
   /// Completes a backup: copies any rows that are stored outside the warehouse's file to a folder
   /// beside `warehouse`, the copy of that file.
-  virtual void copy_rows_for(const std::string& warehouse) = 0;
+  virtual void copy_rows_for(const std::string& warehouse, Activity& activity) = 0;
 };
 
 /// Rows that are stored outside the warehouse's file are by default in a folder named after the

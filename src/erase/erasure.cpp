@@ -9,6 +9,7 @@
 #include "query/system_views.h"
 #include "refresh/nodes/results.h"
 #include "sql/build.h"
+#include "storage/checkpoint.h"
 #include "storage/purge.h"
 #include "storage/tables.h"
 #include "storage/warehouse_file.h"
@@ -81,6 +82,7 @@ class Erasure {
     const ErasedRows rows = remove_live_rows();
     try {
       refresh::until_not_overtaken(refresh::kMostAttempts, [&] { erase_copies(rows); });
+      rewrite_remote_rows();
       storage::rewrite_file(context_.connection.warehouse(), context_.connection.activity());
     } catch (const Error& error) {
       throw Error(error.kind(), "the rows are deleted, but traces remain: " + error.message(),
@@ -110,6 +112,22 @@ class Erasure {
     const Lineage::Ids refreshed = lineage_->downstream;
     scrub(rows, refreshed);
     if (!rows.empty()) erase_from_readers_of_history(rows, leased);
+  }
+
+  // Delta keeps deleted rows in its files, and their bounds in its log. So each table goes into a
+  // new folder, and a checkpoint removes the old ones.
+  void rewrite_remote_rows() {
+    storage::Connection& connection = context_.connection;
+    if (connection.warehouse().capabilities().keeps_rows_in_file) return;
+    for (const ObjectId id : tables_to_scrub())
+      storage::relocate_table(connection, id, engine::Placement::BySize);
+    constexpr double kTimeoutMs = 30'000;
+    for (const Stopwatch watch;
+         !storage::try_checkpoint(connection, std::chrono::milliseconds(500));) {
+      if (watch.milliseconds() > kTimeoutMs)
+        throw Error(ErrorKind::Conflict, "another transaction stays open",
+                    "End it; sys.activity lists what is running.");
+    }
   }
 
   std::string name_of(ObjectId id) const { return catalog_->display_name(id); }
@@ -380,9 +398,6 @@ class Erasure {
 }  // namespace
 
 query::RowsBuilder erase_rows(const Context& context, const sql::Erase& statement) {
-  if (!context.connection.warehouse().capabilities().keeps_rows_in_file)
-    throw unsupported("ERASE does not run on Spark",
-                      "DELETE the rows, set the retention to 0, and vacuum the Delta tables.");
   std::unique_lock only_one(context.connection.warehouse().erasure_mutex, std::defer_lock);
   // ThreadSanitizer in GCC 12 sees only waits on the system clock.
   while (!only_one.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)))

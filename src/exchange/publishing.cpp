@@ -25,8 +25,7 @@ class Publisher {
                                   {engine::stored::kIdentity})) {}
 
   catalog::Published run() {
-    if (table_.table().publication.format == "delta")
-      require_delta_path(table_.table().publication.path);
+    require_open_table_place(table_.table().publication.format, table_.table().publication.path);
     if (table_.table().publication.format == "parquet") {
       replace_file();
     } else if (!send_change()) {
@@ -123,7 +122,7 @@ bool awaits_publishing(const catalog::Catalog& catalog, const catalog::Object& t
   const catalog::Progress progress = catalog.progress(table.id);
   if (table.kind == catalog::Kind::DynamicTable && !progress.data_timestamp) return false;
   return progress.published.mark != mark_of(table, catalog.state(table.id)) ||
-         (!table.table().publication.is_topic() &&
+         (!is_url(table.table().publication.path) &&
           ::access(table.table().publication.path.c_str(), F_OK) != 0);
 }
 

@@ -90,7 +90,7 @@ TaskResult run_task(Transaction& transaction, Json task, const sql::QueryPtr& in
   task.update({{"output", folder.file("output.parquet")}, {"cursor", cursor}});
   const Json answer = ask(transaction.connection().activity(), task);
   TaskResult fetched{nullptr, answer.value("is_addition", false), answer.value("cursor", ""),
-                     answer.value("is_handled", false)};
+                     answer.value("is_handled", false), answer.value("is_change", false)};
   if (answer.contains("file"))
     fetched.rows = sql::select(
         {sql::star()},
@@ -100,11 +100,32 @@ TaskResult run_task(Transaction& transaction, Json task, const sql::QueryPtr& in
 }
 
 Json reading_task(const std::string& format, const std::string& path) {
+  if (is_url(path)) require_open_table_place(format, path);
   return {{"task", "read"}, {"format", format}, {"path", path}};
 }
 
-void require_delta_path(const std::string& path, Offset offset) {
-  const std::string whole = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+std::string open_table_place(const std::string& folder, const std::string& written) {
+  if (is_url(written)) return written.substr(0, written.find_last_not_of('/') + 1);
+  const std::filesystem::path path =
+      std::filesystem::absolute(in_folder(folder, written)).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
+void require_open_table_place(const std::string& format, const std::string& place, Offset offset) {
+  if (is_url(place) && !(place.starts_with("s3://") && format != "parquet") &&
+      !(place.starts_with("iceberg://") && format == "iceberg"))
+    throw invalid(
+        fmt::format("{} is no place for {}", place.substr(0, place.find("://") + 3), upper(format)),
+        "Delta and Iceberg take a path or s3://bucket/prefix, Iceberg also "
+        "iceberg://catalog/namespace.table, and Parquet a path.",
+        offset);
+  if (is_url(place) && contains(split(place, '/').at(2), '@'))
+    throw invalid("a login in the address would be stored",
+                  "Give the keys in AWS's own variables or profile.");
+  if (format != "delta") return;
+  const std::string whole =
+      is_url(place) ? place
+                    : std::filesystem::weakly_canonical(std::filesystem::absolute(place)).string();
   std::smatch found;
   if (std::regex_search(whole, found, std::regex(R"(%[0-9A-Fa-f]{2}|[\[\]\\|\t\r\n])")))
     throw invalid(

@@ -17,6 +17,8 @@ struct TaskResult {
   std::string cursor;
   /// A hook has written its result itself.
   bool is_handled = false;
+  /// The rows are a change since the given cursor: their last column is their weight.
+  bool is_change = false;
 };
 
 /// Runs one request in a Python process of its own, and returns the answer. Throws on a failure, a
@@ -31,8 +33,12 @@ TaskResult run_task(Transaction& transaction, Json task, const sql::QueryPtr& in
 /// The task that reads a table. `format` is delta or iceberg.
 Json reading_task(const std::string& format, const std::string& path);
 
-/// Throws for a path that deltalake would mistake for another.
-void require_delta_path(const std::string& path, Offset offset = kNoOffset);
+/// A table's place as it is stored: a URL as it is, and a path made absolute from `folder`.
+std::string open_table_place(const std::string& folder, const std::string& written);
+
+/// Throws unless a table of the format can be at that path or URL.
+void require_open_table_place(const std::string& format, const std::string& place,
+                              Offset offset = kNoOffset);
 
 void write_parquet(Transaction& transaction, const sql::QueryPtr& rows, const std::string& path);
 

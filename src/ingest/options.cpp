@@ -180,8 +180,7 @@ void set_record_length(Options& options, const FileOption& option) {
 }
 
 void set_archive_folder(Options& options, const FileOption& option) {
-  if (text_of(option).empty() || text_of(option).find("://") != std::string::npos)
-    throw bad_value(option, "a local folder");
+  if (text_of(option).empty() || is_url(text_of(option))) throw bad_value(option, "a local folder");
   options.archive_to = text_of(option);
 }
 

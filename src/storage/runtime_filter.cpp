@@ -27,6 +27,24 @@ std::vector<duck::Row> texts_and_types(Transaction& transaction, const plan::Pla
   return transaction.run(sql::share(query)).all_rows();
 }
 
+/// Conditions that keep the values from the least key to the greatest.
+sql::Exprs key_range(Transaction& transaction, const plan::PlanPtr& keys, const delta::Match& match,
+                     const Type& type) {
+  const auto extreme = [&](const char* function) {
+    return sql::cast(sql::call(function, {match.key}), Type("VARCHAR"));
+  };
+  const duck::Row row =
+      transaction
+          .run(sql::select({extreme("min"), extreme("max"), sql::call("count_star"),
+                            sql::call("count", {match.key})},
+                           sql::subquery(plan::to_query(keys))))
+          .all_rows()
+          .at(0);
+  if (match.null_matches_null && row[2] != row[3]) return {};
+  return {sql::infix(match.value, ">=", sql::cast(sql::string(row[0].value_or("")), type)),
+          sql::infix(match.value, "<=", sql::cast(sql::string(row[1].value_or("")), type))};
+}
+
 // IN lists of the keys, for an engine that lacks the key filter. Delta skips files, and Parquet
 // skips row groups, only by constants.
 sql::ExprPtr key_lists(Transaction& transaction, const plan::PlanPtr& keys,
@@ -44,6 +62,8 @@ sql::ExprPtr key_lists(Transaction& transaction, const plan::PlanPtr& keys,
                           .run(sql::select({sql::cast(sql::name("k"), Type("VARCHAR"))},
                                            sql::subquery(sql::share(values))))
                           .all_rows();
+    if (std::ssize(rows) == kMostListed)
+      append(conditions, key_range(transaction, keys, match, type));
     if (rows.empty() || std::ssize(rows) == kMostListed ||
         (match.null_matches_null && contains(rows, duck::Row(1))))
       continue;

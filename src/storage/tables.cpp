@@ -56,6 +56,18 @@ void drop_stages(Transaction& transaction, ObjectId table) {
   }
 }
 
+void relocate_table(Connection& connection, ObjectId table, engine::Placement placement) {
+  Transaction transaction(connection);
+  transaction.lock(table);
+  if (!transaction.catalog().find(table)) return;
+  transaction.note_side_effect();
+  for (const auto& name : {live_table(table), removed_table(table)})
+    transaction.engine().relocate(name, placement);
+  for (size_t stage = 0; stage < transaction.catalog().progress(table).stage_rows.size(); ++stage)
+    transaction.engine().relocate(stage_table(table, stage), placement);
+  transaction.commit();
+}
+
 void add_column(Transaction& transaction, catalog::Object& table, catalog::Column column,
                 const sql::ExprPtr& initial) {
   require_new_name(table, column);

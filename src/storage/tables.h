@@ -18,4 +18,7 @@ void retype_column(Transaction& transaction, const catalog::Object& table,
                    const catalog::Column& column);
 void set_row_timestamp(Transaction& transaction, catalog::Object& table, bool enabled);
 
+/// Engine::relocate for all of a table's parts, in a transaction of its own.
+void relocate_table(Connection& connection, ObjectId table, engine::Placement placement);
+
 }  // namespace ingot::storage

@@ -308,6 +308,7 @@ void Transaction::commit() {
   start();
   connection_.activity().throw_if_cancelled();
   drop_scratch();
+  connection_.engine().prepare_commit();
   for (auto& deferred : deferred_) edit(std::move(deferred));
   if (validate_names_ && !locked_.contains(kNames) && working_.epoch() != snapshot_->epoch())
     validate_names();

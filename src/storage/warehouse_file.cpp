@@ -126,10 +126,12 @@ void reattach_file(duck::Connection& connection, const std::string& path) try {
       "Start the program again. What was committed is safe.");
 }
 
-void copy_file(duck::Connection& connection, const std::string& target) {
+void copy_file(duck::Connection& connection, const std::string& target,
+               const engine::Backend& backend) {
   require_no_log(target);
   TemporaryFile temporary(connection, target);
   temporary.fill(connection);
+  backend.separate_copy(connection, temporary.name());
   temporary.put_in_place();
 }
 
@@ -148,7 +150,10 @@ void rewrite_file(Warehouse& warehouse, engine::Activity& activity) {
     temporary.fill(cancellable.raw());
   }
   const auto swap = [&] {
-    catch_up(warehouse.database(), temporary.name(), copied.catalog(), *warehouse.catalog());
+    // Rows that leave the file for Delta leave no history, so there each table is copied whole.
+    catch_up(warehouse.database(), temporary.name(),
+             warehouse.capabilities().keeps_rows_in_file ? copied.catalog() : catalog::Catalog(),
+             *warehouse.catalog());
     swap_files(connection, temporary, path);
   };
   // Others are held up only for as long as brief transactions need to end, and then for longer.

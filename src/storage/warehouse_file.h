@@ -15,7 +15,8 @@ void attach_file(duck::Connection& connection, const std::string& path);
 void reattach_file(duck::Connection& connection, const std::string& path);
 
 /// Writes one snapshot of the attached warehouse to a new file, atomically.
-void copy_file(duck::Connection& connection, const std::string& target);
+void copy_file(duck::Connection& connection, const std::string& target,
+               const engine::Backend& backend);
 
 /// Replaces the warehouse's file by a fresh copy, which has no trace of deleted data. Other
 /// transactions go on during the copy, and wait only while it catches up and takes the file's

@@ -17,6 +17,23 @@ plan::Columns data_columns(const Rows& rows) {
   return {rows.plan->columns.begin(), rows.plan->columns.begin() + std::ssize(rows.stored_columns)};
 }
 
+// A remote engine skips files, or its whole remote part, only by constants.
+ExprPtr is_at(Transaction& transaction, const sql::QueryPtr& addresses) {
+  const ExprPtr address = sql::name(stored_name(stored::kAddress));
+  ExprPtr is_listed = sql::in_query(address, addresses);
+  if (transaction.warehouse().capabilities().has_direct_storage) return is_listed;
+  const ExprPtr listed = sql::name("address");
+  const duck::Row range =
+      transaction
+          .run(sql::select({sql::call("min", {listed}), sql::call("max", {listed})},
+                           sql::subquery(addresses, "_listed", {"address"})))
+          .all_rows()
+          .at(0);
+  return sql::all_of({sql::infix(address, ">=", sql::integer(duck::as_integer(range[0]))),
+                      sql::infix(address, "<=", sql::integer(duck::as_integer(range[1]))),
+                      is_listed});
+}
+
 }  // namespace
 
 Writer::Writer(Transaction& transaction, ObjectId table, std::string operation)
@@ -73,8 +90,7 @@ void Writer::insert(const Rows& rows) {
 }
 
 void Writer::remove(const sql::QueryPtr& addresses) {
-  const ExprPtr where =
-      addresses ? sql::in_query(sql::name(stored_name(stored::kAddress)), addresses) : nullptr;
+  const ExprPtr where = addresses ? is_at(transaction_, addresses) : nullptr;
   const sql::TablePtr source = sql::table(live_table(table_->id));
   Strings names = mapped(history_columns(*table_), stored_name);
   sql::Exprs items = mapped(names, [](const std::string& name) { return sql::name(name); });

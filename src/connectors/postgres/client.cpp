@@ -97,7 +97,7 @@ Client::Client(const Settings& settings, Mode mode, Interrupt interrupt)
       copied_(nullptr, PQfreemem) {
   std::string url = settings.value("URL");
   // SQLAlchemy's URLs name a driver, as in postgresql+psycopg2://.
-  if (url.starts_with("postgresql+") && url.find("://") != std::string::npos)
+  if (url.starts_with("postgresql+") && is_url(url))
     url = "postgresql" + url.substr(url.find("://"));
   require_valid_url(url);
   const std::string password = settings.value("PASSWORD");

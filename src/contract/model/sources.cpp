@@ -184,7 +184,7 @@ std::string path_of(const Contract& contract, const std::string& written,
   };
   const fs::path start = fs::absolute(folder.empty() ? "." : folder);
   const fs::path own = fs::absolute(contract.file).parent_path();
-  if (written.find("://") != std::string::npos || exists(start) || !exists(own)) return written;
+  if (is_url(written) || exists(start) || !exists(own)) return written;
   return (own / written).lexically_normal().lexically_relative(start.lexically_normal());
 }
 

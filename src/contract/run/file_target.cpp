@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "base/ranges.h"
+#include "exchange/keyed_change.h"
 #include "exchange/task.h"
 #include "ingest/files/parquet.h"
 
@@ -128,6 +129,32 @@ void keep_folder_sharers(storage::Transaction& transaction, const FileTarget& ta
     write_file(transaction, target, sql::select({sql::star()}, sql::table(others.name)), file);
 }
 
+/// The request that writes the rows, which are in `folder`.
+exchange::Json write_request(storage::Transaction& transaction, const FileTarget& target,
+                             const QueryPtr& rows, const ScratchFolder& folder) {
+  exchange::require_open_table_place(open_format(target.format), target.path);
+  exchange::write_parquet(transaction, exchange::with_open_types(transaction, rows),
+                          folder.file("rows.parquet"));
+  return {{"task", "write"},
+          {"format", open_format(target.format)},
+          {"path", target.path},
+          {"input", folder.file("rows.parquet")},
+          {"partition_by", target.partition_by},
+          {"appends", false},
+          {"follows", nullptr}};
+}
+
+std::function<void()> commit_of(storage::Transaction& transaction, const exchange::Json& request,
+                                const std::shared_ptr<ScratchFolder>& folder) {
+  return [folder, request, &transaction] {
+    if (exchange::ask(transaction.connection().activity(), request).value("is_done", false)) return;
+    throw Error(
+        ErrorKind::Conflict,
+        fmt::format("another writer has committed to {} meanwhile", request.value("path", "")),
+        "Nothing was written to it. Run again.");
+  };
+}
+
 void write_open_table(storage::Transaction& transaction, AtomicWrite& atomic_write,
                       const FileTarget& target, QueryPtr rows, FileTarget::Keep keep,
                       std::optional<std::string> follows) {
@@ -136,24 +163,12 @@ void write_open_table(storage::Transaction& transaction, AtomicWrite& atomic_wri
     rows = with_other_partitions(transaction, target, earlier.rows, rows);
     follows = earlier.cursor;
   }
-  if (target.format == FileFormat::Delta) exchange::require_delta_path(target.path);
   const auto folder = std::make_shared<ScratchFolder>();
-  exchange::write_parquet(transaction, exchange::with_open_types(transaction, rows),
-                          folder->file("rows.parquet"));
-  const exchange::Json request{{"task", "write"},
-                               {"format", open_format(target.format)},
-                               {"path", target.path},
-                               {"input", folder->file("rows.parquet")},
-                               {"partition_by", target.partition_by},
-                               {"appends", keep == FileTarget::Keep::Everything},
-                               {"follows", follows ? exchange::Json(*follows) : exchange::Json()}};
-  atomic_write.add([folder, request, &transaction] {
-    if (exchange::ask(transaction.connection().activity(), request).value("is_done", false)) return;
-    throw Error(
-        ErrorKind::Conflict,
-        fmt::format("another writer has committed to {} meanwhile", request.value("path", "")),
-        "Nothing was written to it. Run again.");
-  });
+  exchange::Json request = write_request(transaction, target, rows, *folder);
+  request["appends"] = keep == FileTarget::Keep::Everything;
+  if (follows) request["follows"] = *follows;
+  target.is_auxiliary ? atomic_write.add_auxiliary(commit_of(transaction, request, folder))
+                      : atomic_write.add(commit_of(transaction, request, folder));
 }
 
 // Files that stay are hard-linked into the new folder, not copied.
@@ -250,6 +265,7 @@ AtomicWrite::~AtomicWrite() {
 // All runs take the locks in the same order, which prevents deadlock.
 void AtomicWrite::lock(const std::vector<fs::path>& paths) {
   for (const auto& path : paths) {
+    if (is_url(path.string())) continue;
     const fs::path folder = fs::canonical(folder_for(path));
     if (!locks_.contains(folder))
       locks_.try_emplace(folder, std::fopen(folder.c_str(), "re"), std::fclose);
@@ -269,6 +285,7 @@ fs::path AtomicWrite::temporary_for(const fs::path& path) {
 }
 
 void AtomicWrite::publish() {
+  for (const auto& commit : auxiliary_commits_) commit();
   std::error_code missing;
   for (const auto& [temporary, path] : temporaries_) {
     if (!commits_.empty() && fs::is_regular_file(path)) {
@@ -322,12 +339,30 @@ exchange::TaskResult FileTarget::read(storage::Transaction& transaction) const {
 }
 
 Fields FileTarget::columns(storage::Transaction& transaction) const {
-  if (!fs::exists(path)) return {};
+  if (!is_url(path.string()) && !fs::exists(path)) return {};
   exchange::Json task = exchange::reading_task(open_format(format), path);
   task.update({{"may_be_missing", true}, {"has_no_rows", true}});
   const QueryPtr rows = open_format(format).empty() ? existing_rows(transaction)
                                                     : exchange::run_task(transaction, task).rows;
   return rows ? transaction.connection().describe(rows) : Fields();
+}
+
+void FileTarget::replace(storage::Transaction& transaction, AtomicWrite& atomic_write,
+                         const QueryPtr& rows, const exchange::TaskResult& existing,
+                         const Strings& key) const {
+  if (open_format(format).empty() || !existing.rows)
+    return write(transaction, atomic_write, rows, Keep::Nothing, &existing.cursor);
+  const auto folder = std::make_shared<ScratchFolder>();
+  const QueryPtr wanted =
+      sql::select({sql::star()},
+                  sql::table(transaction.store(exchange::with_open_types(transaction, rows)).name));
+  exchange::Json request = write_request(transaction, *this, wanted, *folder);
+  request["follows"] = existing.cursor;
+  if (const auto change = exchange::change_by_key(transaction, existing.rows, wanted, key)) {
+    request.update({{"change", folder->file("change.parquet")}, {"key", change->key}});
+    exchange::write_parquet(transaction, change->rows, request["change"]);
+  }
+  atomic_write.add(commit_of(transaction, request, folder));
 }
 
 void FileTarget::write(storage::Transaction& transaction, AtomicWrite& atomic_write,

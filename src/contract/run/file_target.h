@@ -22,11 +22,15 @@ class AtomicWrite {
   std::filesystem::path temporary_for(const std::filesystem::path& path);
   /// Registers the commit of a target that has its own transactions, such as a Delta table.
   void add(std::function<void()> commit) { commits_.push_back(std::move(commit)); }
-  /// Renames the temporary files, and then runs the commits. If the first commit fails, the old
-  /// files are restored.
+  void add_auxiliary(std::function<void()> commit) {
+    auxiliary_commits_.push_back(std::move(commit));
+  }
+  /// Runs the auxiliary commits, renames the temporary files, and then runs the commits. If the
+  /// first commit fails, the old files are restored.
   void publish();
 
  private:
+  std::vector<std::function<void()>> auxiliary_commits_;
   std::vector<std::function<void()>> commits_;
   std::vector<std::pair<std::filesystem::path, std::filesystem::path>> temporaries_;
   std::map<std::filesystem::path, std::unique_ptr<FILE, int (*)(FILE*)>> locks_;
@@ -40,6 +44,8 @@ struct FileTarget {
   FileFormat format = FileFormat::Parquet;
   Strings partition_by;
   bool is_spreadsheet_safe = false;
+  /// A Delta or Iceberg table that commits before the run's outputs.
+  bool is_auxiliary = false;
 
   enum class Keep { Nothing, OtherPartitions, Everything };
 
@@ -52,6 +58,10 @@ struct FileTarget {
   /// `follows`; a commit by another writer since then is a conflict.
   void write(storage::Transaction& transaction, AtomicWrite& atomic_write, const QueryPtr& rows,
              Keep keep, const std::string* follows = nullptr) const;
+  /// Makes `rows` all the rows, in place of those of a `read`. A Delta or Iceberg table rewrites
+  /// only the files in which a key's rows differ.
+  void replace(storage::Transaction& transaction, AtomicWrite& atomic_write, const QueryPtr& rows,
+               const exchange::TaskResult& existing, const Strings& key) const;
 };
 
 /// A file for a run's own rows. An empty `format` goes by its name.

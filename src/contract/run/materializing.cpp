@@ -25,12 +25,23 @@ FileFormat format_of(const Value& written, const fs::path& path) {
              : FileFormat::Parquet;
 }
 
-fs::path local_path(const std::string& written, const Value& place) {
-  if (written.find("://") != std::string::npos || written.starts_with("table:"))
-    throw place.error(
-        written + " is not a local path",
-        "Name a file or a folder. For tables, use a project, or --engine snowflake or bigquery.");
-  return fs::path(written).lexically_normal();
+FileTarget target_at(const std::string& written, const Value& place, const Value& format) {
+  const bool is_remote = is_url(written) && format_of(format, written) > FileFormat::Parquet;
+  if ((is_url(written) && !is_remote) || written.starts_with("table:"))
+    throw place.error(written + " is not a local path",
+                      "Name a file or a folder, or write format: delta or iceberg. For tables, use "
+                      "a project, or --engine snowflake or bigquery.");
+  const fs::path path = is_remote ? fs::path(exchange::open_table_place("", written))
+                                  : fs::path(written).lexically_normal();
+  return {path, format_of(format, path)};
+}
+
+FileTarget observations_of(const FileTarget& target) {
+  if (is_url(target.path.string()))
+    return {.path = target.path.string() + "_observations",
+            .format = target.format,
+            .is_auxiliary = true};
+  return {target.path.parent_path() / ("." + target.path.filename().string() + ".observations")};
 }
 
 // The observations are published first. If the run dies before the target is, the next run
@@ -38,15 +49,16 @@ fs::path local_path(const std::string& written, const Value& place) {
 void write_keyed(storage::Transaction& transaction, AtomicWrite& atomic_write,
                  const Contract& contract, const FileTarget& target, const Batch& batch) {
   LocalWorkspace workspace(transaction);
-  const FileTarget state{target.path.parent_path() /
-                         ("." + target.path.filename().string() + ".observations")};
+  const FileTarget state = observations_of(target);
+  const exchange::TaskResult observed = state.read(transaction);
   const exchange::TaskResult existing = target.read(transaction);
   auto [rows, observations] =
       keyed_rows(workspace, contract,
-                 {target.path, existing.rows, state.existing_rows(transaction),
-                  target.format == FileFormat::Csv, target.is_spreadsheet_safe},
+                 {target.path, existing.rows, observed.rows, target.format == FileFormat::Csv,
+                  target.is_spreadsheet_safe},
                  batch);
-  if (observations) state.write(transaction, atomic_write, observations, Keep::Nothing);
+  if (observations)
+    state.write(transaction, atomic_write, observations, Keep::Nothing, &observed.cursor);
   if (const QueryPtr outdated =
           existing.rows ? outdated_keys(contract, workspace.describe(rows), existing.rows,
                                         workspace.describe(existing.rows))
@@ -56,8 +68,8 @@ void write_keyed(storage::Transaction& transaction, AtomicWrite& atomic_write,
   for (const auto& column : key_columns(contract)) sorted.order.push_back({column});
   if (contract.strategy == Strategy::Scd2)
     sorted.order.push_back({sql::name(history_columns(contract)[kVersionNumber])});
-  target.write(transaction, atomic_write, sql::share(std::move(sorted)), Keep::Nothing,
-               &existing.cursor);
+  target.replace(transaction, atomic_write, sql::share(std::move(sorted)), existing,
+                 contract.primary_key);
 }
 
 }  // namespace
@@ -67,12 +79,10 @@ std::optional<FileTarget> target_of(const Contract& contract, const std::string&
   const Value& own = materialization["target_path path"] ? materialization["target_path path"]
                                                          : contract["server"]["path"];
   if (path.empty() && !own) return std::nullopt;
-  FileTarget target{local_path(path.empty() ? own.text() : path, own),
-                    {},
-                    materialization["partition_by"].texts()};
-  target.format = format_of(
-      materialization["format"] ? materialization["format"] : contract["server"]["format"],
-      target.path);
+  FileTarget target = target_at(
+      path.empty() ? own.text() : path, own,
+      materialization["format"] ? materialization["format"] : contract["server"]["format"]);
+  target.partition_by = materialization["partition_by"].texts();
   if (!target.path.has_filename()) target.path = target.path.parent_path();
   if (target.format > FileFormat::Parquet) return target;
   if (target.partition_by.empty() &&
@@ -84,8 +94,7 @@ std::optional<FileTarget> target_of(const Contract& contract, const std::string&
 std::optional<FileTarget> quarantine_target_of(const Contract& contract) {
   const Value& written = contract["quarantine"]["target"];
   if (!written) return std::nullopt;
-  FileTarget target{local_path(written.text(), written)};
-  target.format = format_of(contract["quarantine"]["format"], target.path);
+  FileTarget target = target_at(written.text(), written, contract["quarantine"]["format"]);
   if (target.format > FileFormat::Parquet) return target;
   if (fs::is_directory(target.path) || !target.path.has_filename()) target.path /= "data";
   if (!target.path.has_extension())

@@ -46,8 +46,9 @@ class DuckDbBackend final : public Backend {
   std::unique_ptr<Engine> connect(LocalConnection& local) override {
     return std::make_unique<DuckDbEngine>(local, identities_);
   }
-  void require_copyable() const override {}
-  void copy_rows_for(const std::string& /*warehouse*/) override {}
+  void separate_copy(duck::Connection& /*connection*/,
+                     const std::string& /*database*/) const override {}
+  void copy_rows_for(const std::string& /*warehouse*/, Activity& /*activity*/) override {}
 
  private:
   RowIdentities identities_;

@@ -1,10 +1,9 @@
 #include "engine/spark/cluster.h"
 
-#include <random>
-
 #include "catalog/journal.h"
 #include "duck/diagnosis.h"
 #include "engine/spark/spark_engine.h"
+#include "engine/spark/table_registry.h"
 #include "sql/build.h"
 #include "sql/print.h"
 
@@ -15,6 +14,9 @@ namespace fs = std::filesystem;
 
 constexpr const char* kFolderSetting = "spark.ingot.folder";
 constexpr const char* kProgramSetting = "spark.ingot.program";
+
+/// As WarehouseOptions::large_row_count, so that every table in Delta is probed with constants.
+constexpr int64_t kUsualLocalRows = 200'000;
 
 std::string& default_program() {
   static std::string path = "ingot";
@@ -39,80 +41,109 @@ Scratch scratch_at(const fs::path& path) {
           }};
 }
 
+/// The setting's folder, with a separator at its end; empty if it is not set.
+std::string chosen_folder(const Settings& settings) {
+  const std::string folder = settings.contains(kFolderSetting) ? settings.at(kFolderSetting) : "";
+  if (!is_url(folder)) return folder.empty() ? "" : (fs::absolute(folder) / "").string();
+  if (!folder.starts_with("s3://") && !folder.starts_with("s3a://"))
+    throw unsupported(
+        std::string(kFolderSetting) + " takes a path, or s3://bucket/prefix",
+        "Use the storage's S3 interface, or mount it at the same path on every machine.");
+  return "s3" + folder.substr(folder.find("://")) + (folder.ends_with('/') ? "" : "/");
+}
+
+void put(duck::Connection& connection, const char* table, const sql::ExprPtr& value) {
+  const Strings name{catalog::kInternalSchema, table};
+  connection.run(sql::print(sql::command::Delete{name, sql::boolean(true)}).text());
+  connection.run(sql::print(sql::command::Insert{name, {}, sql::select({value})}).text());
+}
+
 }  // namespace
 
 void Cluster::adopt(duck::Connection& connection, const Settings& settings) {
-  const std::string folder = settings.contains(kFolderSetting) ? settings.at(kFolderSetting) : "";
-  if (folder.find("://") != std::string::npos)
-    throw unsupported(std::string(kFolderSetting) + " must be a path",
-                      "Mount the storage at the same path on every machine.");
-  connection.run(
-      "BEGIN; CREATE TABLE _ingot.spark_tables (name VARCHAR, folder VARCHAR, version BIGINT, "
-      "next_identity BIGINT);"
-      "CREATE TABLE _ingot.spark (folder VARCHAR); DELETE FROM _ingot.format");
-  const auto put = [&](const char* table, const sql::ExprPtr& value) {
-    connection.run(sql::print(sql::command::Insert{
-                                  {catalog::kInternalSchema, table}, {}, sql::select({value})})
-                       .text());
-  };
-  put("spark",
-      sql::text_or_null(folder.empty() ? "" : fs::absolute(folder) / unique_name("ingot")));
-  put("format", sql::integer(catalog::kSparkFormatVersion));
-  connection.run("COMMIT");
+  const std::string folder = chosen_folder(settings);
+  TableRegistry::create(connection);
+  connection.run("CREATE TABLE _ingot.spark (folder VARCHAR)");
+  put(connection, "spark", sql::text_or_null(folder.empty() ? "" : folder + unique_name("ingot")));
+  put(connection, "format", sql::integer(catalog::kSparkFormatVersion));
+}
+
+void Cluster::migrate(duck::Connection& connection) {
+  TableRegistry::migrate(connection);
+  put(connection, "format", sql::integer(catalog::kSparkFormatVersion));
+}
+
+void Cluster::release(duck::Connection& connection) {
+  TableRegistry::drop(connection);
+  connection.run("DROP TABLE _ingot.spark");
+  put(connection, "format", sql::integer(catalog::kFormatVersion));
 }
 
 void set_default_program(const std::string& path) { default_program() = path; }
 
-std::string Cluster::program() const {
-  return settings_.contains(kProgramSetting) ? settings_.at(kProgramSetting) : default_program();
+// Executors that share no folder with this process cannot have its program at the same path.
+Json Cluster::program() const {
+  if (settings_.contains(kProgramSetting)) return {{"path", settings_.at(kProgramSetting)}};
+  return {{"path", default_program()}, {"is_shipped", is_in_bucket()}};
 }
 
-Cluster::Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings,
-                 std::string live)
+Cluster::Cluster(duck::Database& database, duck::Connection& connection,
+                 const std::string& warehouse, Settings settings, std::string live)
     : settings_(std::move(settings)),
       live_(std::move(live)),
-      few_rows_(count_in(settings_, "spark.ingot.fewRows", 1000)),
+      few_rows_(count_in(settings_, "spark.ingot.fewRows", kUsualLocalRows)),
+      local_rows_(
+          count_in(settings_, "spark.ingot.localRows", few_rows_ == 0 ? 0 : kUsualLocalRows)),
       few_bytes_(count_in(settings_, "spark.ingot.fewBytes", 1'000'000)),
-      next_identity_(connection.run("SELECT max(next_identity) FROM _ingot.spark_tables").count()) {
-  const duck::Cell chosen = connection.run("FROM _ingot.spark").all_rows().at(0).at(0);
+      identities_(database.counter()) {
+  const std::string chosen =
+      connection.run("FROM _ingot.spark").all_rows().at(0).at(0).value_or("");
   if (settings_.contains(kFolderSetting) &&
-      fs::path(chosen.value_or("")).parent_path() !=
-          (fs::absolute(settings_.at(kFolderSetting)) / "x").parent_path())
+      chosen.substr(0, chosen.rfind('/') + 1) != chosen_folder(settings_))
     throw invalid(std::string(kFolderSetting) + " cannot change once the warehouse is made",
                   "Leave it out.");
-  has_usual_folder_ = !chosen;
-  if (warehouse == ":memory:")
-    own_folder_ = scratch_at(chosen.value_or(fs::temp_directory_path() / unique_name("ingot")));
-  folder_ = own_folder_ ? *own_folder_ : fs::absolute(chosen.value_or(warehouse + kTablesSuffix));
+  const bool is_in_memory = warehouse == ":memory:";
+  if (is_in_memory && is_url(chosen))
+    throw unsupported("a warehouse in memory cannot keep its tables in a bucket",
+                      "Name a file for it.");
+  if (is_in_memory)
+    own_folder_ = scratch_at(chosen.empty() ? fs::temp_directory_path() / unique_name("ingot")
+                                            : fs::path(chosen));
+  local_folder_ =
+      own_folder_
+          ? *own_folder_
+          : fs::absolute(chosen.empty() || is_url(chosen) ? warehouse + kTablesSuffix : chosen);
+  folder_ = is_url(chosen) ? chosen : local_folder_.string();
+  clear_scratch();
+}
+
+void Cluster::clear_scratch() const {
   std::error_code missing;
-  fs::remove_all(folder_ / "scratch", missing);
+  fs::remove_all(local_folder_ / "scratch", missing);
+}
+
+std::string Cluster::shared_path(const fs::path& path) const {
+  return folder_ + "/" + path.lexically_relative(local_folder_).string();
 }
 
 Scratch Cluster::new_scratch() const {
-  return scratch_at(folder_ / "scratch" / unique_name("rows"));
+  return scratch_at(local_folder_ / "scratch" / unique_name("rows"));
 }
 
 std::unique_ptr<Engine> Cluster::connect(LocalConnection& local) {
   return std::make_unique<SparkEngine>(local, *this);
 }
 
-void Cluster::require_copyable() const {
-  if (!has_usual_folder_)
-    throw unsupported("its tables are in spark.ingot.folder, which a copy would share",
-                      "Stop Ingot, and save the warehouse's file and its folder of tables.");
+void Cluster::separate_copy(duck::Connection& connection, const std::string& database) const {
+  connection.run("UPDATE " + sql::quote_name(database) + "._ingot.spark SET folder = NULL");
 }
 
 // Copying is safe because Delta never changes a file, and the copy undoes any Delta commits that
 // its catalog does not know.
-void Cluster::copy_rows_for(const std::string& warehouse) {
-  const std::scoped_lock lock(mutex_);
-  const fs::path target = warehouse + kTablesSuffix;
+void Cluster::copy_rows_for(const std::string& warehouse, Activity& activity) {
+  const fs::path target = fs::absolute(warehouse + kTablesSuffix);
   fs::create_directories(target);
-  std::error_code missing;
-  for (const auto& entry : fs::directory_iterator(folder_, missing)) {
-    if (fs::is_directory(entry.path() / "_delta_log"))
-      fs::copy(entry, target / entry.path().filename(), fs::copy_options::recursive);
-  }
+  if (has_folder()) call({{"action", "copy_tables"}, {"target", target}}, activity);
 }
 
 Json Cluster::call(Json request, Activity& activity) {
@@ -124,11 +155,9 @@ Json Cluster::call(Json request, Activity& activity) {
   request.update({{"task", "spark"},
                   {"settings", settings_},
                   {"folder", folder_},
-                  {"next_identity", next_identity_.load()}});
+                  {"local_folder", local_folder_}});
   try {
-    Json answer = worker_->call(request, [&] { activity.throw_if_cancelled(); });
-    next_identity_ = answer.value("next_identity", next_identity_.load());
-    return answer;
+    return worker_->call(request, [&] { activity.throw_if_cancelled(); });
   } catch (const Error& error) {
     throw error.with(duck::condition_in(error.message()));
   }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
 #include <map>
 #include <mutex>
 
 #include "duck/database.h"
 #include "engine/activity.h"
+#include "engine/duckdb/row_identities.h"
 #include "engine/engine.h"
 #include "worker/worker.h"
 
@@ -16,8 +16,8 @@ namespace ingot::engine::spark {
 using worker::Json;
 using Settings = std::map<std::string, std::string>;
 
-/// A temporary folder beside the tables, which every executor can reach. It is removed with the
-/// last copy of the pointer.
+/// A temporary folder, which is removed with the last copy of the pointer. Every executor can reach
+/// it, or else the worker mirrors it in the tables' bucket.
 using Scratch = std::shared_ptr<const std::filesystem::path>;
 
 /// One Spark application for a warehouse, started when it is first needed.
@@ -25,38 +25,50 @@ class Cluster final : public Backend {
  public:
   /// `connection` is to a warehouse that was made for Spark. `live` is the address of the caller's
   /// own Spark session, or empty to start one.
-  Cluster(duck::Connection& connection, const std::string& warehouse, Settings settings,
-          std::string live);
+  Cluster(duck::Database& database, duck::Connection& connection, const std::string& warehouse,
+          Settings settings, std::string live);
 
-  /// Marks a new warehouse as one for Spark.
+  /// Each changes the warehouse's format, in the connection's transaction: from the embedded
+  /// engine's, from the first one for Spark, and back to the embedded engine's.
   static void adopt(duck::Connection& connection, const Settings& settings);
+  static void migrate(duck::Connection& connection);
+  static void release(duck::Connection& connection);
 
-  /// Sends a request to the Spark worker and waits for its answer. Calls run one at a time. The
-  /// request carries "next_identity", and the answer advances it if rows were added.
+  /// Sends a request to the Spark worker and waits for its answer. Calls run one at a time.
   Json call(Json request, Activity& activity);
   Scratch new_scratch() const;
   Capabilities capabilities() const override { return {.most_local_bytes = few_bytes_}; }
   std::unique_ptr<Engine> connect(LocalConnection& local) override;
-  void require_copyable() const override;
+  void separate_copy(duck::Connection& connection, const std::string& database) const override;
   /// Blocks `call` while it copies.
-  void copy_rows_for(const std::string& warehouse) override;
+  void copy_rows_for(const std::string& warehouse, Activity& activity) override;
 
-  const std::filesystem::path& folder() const { return folder_; }
-  int64_t next_identity() const { return next_identity_; }
+  /// Whether a Delta table may ever have been written.
+  bool has_folder() const { return is_in_bucket() || std::filesystem::exists(folder_); }
+  bool is_in_bucket() const { return folder_ != local_folder_; }
+  /// Where an executor writes a file that Spark will read as `path`, which is in a Scratch.
+  std::string shared_path(const std::filesystem::path& path) const;
+  void clear_scratch() const;
+  RowIdentities& identities() { return identities_; }
   /// An intermediate result of at most this many rows is also copied into DuckDB.
   int64_t few_rows() const { return few_rows_; }
-  /// The path of Ingot's program on the executors.
-  std::string program() const;
+  /// DuckDB keeps at most this many of a table's rows, and as many tombstones.
+  int64_t local_rows() const { return local_rows_; }
+  /// Ingot's program on the executors: its "path", and whether it "is_shipped" to them from there.
+  Json program() const;
 
  private:
   Settings settings_;
   std::string live_;
-  std::filesystem::path folder_;
+  /// The folder of the Delta tables, or its URL.
+  std::string folder_;
+  /// The same, unless that is in a bucket.
+  std::filesystem::path local_folder_;
   Scratch own_folder_;
-  bool has_usual_folder_ = true;
   int64_t few_rows_;
+  int64_t local_rows_;
   int64_t few_bytes_;
-  std::atomic<int64_t> next_identity_;
+  RowIdentities identities_;
   std::timed_mutex mutex_;
   std::unique_ptr<worker::Worker> worker_;
 };

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "engine/query_plans.h"
 #include "engine/spark/print_plan.h"
+#include "engine/spark/table_registry.h"
 #include "engine/spark/types.h"
 #include "engine/stored_names.h"
 #include "plan/build.h"
@@ -18,27 +19,6 @@ namespace {
 
 using plan::PlanPtr;
 using sql::QueryPtr;
-using sql::TableKind;
-
-/// Finds whether a query reads any rows that are on Spark.
-class RemoteFinder final : public sql::Rewriter {
- public:
-  explicit RemoteFinder(RowLocator& places) : places_(places) {}
-
-  sql::TablePtr table(const sql::TablePtr& node) override {
-    if (node->kind == TableKind::Stored) query(node->query);
-    is_found =
-        is_found || (node->kind == TableKind::Named && !places_.location_of(node->name).is_null());
-    return is_found || node->kind == TableKind::Values || node->kind == TableKind::Report
-               ? node
-               : Rewriter::table(node);
-  }
-
-  bool is_found = false;
-
- private:
-  RowLocator& places_;
-};
 
 // A plan may carry a user's query as its source. That must be bound, to find the tables that it
 // reads.
@@ -53,6 +33,18 @@ bool holds_query(const PlanPtr& root) {
   });
 }
 
+PlanPtr as_plan(LocalConnection& connection, const Source& source) {
+  const auto* given = std::get_if<PlanPtr>(&source);
+  return given && !holds_query(*given) ? *given : plan_of(connection, as_query(source), "Spark");
+}
+
+Json with_columns(Json place, const Fields& fields) {
+  place.erase("bounds");
+  place["columns"] = mapped(
+      fields, [](const Field& field) { return Strings{field.name, spark_type(field.type)}; });
+  return place;
+}
+
 /// Defines a Spark view for each stored table of a plan, and for each subplan that DuckDB can run
 /// alone.
 class ViewBuilder {
@@ -64,15 +56,12 @@ class ViewBuilder {
   std::string rows_of(const PlanPtr& node) {
     if (!known_.contains(node))
       known_[node] = is_local(node)               ? shipped(plan::to_query(node), fields_of(*node))
-                     : node->as<plan::Relation>() ? read(*node)
+                     : node->as<plan::Relation>() ? read(node)
                                                   : "";
     return known_.at(node);
   }
 
   std::string shipped(const QueryPtr& rows, const Fields& fields) {
-    // DuckDB has Spark's tables without their rows, and would give none in silence.
-    if (reads_remote_rows(places_, rows))
-      throw internal_error("a query of Spark's rows was about to run locally");
     return "SELECT * FROM " + view(places_.ship(for_files(rows, fields)), fields);
   }
 
@@ -85,51 +74,60 @@ class ViewBuilder {
     });
   }
 
-  bool reads_remote(const PlanPtr& node) {
-    if (!is_remote_.contains(node)) {
-      const auto* relation = node->as<plan::Relation>();
-      is_remote_[node] = relation ? !places_.location_of(relation->name).is_null()
-                                  : std::ranges::any_of(node->inputs, [&](const PlanPtr& input) {
-                                      return reads_remote(input);
-                                    });
-    }
-    return is_remote_.at(node);
+  bool is_local(const PlanPtr& node) {
+    return !node->is_correlated() && reads_.of(node) == RemoteNeed::Nothing;
   }
 
-  bool is_local(const PlanPtr& node) { return !node->is_correlated() && !reads_remote(node); }
+  // rows = (Delta's rows - tombstones) + the recent rows that DuckDB has
+  std::string read(const PlanPtr& node) {
+    const Strings& table = node->as<plan::Relation>()->name;
+    const Json place = places_.location_of(table);
+    if (place.is_null()) return shipped(plan::to_query(node), fields_of(*node));
+    if (!holds_rows(table)) return read_remote(*node, place, "");
+    const Fields address{{"tombstone", Type("BIGINT")}};
+    const Json tombstones = places_.ship(for_files(TableRegistry::tombstones(table), address));
+    const Json recent = places_.ship(for_files(plan::to_query(node), fields_of(*node)));
+    const std::string rows =
+        read_remote(*node, place, tombstones["rows"] == 0 ? "" : view(tombstones, address));
+    if (recent["rows"] == 0) return rows;
+    return rows + " UNION ALL SELECT " + (node->columns.empty() ? "true" : "*") + " FROM " +
+           view(recent, fields_of(*node));
+  }
 
-  std::string read(const plan::Plan& node) {
+  std::string read_remote(const plan::Plan& node, const Json& place,
+                          const std::string& tombstones) {
     const plan::Relation& relation = *node.as<plan::Relation>();
     const Strings order =
         mapped(connection_.describe(sql::select({sql::star()}, sql::table(relation.name))),
                std::mem_fn(&Field::name));
-    Fields stored;
+    const std::string address = stored_name(stored::kAddress);
+    Fields stored = tombstones.empty() ? Fields() : Fields{{address, Type("BIGINT")}};
     Strings items;
     for (const auto& [name, type] : fields_of(node)) {
       const std::string& own = relation.names[items.size()];
-      const std::string kept =
-          relation.name[0] == "temp" ? "v" + std::to_string(find_name(order, own).value_or(0))
-          : own == stored_name(stored::kAddress) ? stored_name(stored::kIdentity)
-                                                 : own;
+      const std::string kept = relation.name[0] == "temp"
+                                   ? "v" + std::to_string(find_name(order, own).value_or(0))
+                                   : own;
       if (!contains(stored, Field{kept, type})) stored.push_back({kept, type});
       items.push_back(join({kept, name}, " AS "));
     }
     return "SELECT " + (items.empty() ? "true" : join(items, ", ")) + " FROM " +
-           view(places_.location_of(relation.name), stored);
+           view(place, stored) +
+           (tombstones.empty()
+                ? ""
+                : fmt::format(" LEFT ANTI JOIN {} ON {} = tombstone", tombstones, address));
   }
 
-  std::string view(Json place, const Fields& fields) {
+  std::string view(const Json& place, const Fields& fields) {
     const std::string name = "ingot_" + std::to_string(views.size());
-    place["columns"] = mapped(
-        fields, [](const Field& field) { return Strings{field.name, spark_type(field.type)}; });
-    views[name] = place;
+    views[name] = with_columns(place, fields);
     return name;
   }
 
   LocalConnection& connection_;
   RowLocator& places_;
   const plan::ColumnTypes& types_;
-  std::map<PlanPtr, bool> is_remote_;
+  RemoteReads reads_{places_};
   std::map<PlanPtr, std::string> known_;
 };
 
@@ -139,7 +137,7 @@ class AllRemote final : public RowLocator {
   Json location_of(const Strings& table) override {
     return holds_rows(table) ? Json::object() : Json();
   }
-  Json ship(const QueryPtr& /*rows*/) override { return Json::object(); }
+  Json ship(const QueryPtr& /*rows*/) override { return {{"rows", 0}}; }
 };
 
 }  // namespace
@@ -148,6 +146,11 @@ Strings plain_names(size_t count) {
   Strings names;
   while (names.size() < count) names.push_back("v" + std::to_string(names.size()));
   return names;
+}
+
+Fields with_plain_names(Fields fields) {
+  for (size_t i = 0; i < fields.size(); ++i) fields[i].name = "v" + std::to_string(i);
+  return fields;
 }
 
 QueryPtr for_files(const QueryPtr& rows, const Fields& fields) {
@@ -159,10 +162,18 @@ QueryPtr for_files(const QueryPtr& rows, const Fields& fields) {
                      sql::subquery(rows, "_rows", names));
 }
 
-bool reads_remote_rows(RowLocator& places, const QueryPtr& query) {
-  RemoteFinder finder(places);
-  finder.query(query);
-  return finder.is_found;
+RemoteNeed remote_need(LocalConnection& connection, RowLocator& places, const Source& source) {
+  if (!names_remote_table(places, as_query(source))) return RemoteNeed::Nothing;
+  return RemoteReads(places).of(as_plan(connection, source));
+}
+
+Statement reading_files(const Json& place, const Fields& fields) {
+  const Fields stored = with_plain_names(fields);
+  Strings items;
+  for (const Field& field : fields)
+    items.push_back(stored[items.size()].name + " AS " + field.name);
+  return {"SELECT " + join(items, ", ") + " FROM ingot_0",
+          {{"ingot_0", with_columns(place, stored)}}};
 }
 
 Statement lower_query(LocalConnection& connection, RowLocator& places, const Source& source,
@@ -172,12 +183,11 @@ Statement lower_query(LocalConnection& connection, RowLocator& places, const Sou
   for (size_t i = 0; i < fields.size(); ++i) fields[i].name = names.at(i);
   plan::ColumnTypes types;
   ViewBuilder view_builder(connection, places, types);
-  if (!reads_remote_rows(places, query)) {
+  if (!names_remote_table(places, query)) {
     std::string text = view_builder.shipped(query, fields);
     return {text, view_builder.views};
   }
-  const auto* given = std::get_if<PlanPtr>(&source);
-  PlanPtr root = given && !holds_query(*given) ? *given : plan_of(connection, query, "Spark");
+  PlanPtr root = as_plan(connection, source);
   if (root->columns.size() != fields.size())
     throw refusal("an item that expands to several columns");
   types = plan::column_types(root, connection);

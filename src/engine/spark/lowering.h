@@ -2,20 +2,9 @@
 
 #include "engine/engine.h"
 #include "engine/query_plans.h"
-#include "engine/spark/cluster.h"
+#include "engine/spark/remote_reads.h"
 
 namespace ingot::engine::spark {
-
-/// Tells where a table's rows are stored, in the JSON that the Spark worker takes.
-class RowLocator {
- public:
-  virtual ~RowLocator() = default;
-  /// Null if DuckDB has all of the table's rows.
-  virtual Json location_of(const Strings& table) = 0;
-  /// Runs the query in DuckDB, writes its rows to files that Spark can read, and returns their
-  /// location.
-  virtual Json ship(const sql::QueryPtr& rows) = 0;
-};
 
 /// A query in Spark's SQL.
 struct Statement {
@@ -26,10 +15,14 @@ struct Statement {
 
 /// The column names in the files of an intermediate result: v0, v1 and so on.
 Strings plain_names(size_t count);
+Fields with_plain_names(Fields fields);
 /// The rows under the names of `fields`, in types that Parquet and Spark have.
 sql::QueryPtr for_files(const sql::QueryPtr& rows, const Fields& fields);
 
-bool reads_remote_rows(RowLocator& places, const sql::QueryPtr& query);
+/// If it is Nothing, DuckDB gives the same rows by itself.
+RemoteNeed remote_need(LocalConnection& connection, RowLocator& places, const Source& source);
+/// A query of Parquet files whose columns have the `plain_names`.
+Statement reading_files(const Json& place, const Fields& fields);
 
 /// Translates the rows' query to Spark's SQL, with its columns under `names`. Parts that read no
 /// remote rows are run by DuckDB, and shipped as files.

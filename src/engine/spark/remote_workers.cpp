@@ -34,7 +34,7 @@ std::vector<Json> SparkEngine::run(RemoteTasks tasks) {
   if (!lines) throw invalid("cannot write in " + folder->string(), "Check that its disk has room.");
 
   const Json reply = cluster_.call({{"action", "run_executor_tasks"},
-                                    {"file", *folder / "tasks"},
+                                    {"files", *folder},
                                     {"program", cluster_.program()},
                                     {"tasks", tasks_for(tasks)}},
                                    connection_.activity());
@@ -47,10 +47,8 @@ std::vector<Json> SparkEngine::run(RemoteTasks tasks) {
 }
 
 sql::QueryPtr SparkEngine::as_in_files(const std::string& scratch) {
-  Fields fields = fields_of({"temp", scratch});
-  const Strings names = plain_names(fields.size());
-  for (size_t i = 0; i < fields.size(); ++i) fields[i].name = names[i];
-  return for_files(sql::select({sql::star()}, sql::table({"temp", scratch})), fields);
+  return for_files(sql::select({sql::star()}, sql::table({"temp", scratch})),
+                   with_plain_names(fields_of({"temp", scratch})));
 }
 
 void SparkEngine::fill(const std::string& scratch, RemoteTasks tasks) {
@@ -58,7 +56,8 @@ void SparkEngine::fill(const std::string& scratch, RemoteTasks tasks) {
   const std::string query = sql::print(as_in_files(scratch)).text();
   for (size_t i = 0; i < tasks.list.size(); ++i)
     tasks.list[i].update(
-        {{"query", query}, {"output", *folder / ("part-" + std::to_string(i) + ".parquet")}});
+        {{"query", query},
+         {"output", cluster_.shared_path(*folder / ("part-" + std::to_string(i) + ".parquet"))}});
   for (const auto& answer : run(std::move(tasks))) {
     if (answer.contains("fault")) throw worker::error_in(answer["fault"]);
   }
@@ -76,7 +75,8 @@ void SparkEngine::distribute(const std::string& scratch) {
 
 void SparkEngine::write_folder(const sql::QueryPtr& rows, const std::filesystem::path& folder) {
   const Strings names = mapped(connection_.describe(rows), std::mem_fn(&Field::name));
-  send("store", rows, plain_names(names.size()), {{"files", folder}, {"names", names}});
+  send("store", lowered(rows, plain_names(names.size())),
+       {{"files", folder}, {"names", names}, {"most_read", INT64_MAX}});
 }
 
 }  // namespace ingot::engine::spark

@@ -2,30 +2,41 @@
 
 #include <deque>
 
-#include "duck/vectors/transactions.h"
-#include "engine/engine.h"
+#include "engine/duckdb/duckdb_engine.h"
 #include "engine/remote_workers.h"
+#include "engine/spark/cluster.h"
 #include "engine/spark/lowering.h"
+#include "engine/spark/table_registry.h"
 
 namespace ingot::engine::spark {
 
-/// The engine that runs on Spark. DuckDB keeps a schema-only copy of each table, and records which
-/// Delta version is current. That record commits with the catalog, so a Delta commit whose
-/// transaction did not commit is never read, and the next write undoes it.
+/// The engine that runs on Spark.
+///
+/// A table's rows are those of one Delta version, less tombstones, and the recent rows that DuckDB
+/// has. Small writes stay in DuckDB until they add up, so a small table never reaches Spark. Rows
+/// in Delta have negative addresses.
+///
+/// The current Delta version commits with the catalog, so a Delta commit whose transaction did not
+/// commit is never read, and the next write undoes it.
 class SparkEngine final : public Engine, private RowLocator, private RemoteWorkers {
  public:
   SparkEngine(LocalConnection& connection, Cluster& cluster)
-      : connection_(connection), cluster_(cluster) {}
+      : connection_(connection),
+        cluster_(cluster),
+        local_(connection, cluster.identities()),
+        registry_(connection) {}
 
-  void begin() override { connection_.begin(); }
-  void commit() override { connection_.raw().commit(); }
-  void roll_back() override { duck::roll_back(connection_.raw()); }
+  void begin() override;
+  void prepare_commit() override;
+  void commit() override { local_.commit(); }
+  void roll_back() override { local_.roll_back(); }
   void checkpoint() override;
 
   int64_t store(const std::string& temporary_table, const Source& rows) override;
   int64_t insert(const Insertion& insertion) override;
   int64_t remove(const Deletion& deletion) override;
-  int64_t next_identity() override { return cluster_.next_identity(); }
+  void relocate(const Strings& table, Placement placement) override;
+  int64_t next_identity() override { return local_.next_identity(); }
 
   duck::Result run(const sql::Command& command) override;
   sql::QueryPtr collected(const sql::QueryPtr& query) override;
@@ -33,13 +44,12 @@ class SparkEngine final : public Engine, private RowLocator, private RemoteWorke
   RemoteWorkers* remote_workers() override { return this; }
 
  private:
-  /// A table's Delta folder and current Delta version.
-  struct Stored {
-    std::string folder;
-    /// Negative until the table's first row is written.
-    int64_t version = -1;
+  /// Parquet files whose columns have the `plain_names`.
+  struct Staged {
+    Scratch folder;
+    int64_t rows = 0;
   };
-  /// The Parquet files of a scratch table.
+  /// The files of a scratch table.
   struct Intermediate {
     Scratch folder;
     bool has_local_copy;
@@ -69,19 +79,34 @@ class SparkEngine final : public Engine, private RowLocator, private RemoteWorke
     return connection_.run(command);
   }
 
-  Stored stored(const Strings& table);
-  void set_stored(const Strings& table, const Stored& now);
   Fields fields_of(const Strings& table);
-  /// Lowers `rows` to Spark's SQL, with the columns `names`, and has the worker perform `action` on
-  /// them.
-  Json send(const std::string& action, const Source& rows, const Strings& names, Json request);
-  int64_t write(const std::string& action, const Strings& table, const Stored& from,
-                const Source& rows, const Strings& names);
-  void rewrite(const Strings& table, const Field& column, const sql::ExprPtr& value);
-  duck::Result counted_rows(int64_t count);
+  RemoteNeed need_of(const Source& rows) { return remote_need(connection_, *this, rows); }
+  Statement lowered(const Source& rows, const Strings& names);
+  /// Has the worker perform `action` on the statement's rows.
+  Json send(const std::string& action, const Statement& rows, Json request);
+  /// DuckDB can read the files if they have at most `most_read` rows.
+  Staged stage_on_spark(const Source& rows, size_t width, int64_t most_read);
+  /// A query for staged rows, with the names and types of `fields`.
+  static sql::QueryPtr rows_in(const Staged& staged, const Fields& fields);
+  int64_t count(const sql::QueryPtr& rows);
+
+  // writes.cpp
+  int64_t write(const std::string& action, const Strings& table, const DeltaTable& from,
+                const Statement& rows);
+  int64_t insert_by_size(const Strings& table, const Fields& fields, const Source& rows,
+                         RemoteNeed need);
+  int64_t remove_at(const Strings& table, const Source& addresses);
+  int64_t remove_all(const Strings& table);
+  void flush(const Strings& table);
+  void rewrite(const Strings& table, const std::optional<Field>& column, const sql::ExprPtr& value);
+  void gather(const Strings& table);
 
   LocalConnection& connection_;
   Cluster& cluster_;
+  DuckDbEngine local_;
+  TableRegistry registry_;
+  /// The tables that this transaction has written, and the columns by which each is best sorted.
+  std::map<Strings, Strings> written_;
   std::map<std::string, Intermediate> intermediates_;
   std::vector<Scratch> shipped_;
   /// The files of the last few collected results, which queries may still be about to read.

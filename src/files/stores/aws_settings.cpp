@@ -2,10 +2,13 @@
 
 #include <fstream>
 #include <map>
+#include <mutex>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/ranges.h"
 #include "base/text.h"
+#include "worker/worker.h"
 
 namespace ingot::files {
 namespace {
@@ -57,7 +60,46 @@ std::string for_s3(Profile& profile, const std::string& name) {
   return own.empty() ? profile[name] : own;
 }
 
+// An instance's role is asked for only on request, so that a public bucket needs no credentials.
+std::optional<AwsKeys> fixed_keys_in(Profile& profile, const std::string& name) {
+  const AwsKeys given{variable_or("AWS_ACCESS_KEY_ID", ""),
+                      variable_or("AWS_SECRET_ACCESS_KEY", ""),
+                      variable_or("AWS_SESSION_TOKEN", "")};
+  if (!given.key_id.empty()) return given;
+  const auto is_set = [](const std::string& variable) {
+    return !variable_or(variable.c_str(), "").empty();
+  };
+  const auto is_in_profile = [&](const std::string& setting) { return !profile[setting].empty(); };
+  if (is_set("AWS_WEB_IDENTITY_TOKEN_FILE") ||
+      std::ranges::any_of(split("role_arn sso_session sso_start_url", ' '), is_in_profile))
+    return std::nullopt;
+  if (is_in_profile("aws_access_key_id"))
+    return AwsKeys{profile["aws_access_key_id"], profile["aws_secret_access_key"],
+                   profile["aws_session_token"]};
+  if (is_in_profile("credential_process") || is_set("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") ||
+      is_set("AWS_CONTAINER_CREDENTIALS_FULL_URI") ||
+      same_name(variable_or("AWS_EC2_METADATA_DISABLED", ""), "false"))
+    return std::nullopt;
+  if (name != "default")
+    throw invalid(fmt::format("the AWS profile {} has no access key", name),
+                  "Give it keys, a role, single sign-on or a credential_process.");
+  return AwsKeys();
+}
+
 }  // namespace
+
+AwsKeys AwsSettings::keys(const std::function<void()>& keep_waiting) const {
+  constexpr double kRenewalMs = 5 * 60'000;
+  static std::mutex mutex;
+  static std::optional<std::pair<AwsKeys, Stopwatch>> provided;
+  if (fixed_keys) return *fixed_keys;
+  const std::scoped_lock lock(mutex);
+  if (!provided || provided->second.milliseconds() > kRenewalMs) {
+    const worker::Json keys = worker::Worker().call({{"task", "credentials"}}, keep_waiting);
+    provided.emplace(AwsKeys{keys["key_id"], keys["secret"], keys["token"]}, Stopwatch());
+  }
+  return provided->first;
+}
 
 AwsSettings AwsSettings::read() {
   const std::string folder = variable_or("HOME", "") + "/.aws/";
@@ -70,17 +112,7 @@ AwsSettings AwsSettings::read() {
                profile);
   read_section(config_path, {"services " + profile["services"]}, profile);
 
-  AwsSettings settings{variable_or("AWS_ACCESS_KEY_ID", ""),
-                       variable_or("AWS_SECRET_ACCESS_KEY", ""),
-                       variable_or("AWS_SESSION_TOKEN", "")};
-  if (settings.key_id.empty())
-    settings = {profile["aws_access_key_id"], profile["aws_secret_access_key"],
-                profile["aws_session_token"]};
-  if (settings.key_id.empty() && name != "default") {
-    throw invalid(fmt::format("the AWS profile {} has no access key", name),
-                  "For single sign-on or a role, run: eval \"$(aws configure export-credentials "
-                  "--format env)\"");
-  }
+  AwsSettings settings{fixed_keys_in(profile, name)};
   settings.region =
       variable_or("AWS_REGION", variable_or("AWS_DEFAULT_REGION", for_s3(profile, "region")));
   if (settings.region.empty()) settings.region = "us-east-1";

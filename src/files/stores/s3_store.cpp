@@ -20,6 +20,8 @@ constexpr int kRedirects = 5;
 constexpr const char* kEmptyPayload =
     "x-amz-content-sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
+constexpr const char* kUnsignedPayload = "x-amz-content-sha256: UNSIGNED-PAYLOAD";
+
 std::string url_escaped(const std::string& text) {
   const std::unique_ptr<char, void (*)(void*)> escaped(
       curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
@@ -160,6 +162,13 @@ class S3Store final : public Store {
     return true;
   }
 
+  /// The store is of no other use afterwards.
+  void put(const std::string& name, std::string_view bytes) && {
+    upload_ = bytes;
+    const Response response = request("PUT", path_of({name}), "");
+    if (!response.is_success()) throw refusal(response);
+  }
+
  private:
   static std::string path_of(const Listed& file) {
     return "/" + join(mapped(split(name_as_bytes(file.name), '/'), url_escaped), "/");
@@ -255,16 +264,25 @@ class S3Store final : public Store {
   Response send(const char* method, const std::string& url, const std::string& etag) {
     Response response;
     Download download;
+    const AwsKeys keys = settings_.keys([this] {
+      if (is_cancelled_()) throw Error(ErrorKind::Cancelled, "cancelled");
+    });
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
-        curl_slist_append(nullptr, kEmptyPayload), curl_slist_free_all);
+        curl_slist_append(nullptr, upload_.empty() ? kEmptyPayload : kUnsignedPayload),
+        curl_slist_free_all);
     if (!etag.empty()) curl_slist_append(headers.get(), ("If-Match: " + etag).c_str());
-    if (!settings_.token.empty())
-      curl_slist_append(headers.get(), ("x-amz-security-token: " + settings_.token).c_str());
+    if (!keys.token.empty())
+      curl_slist_append(headers.get(), ("x-amz-security-token: " + keys.token).c_str());
     const auto set = [&](CURLoption option, auto value) {
       curl_easy_setopt(curl_.get(), option, value);
     };
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_CUSTOMREQUEST, method);
+    if (!upload_.empty()) {
+      curl_slist_append(headers.get(), "Content-Type: application/octet-stream");
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(upload_.size()));
+      set(CURLOPT_POSTFIELDS, upload_.data());
+    }
     set(CURLOPT_HTTPHEADER, headers.get());
     set(CURLOPT_PATH_AS_IS, 1L);
     set(CURLOPT_NOSIGNAL, 1L);
@@ -279,10 +297,10 @@ class S3Store final : public Store {
     set(CURLOPT_XFERINFOFUNCTION, progress);
     set(CURLOPT_XFERINFODATA, this);
     if (!settings_.ca_bundle.empty()) set(CURLOPT_CAINFO, settings_.ca_bundle.c_str());
-    if (!settings_.key_id.empty()) {
+    if (!keys.key_id.empty()) {
       set(CURLOPT_AWS_SIGV4, ("aws:amz:" + settings_.region + ":s3").c_str());
-      set(CURLOPT_USERNAME, settings_.key_id.c_str());
-      set(CURLOPT_PASSWORD, settings_.secret.c_str());
+      set(CURLOPT_USERNAME, keys.key_id.c_str());
+      set(CURLOPT_PASSWORD, keys.secret.c_str());
     }
     response.transfer = curl_easy_perform(curl_.get());
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &response.status);
@@ -310,10 +328,19 @@ class S3Store final : public Store {
   std::string bucket_;
   AwsSettings settings_;
   std::function<bool()> is_cancelled_;
+  std::string_view upload_;
   std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), curl_easy_cleanup};
 };
 
 }  // namespace
+
+void upload(const std::string& file, const std::string& url) {
+  const std::string path = url.substr(url.find("://") + 3);
+  const size_t slash = path.find('/');
+  S3Store(path.substr(0, slash), AwsSettings::read(), [] {
+    return false;
+  }).put(name_as_text(path.substr(slash + 1)), read_bytes(file)->view());
+}
 
 std::unique_ptr<Store> s3_store(std::string bucket, const std::string& endpoint, Provider provider,
                                 std::function<bool()> is_cancelled) {

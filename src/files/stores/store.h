@@ -56,6 +56,9 @@ enum class Provider { Amazon, Other };
 std::unique_ptr<Store> s3_store(std::string bucket, const std::string& endpoint, Provider provider,
                                 std::function<bool()> is_cancelled);
 
+/// Copies a file of up to 5 GB to s3://bucket/key.
+void upload(const std::string& file, const std::string& url);
+
 /// Makes `store` accept the members of zip archives wherever it takes a listed file.
 std::unique_ptr<Store> with_archives(std::unique_ptr<Store> store);
 

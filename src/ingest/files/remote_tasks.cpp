@@ -157,11 +157,15 @@ Json inference_answer(const Opening& opening, storage::Connection& connection) {
 
 // Spark may run a task twice, so the output gets its name only when it is complete.
 void write_output(const Json& task, storage::Connection& connection) {
-  const std::filesystem::path output = task["output"].get<std::string>();
-  const std::string temporary = output.parent_path() / unique_name(".temporary");
+  const std::string output = task["output"];
+  const ScratchFolder own;
+  const std::string temporary =
+      is_url(output)
+          ? own.file("rows")
+          : std::string(std::filesystem::path(output).parent_path() / unique_name(".temporary"));
   connection.local().raw().run("COPY (" + task["query"].get<std::string>() + ") TO " +
                                sql::quote_string(temporary) + " (FORMAT parquet)");
-  std::filesystem::rename(temporary, output);
+  is_url(output) ? files::upload(temporary, output) : std::filesystem::rename(temporary, output);
 }
 
 void write_rows(const Opening& opening, const Json& task, storage::Connection& connection) {

@@ -17,7 +17,7 @@ catalog::ObjectPtr object_named(const catalog::Catalog& catalog, const Strings& 
 }
 
 std::string whole_path(const std::string& folder, const std::string& path) {
-  if (path.find("://") != std::string::npos) return path.ends_with('/') ? path : path + "/";
+  if (is_url(path)) return path.ends_with('/') ? path : path + "/";
   std::error_code unreadable;
   return fs::weakly_canonical(fs::absolute(in_folder(folder, path)), unreadable) / "";
 }

@@ -1,8 +1,11 @@
 #include "base/ranges.h"
 #include "exchange/task.h"
+#include "plan/build.h"
+#include "plan/to_query.h"
 #include "query/write/write.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/nodes/node.h"
+#include "sql/build.h"
 
 namespace ingot::refresh {
 namespace {
@@ -12,7 +15,9 @@ namespace {
 class TaskTable final : public Node {
  public:
   explicit TaskTable(const catalog::ObjectPtr& table)
-      : table_(*table), task_(exchange::Json::parse(table->dynamic().task)) {}
+      : table_(*table), task_(exchange::Json::parse(table->dynamic().task)) {
+    task_["takes_changes"] = true;
+  }
 
   Outcome refresh(Run& run, catalog::Progress& progress) override {
     const auto compiled = run.cache.get(run.transaction, table_);
@@ -33,6 +38,12 @@ class TaskTable final : public Node {
     std::tie(progress.frontier, progress.fingerprint, progress.cursor) =
         std::tie(frontier, fingerprint, fetched.cursor);
     if (!fetched.rows && !input) return {};
+    if (fetched.is_change) {
+      if (const auto counts = apply(run.transaction, fetched.rows))
+        return {Action::Incremental, "", *counts};
+      progress.cursor.clear();
+      return refresh(run, progress);
+    }
     const storage::RowCounts counts =
         write(run.transaction, fetched.rows ? fetched.rows : input, fetched);
     if (fetched.is_addition) return {Action::Incremental, "", counts};
@@ -50,6 +61,24 @@ class TaskTable final : public Node {
     const storage::Rows written = query::as_rows(rows, table_.visible_columns());
     fetched.is_addition ? writer.insert(written) : writer.mirror(written);
     return writer.counts();
+  }
+
+  /// Unset if a row to remove is missing, so that the whole source must be compared.
+  std::optional<storage::RowCounts> apply(Transaction& transaction,
+                                          const sql::QueryPtr& change) const try {
+    const std::vector<int> ids = storage::ids_of(table_.visible_columns());
+    if (transaction.connection().describe(change).size() != ids.size() + 1) return std::nullopt;
+    const plan::Columns columns = delta::with_weight(plan::new_columns(ids.size()));
+    const Strings names = mapped(columns, plan::column_name);
+    plan::Relation rows =
+        transaction.store(sql::select({sql::star()}, sql::subquery(change, "_change", names)));
+    rows.names = names;
+    storage::Writer writer(transaction, table_.id, "REFRESH");
+    writer.apply({plan::make(rows, {}, columns), ids}, delta::Signs::Mixed);
+    return writer.counts();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Internal) throw;
+    return std::nullopt;
   }
 
   catalog::Object table_;

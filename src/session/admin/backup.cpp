@@ -27,7 +27,6 @@ void run(Context& context, const sql::Backup& backup) try {
   namespace fs = std::filesystem;
   context.refuse_in_transaction("BACKUP");
   storage::Warehouse& warehouse = context.instance.warehouse;
-  warehouse.backend().require_copyable();
   const std::string target = in_folder(context.state.folder, backup.path);
   const std::string volumes = target + ".volumes";
   if (target.empty()) throw invalid("the backup has no name", "Name a new file.");
@@ -42,8 +41,8 @@ void run(Context& context, const sql::Backup& backup) try {
   // tables.
   context.catalog();
   storage::Connection side(warehouse, context.connection.activity());
-  storage::copy_file(side.local().raw(), target);
-  warehouse.backend().copy_rows_for(target);
+  storage::copy_file(side.local().raw(), target, warehouse.backend());
+  warehouse.backend().copy_rows_for(target, context.connection.activity());
   if (fs::exists(warehouse.options().path))
     fs::permissions(target, fs::status(warehouse.options().path).permissions());
   if (fs::exists(warehouse.volume_folder()))

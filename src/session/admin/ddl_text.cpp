@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "catalog/tasks.h"
+#include "exchange/task.h"
 #include "query/write/partitions.h"
 #include "sql/constants.h"
 #include "sql/parse.h"
@@ -145,6 +146,14 @@ class DdlWriter {
     const catalog::DynamicOptions& options = table.dynamic();
     const bool has_interval = options.schedule.timing == catalog::Timing::Interval;
     const std::string lag = query::target_lag_of(table);
+    if (!options.task.empty() && options.contract.empty()) {
+      const exchange::Json task = exchange::Json::parse(options.task);
+      return fmt::format("create or replace external table {} using {}", name_of(table),
+                         task.value("format", "")) +
+             text_clause(" location ", task.value("path", "")) +
+             (has_interval ? " refresh interval " + lag : text_clause(" target_lag = ", lag)) +
+             text_clause(" comment = ", table.comment) + ";";
+    }
     std::string columns = column_names(options.declared_columns);
     if (std::ranges::any_of(options.declared_columns,
                             [](const Field& field) { return field.type.is_known(); }))

@@ -1,4 +1,5 @@
 #include "base/ranges.h"
+#include "exchange/task.h"
 #include "query/dependencies.h"
 #include "query/write/write.h"
 #include "query/write/write_query.h"
@@ -20,7 +21,7 @@ using catalog::Initialization;
 using catalog::RefreshMode;
 
 bool is_singdata_form(const Context& context, const sql::Create& create) {
-  if (create.is_materialized_view) return false;
+  if (create.is_materialized_view || create.external) return false;
   return has_singdata_clauses(create) ||
          (context.dialect == sql::Dialect::Singdata && !find_option(create.options, "TARGET_LAG"));
 }
@@ -58,6 +59,7 @@ class DynamicTableCreator {
       table_.edit_dynamic().initialization = Initialization::Empty;
     apply_options(context_, table_, statement_.options, Occasion::Create);
     take_contract_parts();
+    if (statement_.external) take_external_source(*statement_.external);
     if (statement_.is_materialized_view) make_materialized_view();
     const bool says_other_mode =
         table_.dynamic().mode != RefreshMode::Auto && table_.dynamic().mode != RefreshMode::Custom;
@@ -108,6 +110,18 @@ class DynamicTableCreator {
     std::tie(options.contract, options.gate, options.task) = std::tie(name, gate, task);
   }
 
+  void take_external_source(const sql::ExternalSource& source) {
+    if (context_.options.is_confined)
+      throw access::denied("read the server's files or buckets", statement_.name.offset);
+    if (!table_.dynamic().frozen_where.empty() || find_option(statement_.options, "BACKFILL_FROM"))
+      throw invalid("an external table always equals its source",
+                    "For FROZEN WHERE, create a dynamic table over it.", statement_.name.offset);
+    table_.edit_dynamic().task =
+        exchange::reading_task(source.format,
+                               exchange::open_table_place(context_.state.folder, source.location))
+            .dump();
+  }
+
   void take_over(const Object& existing) {
     if ((existing.dynamic().mode == RefreshMode::Custom) != statement_.body_is_dml) {
       throw invalid("a table cannot change between AS and REFRESH USING and keep its rows",
@@ -141,7 +155,15 @@ class DynamicTableCreator {
     catalog::Progress progress = context_.catalog().progress(table_.id);
     progress.full_reason = compiled.full_reason;
     transaction_.edit({table_.id, progress});
-    return refresh::wanted_columns(table_, compiled.fields);
+    return statement_.external ? external_fields()
+                               : refresh::wanted_columns(table_, compiled.fields);
+  }
+
+  Fields external_fields() const {
+    exchange::Json task = exchange::Json::parse(table_.dynamic().task);
+    task["has_no_rows"] = true;
+    return mapped(context_.connection.describe(exchange::run_task(transaction_, task).rows),
+                  [](const Field& field) { return Field{field.name, field.type.storable()}; });
   }
 
   void shape_table(bool keeps_rows) {

@@ -104,15 +104,12 @@ void set_change_tracking(Context& context, Object& /*object*/, const Option& opt
 
 std::string path_to_publish(Context& context, const Option& option) {
   if (context.options.is_confined) throw access::denied("write the server's files", option.offset);
-  if (text_of(option).empty() || text_of(option).find("://") != std::string::npos)
-    throw bad_value(option, "a local path, or kafka://connection/topic");
-  const std::filesystem::path path =
-      std::filesystem::absolute(in_folder(context.state.folder, text_of(option)))
-          .lexically_normal();
+  if (text_of(option).empty()) throw bad_value(option, "a path, or a URL");
+  std::string path = exchange::open_table_place(context.state.folder, text_of(option));
   std::error_code missing;
   if (std::filesystem::equivalent(path, context.instance.warehouse.options().path, missing))
     throw bad_value(option, "a path that is not the warehouse");
-  return path.has_filename() ? path : path.parent_path();
+  return path;
 }
 
 // A topic gets the rows without their policies.
@@ -134,6 +131,8 @@ void set_publish_to(Context& context, Object& table, const Option& option) {
   if (is_topic != (publication.format == "json")) publication.format = is_topic ? "json" : "";
   if (publication.format.empty() && publication.path.ends_with(".parquet"))
     publication.format = "parquet";
+  if (publication.format.empty() && publication.path.starts_with("iceberg://"))
+    publication.format = "iceberg";
   for (const auto& [id, other] : context.catalog().objects()) {
     if (other->table().publication.path == publication.path && context.catalog().is_live(id) &&
         (other->parent != table.parent || !same_name(other->name, table.name)))
@@ -408,8 +407,9 @@ void apply_options(Context& context, Object& object, const sql::Options& options
     throw invalid("JSON is the PUBLISH_FORMAT of a topic, and of nothing else", {},
                   options.at(0).offset);
   if ((path || find_option(options, "PUBLISH_FORMAT")) && !publication.path.empty() &&
-      publication.format == "delta")
-    exchange::require_delta_path(publication.path, path ? path->offset : kNoOffset);
+      !publication.is_topic())
+    exchange::require_open_table_place(publication.format, publication.path,
+                                       path ? path->offset : kNoOffset);
 }
 
 const Option* find_option(const sql::Options& options, std::string_view key) {

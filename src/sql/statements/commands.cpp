@@ -55,7 +55,7 @@ StatementParser::Action StatementParser::refresh() {
     in_.expect("DYNAMIC TABLES");
     return Refresh{Refresh::Which::Due};
   }
-  in_.expect("DYNAMIC TABLE");
+  if (!in_.accept("EXTERNAL TABLE")) in_.expect("DYNAMIC TABLE");
   if (verifies) return Verify{in_.name()};
   Refresh result;
   result.tables = in_.names();

@@ -30,6 +30,7 @@ Create StatementParser::create() {
   if (in_.accept("TRANSIENT|UNLOGGED"))
     result.options.push_back({"TRANSIENT", Fragment{"TRUE"}, in_.offset()});
   result.is_materialized_view = in_.sees("MATERIALIZED");
+  const bool is_external = in_.sees("EXTERNAL TABLE");
   result.is_table_stream = in_.accept("TABLE STREAM");
   result.kind = result.is_table_stream ? ObjectKind::Stream : required_object_kind();
   if_not_exists();
@@ -57,6 +58,8 @@ Create StatementParser::create() {
     result.file_options = connection_settings();
   } else if (result.kind == ObjectKind::Volume || result.kind == ObjectKind::FileFormat) {
     result.file_options = file_options();
+  } else if (is_external) {
+    external_table_body(result);
   } else {
     table_body(result);
   }
@@ -141,6 +144,33 @@ void StatementParser::table_body(Create& create) {
     if (option.key == "PARTITIONED_BY" && option.value && create.body.empty())
       StatementParser(*option.value, in_.dialect()).partition_columns(create);
   }
+}
+
+// Spark's form is USING DELTA LOCATION '...', and Snowflake's LOCATION = '...' TABLE_FORMAT =
+// DELTA.
+void StatementParser::external_table_body(Create& create) {
+  if (in_.sees("("))
+    throw unsupported("an external table takes its columns from its source",
+                      "Leave out the list; a dynamic table or a view can choose among them.",
+                      in_.offset());
+  ExternalSource& source = create.external.emplace();
+  do {
+    in_.accept("WITH");
+    if (in_.accept("USING") || in_.accept("TABLE_FORMAT =")) {
+      source.format = lower(in_.value());
+    } else if (in_.accept("LOCATION")) {
+      in_.accept("=");
+      source.location = in_.string();
+    } else if (!option(create.options)) {
+      break;
+    }
+  } while (!in_.at_end());
+  if (source.format.empty() && source.location.starts_with("iceberg://")) source.format = "iceberg";
+  if (!is_one_of(source.format, "delta iceberg") || source.location.empty())
+    throw unsupported("an external table is USING DELTA or USING ICEBERG, with a LOCATION",
+                      "Load other files with a pipe.", create.name.offset);
+  // A dynamic table needs a query, though this one's rows and columns come from its source.
+  create.body = {"SELECT 0 AS _external"};
 }
 
 // In Hive's form a partition key has a type, and defines an additional column.

@@ -41,7 +41,6 @@ constexpr Refusal kRefusals[] = {
     {"POLICY", "Postgres's policies", "Use CREATE ROW ACCESS POLICY."},
     {"EXTENSION", "extensions", "Leave it out."},
     {"MACRO", "macros", "Use CREATE FUNCTION with a SQL body."},
-    {"EXTERNAL TABLE", "external tables", "Load the files with a pipe."},
     {"EXTERNAL FUNCTION", "external functions", "Write the function in SQL or Python."},
     {"ALERT", "alerts", "Use a task, whose failures reach the server's webhook."},
     {"CORTEX", "Cortex services", "Leave it out."},

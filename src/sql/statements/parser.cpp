@@ -161,7 +161,7 @@ Savepoint StatementParser::savepoint() {
 }
 
 std::optional<ObjectKind> StatementParser::object_kind() {
-  if (in_.accept("DYNAMIC TABLE") || in_.accept("MATERIALIZED VIEW"))
+  if (in_.accept("DYNAMIC|EXTERNAL TABLE") || in_.accept("MATERIALIZED VIEW"))
     return ObjectKind::DynamicTable;
   if (in_.accept("SEQUENCE")) return ObjectKind::Sequence;
   // A table may be called STREAM.

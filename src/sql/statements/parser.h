@@ -53,6 +53,7 @@ class StatementParser {
   void on_commit(Create& create);
   void defining_query(Create& create);
   void table_body(Create& create);
+  void external_table_body(Create& create);
   void stream_body(Create& create);
   void column_list(Create& create);
   void partition_columns(Create& create);

@@ -275,6 +275,13 @@ struct ContractParts {
   std::string task;
 };
 
+/// What an EXTERNAL TABLE, which is a kind of dynamic table, reads.
+struct ExternalSource {
+  /// delta or iceberg.
+  std::string format;
+  std::string location;
+};
+
 /// What a function or a procedure declares besides its parameters.
 struct Routine {
   enum class Language { Sql, Python } language = Language::Sql;
@@ -307,6 +314,7 @@ struct Create {
   /// The options of a volume, a file format or a connection.
   FileOptions file_options;
   ContractParts contract;
+  std::optional<ExternalSource> external;
   Lifetime lifetime = Lifetime::Permanent;
   /// The dynamic table was written as a MATERIALIZED VIEW.
   bool is_materialized_view = false;

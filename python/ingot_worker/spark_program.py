@@ -1,0 +1,29 @@
+"""Sends Ingot's own program to executors that do not have it."""
+
+import re
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ingot_worker.spark_folders import BucketFolder
+
+#: The C runtime belongs to each machine's own loader.
+C_RUNTIME = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so")
+
+
+def ship_program(session: Any, folder: BucketFolder, program: str) -> list[str]:
+    """Packs the program with its libraries, and returns the words that start it on an executor."""
+    listing = subprocess.run(["ldd", program], text=True, capture_output=True, check=True).stdout
+    with tempfile.NamedTemporaryFile(suffix=".tar") as packed:
+        with tarfile.open(packed.name, "w", dereference=True) as archive:
+            archive.add(program, "ingot")
+            for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing):
+                if not C_RUNTIME.match(name):
+                    archive.add(path, f"lib/{name}")
+        folder.remove("program")
+        folder.copy_in(packed.name, name := f"program/{Path(packed.name).name}")
+    unpacked = Path(packed.name).stem
+    session.sql(f"ADD ARCHIVE '{folder.url(name)}#{unpacked}'").collect()
+    return ["env", f"LD_LIBRARY_PATH={unpacked}/lib", f"{unpacked}/ingot"]
