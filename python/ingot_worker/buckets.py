@@ -37,7 +37,9 @@ def credentials(_request: Message) -> Message:
     require("botocore", "botocore", "a role, single sign-on or a credential process")
     import botocore.session
 
-    found = botocore.session.Session().get_credentials()
+    session = botocore.session.Session()
+    session.set_config_variable("region", region() or session.get_config_variable("region") or "us-east-1")
+    found = session.get_credentials()
     if found is None:
         raise UserError("AWS's chain of providers has no credentials", "Check the profile, or set AWS_ACCESS_KEY_ID.")
     keys = found.get_frozen_credentials()

@@ -39,6 +39,11 @@ std::string encrypted(const std::string& secret, std::string_view value) {
   return "enc:" + replace_all(replace_all(to_base64(token), "+", "-"), "/", "_");
 }
 
+std::string changed_secret_message(const char* variable) {
+  return std::string("INGOT_") + variable +
+         " is not what it was when the contract was applied; set it, or apply the project again";
+}
+
 std::string secret_check(const char* variable) {
   return to_hex(sha256("check " + contract_variable(variable))).substr(0, 4);
 }

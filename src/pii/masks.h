@@ -19,6 +19,8 @@ inline constexpr const char* kKeyVariable = "PII_KEY";
 /// secret.
 std::string secret_check(const char* variable);
 
+std::string changed_secret_message(const char* variable);
+
 /// The keys that encryption derives from its secret, as raw bytes.
 struct EncryptionKeys {
   explicit EncryptionKeys(const std::string& secret);

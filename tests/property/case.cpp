@@ -12,6 +12,12 @@ std::string create_statement(const Definition& definition) {
          " TARGET_LAG = '1 hour' REFRESH_MODE = INCREMENTAL AS " + definition.relation.query();
 }
 
+// The cases' tables are so small that by default none would reach Delta.
+std::map<std::string, std::string> spark_settings() {
+  const char* rows = std::getenv("INGOT_PROPERTY_LOCAL_ROWS");
+  return {{"spark.ingot.localRows", rows ? rows : "8"}};
+}
+
 // Spark is slow to start, so its cases share a warehouse.
 std::shared_ptr<session::Instance> warehouse_for(const Case& test, const TempFolder& folder) {
   const auto engine = engine::engine_named("");
@@ -23,7 +29,9 @@ std::shared_ptr<session::Instance> warehouse_for(const Case& test, const TempFol
       .large_row_count = test.reduces_scans ? 0 : storage::WarehouseOptions().large_row_count,
       .most_batch_values = test.batch_values,
       .index_memory_limit = test.index_memory,
-      .engine = engine};
+      .engine = engine,
+      .spark_settings = engine == engine::EngineKind::Spark ? spark_settings()
+                                                            : std::map<std::string, std::string>()};
   if (options.engine != engine::EngineKind::Spark)
     return std::make_shared<session::Instance>(options);
   static const auto& shared =

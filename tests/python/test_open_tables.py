@@ -85,7 +85,7 @@ def test_appends_to_a_delta_source_are_read_alone(folder):
         ("append", [1, -1], "NO_DATA", 1),
         ("append", [2], "INCREMENTAL", 1),
         (None, [], "NO_DATA", 0),
-        ("overwrite", [2, 3], "FULL", 2),
+        ("overwrite", [2, 3], "INCREMENTAL", 2),
     ]
     for (mode, values, action, good), expected in zip(steps, [[1], [1, 2], [1, 2], [2, 3]], strict=True):
         if mode:

@@ -14,8 +14,8 @@ def program(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def pair(tmp_path_factory, program):
-    """One Spark application serves most of the tests, as it is slow to start."""
-    flags = ["--engine", "spark", f"--spark-conf=spark.ingot.program={program}"]
+    """One Spark application serves most of the tests, as it is slow to start. It has even the smallest tables."""
+    flags = ["--engine", "spark", f"--spark-conf=spark.ingot.program={program}", "--spark-conf=spark.ingot.localRows=0"]
     both = Pair(Warehouse(tmp_path_factory.mktemp("spark"), *flags), Warehouse(tmp_path_factory.mktemp("embedded")))
     yield both
     assert (both.spark.server.stop(), both.embedded.server.stop()) == (0, 0)

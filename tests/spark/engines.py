@@ -9,7 +9,12 @@ from dataclasses import dataclass
 
 from serving import INGOT, Server
 
-ENVIRONMENT = {"INGOT_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+ENVIRONMENT = {
+    "INGOT_PYTHON": sys.executable,
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "INGOT_PII_SALT": "pepper",
+    "INGOT_PII_KEY": "sesame",
+}
 
 
 def free_port():
@@ -17,10 +22,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-class Warehouse:
-    def __init__(self, folder, *flags):
+class ClosedWarehouse:
+    """One that each command opens by itself."""
+
+    def __init__(self, folder):
         self.folder = folder
-        self.server = Server(folder, flags, ENVIRONMENT)
 
     def command(self, *arguments, cwd=None):
         line = [INGOT, *map(str, arguments), "--db", self.folder / "warehouse.ingot", "--format", "json"]
@@ -36,6 +42,12 @@ class Warehouse:
 
     def sql(self, script, dialect="duckdb"):
         return self.ingot("sql", "--dialect", dialect, "-c", script)
+
+
+class Warehouse(ClosedWarehouse):
+    def __init__(self, folder, *flags):
+        super().__init__(folder)
+        self.server = Server(folder, flags, ENVIRONMENT)
 
 
 @dataclass

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pyspark
 import pytest
-from engines import ENVIRONMENT, Warehouse, free_port
+from engines import ENVIRONMENT, ClosedWarehouse, Warehouse, free_port
+from object_store import running_object_store
 from serving import eventually
 
 SET_UP = """CREATE TABLE t AS SELECT range % 10 AS k, range AS v FROM range(5000);
@@ -14,6 +15,14 @@ CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT k, sum(v) AS v FROM t G
 INSERT INTO t SELECT range % 10, 1 FROM range(5000)"""
 BEFORE, AFTER = [{"v": 12_497_500}], [{"v": 12_502_500}]
 TOTAL = "SELECT sum(v) AS v FROM d"
+
+
+@pytest.fixture
+def store(monkeypatch):
+    with running_object_store() as running:
+        for name, value in running.environment.items():
+            monkeypatch.setenv(name, value)
+        yield running
 
 
 @pytest.fixture
@@ -75,3 +84,26 @@ def test_neither_a_killed_driver_nor_a_killed_worker_loses_or_doubles_a_row(tmp_
         assert warehouse.sql(TOTAL) == AFTER
     finally:
         warehouse.server.stop()
+
+
+def test_a_cluster_that_shares_only_a_bucket_loads_refreshes_and_is_backed_up(tmp_path, store, cluster):
+    flags, _ = cluster
+    for number in range(4):
+        with store.files().open_output_stream(f"lake/landing/{number}.csv") as file:
+            file.write(("k,v\n" + "".join(f"{k % 10},{number}\n" for k in range(1000))).encode())
+    settings = ["folder=s3://lake/tables", "fewBytes=0", "fewRows=100", "localRows=100"]
+    warehouse = Warehouse(tmp_path, *flags[:-1], *(f"--spark-conf=spark.ingot.{setting}" for setting in settings))
+    try:
+        load = warehouse.command("sql", "-c", "COPY INTO t FROM 's3://lake/landing/'")
+        assert load.returncode == 0 and "executors" not in load.stderr, load.stderr
+        assert any(tmp_path.glob("work*/**/lib/libduckdb.so"))
+        warehouse.sql("CREATE DYNAMIC TABLE d TARGET_LAG = DOWNSTREAM AS SELECT k, sum(v) AS v FROM t GROUP BY k")
+        assert warehouse.sql(f"DELETE FROM t WHERE k = 0; REFRESH DYNAMIC TABLE d; {TOTAL}") == [{"v": 5400}]
+        assert not list(tmp_path.glob("warehouse.ingot.tables/*/_delta_log"))
+        assert any("deletion_vector" in name for name in store.names("lake/tables"))
+        (copy := tmp_path / "copy").mkdir()
+        warehouse.sql(f"BACKUP TO '{copy}/warehouse.ingot'")
+    finally:
+        warehouse.server.stop()
+    store.files().delete_dir("lake/tables")
+    assert ClosedWarehouse(copy).sql("SELECT sum(v) AS v FROM t") == [{"v": 5400}]

@@ -21,6 +21,8 @@ day > '2024-03-01'; i IN (7, NULL); d BETWEEN 0 AND 2; i IS DISTINCT FROM f; gre
 row_number() OVER (ORDER BY i); rank() OVER (ORDER BY i DESC); lag(d, 1, 9) OVER (ORDER BY id); sum(d) FILTER (i > 0) OVER (ORDER BY id ROWS 1 PRECEDING)
 make_timestamp(i::BIGINT * 1234567); d::FLOAT::TEXT; to_json([s, n]); json_type(TRY_CAST(n AS JSON)); json_extract_string(to_json([s, n]), '$[*]'); json_extract_string(to_json([s, n]), '$[1]'); strftime(t, '%Y-%m-%dT%H:%M:%S'); epoch_us(t); trunc(f)
 (SELECT max(w.d) FROM v w WHERE w.id < v.id); i NOT IN (SELECT w.id FROM v w)"""
+NESTED = """st; m; st.s; st['inside'].l[1]; st::TEXT; m::TEXT; st::STRUCT(f INT, s TEXT, inside STRUCT(t DATE, l TEXT[])); m::MAP(TEXT, DOUBLE)
+m['b']; m['x']; map_keys(m); map_values(m); cardinality(m); map_contains(m, 'x'); coalesce(m, MAP {'z': 0}); st IS NOT DISTINCT FROM st"""
 AGGREGATES = "count(*); count(DISTINCT i > 0); sum(i); sum(d); avg(i); avg(d); min(s); max(day); median(i); bool_and(i > 0); string_agg(n, '|' ORDER BY i DESC); list(i ORDER BY s); first(s ORDER BY i)"
 
 
@@ -41,6 +43,24 @@ def test_aggregates_have_duckdbs_values(pair):
     assert len(pair.agreed(f"SELECT id < 5, {items(AGGREGATES)} FROM v GROUP BY 1 ORDER BY 1")) == 2
 
 
+def test_structs_and_maps_are_stored_read_and_retracted(pair):
+    pair.run("""CREATE TABLE nested AS SELECT id, if(id < 5, {'f': f, 's': s, 'inside': {'t': t, 'l': [n, 'null', NULL]}}, NULL) AS st,
+                  CASE WHEN id < 5 THEN MAP {'b': i, n: 2} END AS m FROM v""")
+    pair.agreed(f"SELECT {items(NESTED)} FROM nested ORDER BY id")
+    pair.run(
+        "CREATE DYNAMIC TABLE kept TARGET_LAG = DOWNSTREAM AS SELECT st, m FROM nested; DELETE FROM nested WHERE m['b'] < 1"
+    )
+    assert pair.refresh("kept") == {"INCREMENTAL"}
+    assert len(pair.agreed("FROM kept ORDER BY st.f")) == 3
+
+
+@pytest.mark.parametrize(
+    "join", ["ASOF JOIN v b ON a.i > b.i", "ASOF LEFT JOIN v b ON (a.id > 2) = (b.id > 2) AND b.t >= a.day"]
+)
+def test_asof_joins_take_the_nearest_row(pair, join):
+    assert pair.agreed(f"SELECT a.id, b.id AS nearest FROM v a {join} ORDER BY 1")
+
+
 @pytest.mark.parametrize("dialect", ["snowflake", "singdata"])
 def test_a_dialect_keeps_its_meaning(pair, dialect):
     pair.agreed(
@@ -56,7 +76,7 @@ def test_a_dialect_keeps_its_meaning(pair, dialect):
         ("SELECT hash(s) FROM v", "hash"),
         ("SELECT regexp_matches(s, '[[:alpha:]]') FROM v", "POSIX"),
         ("SELECT t::TIME FROM v", "TIME"),
-        ("SELECT a.i FROM v a ASOF JOIN v b ON a.i > b.i", "ASOF"),
+        ("SELECT [MAP {i: s}] FROM v", "a map inside"),
     ],
 )
 def test_what_would_differ_is_refused_by_name_at_creation(pair, query, named):

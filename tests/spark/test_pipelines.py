@@ -82,3 +82,16 @@ def without_section(lines, key):
         is_inside = line.startswith(f"{key}:") or (is_inside and line.startswith(" "))
         kept += [] if is_inside else [line]
     return kept
+
+
+def test_masks_give_the_embedded_engines_bytes(pair, tmp_path):
+    (tmp_path / "people.yaml").write_text("""version: 1
+info: {target_layer: masked, table_name: people}
+source: {type: table, path: public.people}
+model: {fields: [{name: id, type: int}, {name: a, type: string, pii: true, masking: hash}, {name: b, type: string, pii: true, masking: encrypt}]}""")
+    pair.run(
+        "CREATE TABLE people AS SELECT id, s AS a, s AS b FROM (VALUES (1, 'Zoë'), (2, ''), (3, NULL), (4, repeat('x', 200))) t(id, s)"
+    )
+    for side in pair:
+        side.ingot("run", tmp_path / "people.yaml")
+    assert pair.agreed("SELECT a, b FROM masked.people ORDER BY id")[0]["b"].startswith("enc:")

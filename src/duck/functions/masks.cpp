@@ -20,11 +20,7 @@ void mask(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector outp
       const std::string text = masked(secret, *value);
       duckdb_vector_assign_string_element_len(output, row, text.data(), text.size());
     } else {
-      return duckdb_scalar_function_set_error(
-          info,
-          (std::string("INGOT_") + variable +
-           " is not what it was when the contract was applied; set it, or apply the project again")
-              .c_str());
+      return duckdb_scalar_function_set_error(info, pii::changed_secret_message(variable).c_str());
     }
   }
 }

@@ -80,6 +80,7 @@ std::string ExpressionPrinter::call(const ExprPtr& value) {
   for (const auto translate :
        {&ExpressionPrinter::special_call, &ExpressionPrinter::regex_call,
         &ExpressionPrinter::time_call, &ExpressionPrinter::list_call, &ExpressionPrinter::json_call,
+        &ExpressionPrinter::nested_call, &ExpressionPrinter::mask_call,
         &ExpressionPrinter::snowflake_call, &ExpressionPrinter::by_rule}) {
     if (std::string text = (this->*translate)(value); !text.empty()) return text;
   }

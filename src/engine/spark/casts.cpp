@@ -108,13 +108,6 @@ std::string pattern_for(const Type& from, const Type& to, OnFailure on_failure,
   if (from.is_text() && to.is_json()) return checked_json("#1", on_failure);
   if (from.is_text()) return reading_of(to, on_failure, time_zone);
   if (is_countable(from) && is_countable(to)) return between_numbers(from, to, on_failure);
-  if (from.is_list() && to.is_list()) {
-    const Type element = element_type(to);
-    const std::string each = pattern_for(element_type(from), element, on_failure, time_zone);
-    return each.empty()
-               ? ""
-               : "transform(#1, m -> " + filled(each, {"m", spark_type(element), "#3"}) + ")";
-  }
   if (!is_time(from) || !is_time(to)) return "";
   return to.name() == "TIMESTAMP WITH TIME ZONE" ? later_instant(std::string(kPlain), time_zone)
                                                  : std::string(kPlain);
@@ -139,6 +132,9 @@ std::string divergence_error(const std::string& what, const std::string& value) 
 
 std::string converted(const std::string& value, const Type& from, const Type& to,
                       OnFailure on_failure, const std::string& time_zone) {
+  if (const std::string nested = converted_nested(value, from, to, on_failure, time_zone);
+      !nested.empty())
+    return "(" + nested + ")";
   const std::string pattern = pattern_for(from, to, on_failure, time_zone);
   if (pattern.empty()) throw refusal(fmt::format("a cast from {} to {}", from.name(), to.name()));
   return "(" +

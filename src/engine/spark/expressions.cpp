@@ -35,6 +35,8 @@ std::string ExpressionPrinter::folded(const ExprPtr& value) {
     if (type.name() == "TIMESTAMP WITH TIME ZONE" &&
         constant_text(sql::call("isfinite", {value})) == "true")
       return "timestamp_micros(" + folded(sql::call("epoch_us", {value})) + ")";
+    if (is_map(type) || is_struct(type))
+      return constant_text(value) ? folded_nested(value, type) : literal_of(std::nullopt, type);
     if (!type.is_list())
       return literal_of(constant_text(type.name() == "BLOB" ? sql::call("hex", {value}) : value),
                         type);
@@ -81,7 +83,11 @@ std::string ExpressionPrinter::print(const ExprPtr& value) {
     case ExprKind::Subscript:
       if (args.size() == 2 && type_of(args[0]).is_list())
         return print(sql::call("list_extract", args));
+      if (args.size() == 2 && (is_map(type_of(args[0])) || is_struct(type_of(args[0]))))
+        return print(
+            sql::call(is_map(type_of(args[0])) ? "map_extract_value" : "struct_extract", args));
       throw refusal("a slice or a key in brackets");
+    case ExprKind::Field: return member(args[0], value->text);
     default: return "(" + operation(value) + ")";
   }
 }
@@ -90,7 +96,7 @@ std::string ExpressionPrinter::print(const ExprPtr& value) {
 Strings ExpressionPrinter::alike(const Exprs& values) {
   const Type common = type_of(sql::call(
       "coalesce", mapped(values, [](const ExprPtr& value) { return sql::aliased(value, ""); })));
-  if (common.is_list()) throw refusal("comparing lists");
+  if (common.is_nested()) throw refusal("comparing lists, structs or maps");
   return mapped(values, [&](const ExprPtr& value) { return as(value, common); });
 }
 
@@ -98,6 +104,9 @@ Strings ExpressionPrinter::alike(const Exprs& values) {
 std::string ExpressionPrinter::comparison(const ExprPtr& value) {
   const Type left = type_of(value->args[0]);
   const Type right = type_of(value->args[1]);
+  // Within a nested value, DuckDB sorts NULL last, and Spark first.
+  if ((is_map(left) || is_struct(left)) && is_one_of(value->text, "< <= > >="))
+    throw refusal("ordering structs or maps");
   const bool mixes = left.is_text() != right.is_text() && !left.is_null() && !right.is_null() &&
                      !is_foldable(value->args[left.is_text() ? 0 : 1]);
   const Type typed = left.is_text() ? right : left;
@@ -122,9 +131,7 @@ std::string ExpressionPrinter::operation(const ExprPtr& value) {
   if (value->kind == ExprKind::Prefix && op == "NOT") return "NOT " + as_condition(args[0]);
   if (value->kind == ExprKind::Prefix && is_one_of(op, "+ -") && type_of(value).is_number())
     return op + " " + print(args[0]);
-  if (value->kind != ExprKind::Infix)
-    throw refusal(value->kind == ExprKind::Field ? "the field " + value->text
-                                                 : "the operator " + op);
+  if (value->kind != ExprKind::Infix) throw refusal("the operator " + op);
   if (is_one_of(op, "AND OR")) return join(mapped(args, as_condition), " " + op + " ");
   if (args.size() > 2)
     return print(sql::infix(sql::with_args(value, {args.begin(), args.end() - 1}), value->text,
@@ -169,6 +176,8 @@ std::string ExpressionPrinter::arithmetic(const ExprPtr& value) {
 
 std::string ExpressionPrinter::ordering(const sql::Ordering& order) {
   const Strings terms = mapped(order, [&](const sql::OrderTerm& term) {
+    if (is_map(type_of(term.expr)) || is_struct(type_of(term.expr)))
+      throw refusal("ordering structs or maps");
     return print(term.expr) + (term.direction == sql::Direction::Descending ? " DESC" : "") +
            (term.nulls == sql::Nulls::First ? " NULLS FIRST" : " NULLS LAST");
   });

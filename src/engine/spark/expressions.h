@@ -36,6 +36,14 @@ class ExpressionPrinter final : public TypedExpressions {
   std::string list_call(const ExprPtr& value);
   std::string rounded(const ExprPtr& value);
 
+  // nested.cpp
+  std::string nested_call(const ExprPtr& value);
+  std::string folded_nested(const ExprPtr& value, const Type& type);
+  std::string member(const ExprPtr& value, const std::string& name);
+
+  // masks.cpp
+  std::string mask_call(const ExprPtr& value);
+
   // snowflake_calls.cpp
   std::string snowflake_call(const ExprPtr& value);
 
@@ -68,6 +76,18 @@ std::string with_value(const std::string& value, const std::string& name, const 
 /// An expression that raises an error at run time, for a value that Spark cannot treat as DuckDB
 /// does.
 std::string divergence_error(const std::string& what, const std::string& value);
+
+// nested.cpp
+/// A cast between two lists, two structs or two maps, or from one of them to text. Empty for any
+/// other.
+std::string converted_nested(const std::string& value, const Type& from, const Type& to,
+                             OnFailure on_failure, const std::string& time_zone);
+
+// masks.cpp
+/// A view of one row, from which masks read their secrets, so that no statement or plan shows them.
+inline constexpr const char* kSecretsView = "ingot_secrets";
+/// That view's columns, each as hexadecimal bytes.
+std::map<std::string, std::string> mask_secrets();
 
 // floats.cpp
 enum class FloatStyle { DuckDB, Json, Java };

@@ -156,7 +156,10 @@ Fields with_plain_names(Fields fields) {
 QueryPtr for_files(const QueryPtr& rows, const Fields& fields) {
   const Strings names = mapped(fields, std::mem_fn(&Field::name));
   const sql::Exprs items = mapped(fields, [](const Field& field) {
-    return sql::aliased(sql::cast(sql::name(field.name), carrier_of(field.type)), field.name);
+    const sql::ExprPtr value = sql::name(field.name);
+    return sql::aliased(sql::cast(is_map(field.type) ? sql::call("map_entries", {value}) : value,
+                                  carrier_of(field.type)),
+                        field.name);
   });
   return sql::select(items.empty() ? sql::Exprs{sql::boolean(true)} : items,
                      sql::subquery(rows, "_rows", names));

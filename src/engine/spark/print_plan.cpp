@@ -98,13 +98,29 @@ class PlanPrinter {
            " WHERE " + condition(op.conditions);
   }
 
+  /// Of the rows that meet an ASOF join's conditions, the nearest by its inequality.
+  std::string nearest_row(const PlanPtr& rows, const Exprs& conditions) {
+    const Exprs inequalities = filtered(
+        conditions, [](const ExprPtr& part) { return is_one_of(part->text, "< <= > >="); });
+    if (inequalities.size() != 1) throw refusal("an ASOF JOIN without exactly one inequality");
+    const sql::Expr& inequality = *inequalities[0];
+    const bool is_first = plan::reads_only(inequality.args[0], rows->columns);
+    const bool is_below = is_first == inequality.text.starts_with('<');
+    return "(SELECT * FROM " + table(rows) + " WHERE " + condition(conditions) +
+           values_.ordering({{inequality.args[is_first ? 0 : 1],
+                              is_below ? sql::Direction::Descending : sql::Direction::Ascending}}) +
+           " LIMIT 1)";
+  }
+
   std::string print(const Plan& node, const plan::SideJoin& op) {
-    if (op.pairing == plan::Pairing::AsOf) throw refusal("ASOF JOIN");
     const std::string kind = op.kind == sql::JoinKind::Left   ? " LEFT"
                              : op.kind == sql::JoinKind::Semi ? " LEFT SEMI"
                              : op.kind == sql::JoinKind::Anti ? " LEFT ANTI"
                                                               : "";
     const std::string left = table(node.inputs[0]);
+    if (op.pairing == plan::Pairing::AsOf)
+      return select(node, {},
+                    left + kind + " JOIN LATERAL " + nearest_row(node.inputs[1], op.conditions));
     return select(node, {},
                   left + kind +
                       (op.pairing == plan::Pairing::Lateral ? " JOIN LATERAL " : " JOIN ") +

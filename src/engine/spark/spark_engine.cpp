@@ -1,6 +1,7 @@
 #include "engine/spark/spark_engine.h"
 
 #include "base/ranges.h"
+#include "engine/spark/expressions.h"
 #include "engine/spark/types.h"
 #include "sql/build.h"
 
@@ -44,6 +45,17 @@ sql::Ordering take_order(sql::Query& query, const Fields& fields) {
 void SparkEngine::begin() {
   written_.clear();
   local_.begin();
+  registry_.begin_transaction();
+}
+
+void SparkEngine::commit() {
+  registry_.end_transaction();
+  local_.commit();
+}
+
+void SparkEngine::roll_back() {
+  registry_.end_transaction();
+  local_.roll_back();
 }
 
 duck::Result SparkEngine::run(const sql::Command& command) {
@@ -85,6 +97,7 @@ Json SparkEngine::send(const std::string& action, const Statement& rows, Json re
                   {"sql", rows.text},
                   {"views", rows.views},
                   {"time_zone", connection_.time_zone()}});
+  if (rows.text.find(kSecretsView) != std::string::npos) request["secrets"] = mask_secrets();
   const Stopwatch watch;
   Json answer = cluster_.call(request, connection_.activity());
   if (const auto& trace = connection_.trace())
@@ -104,10 +117,14 @@ QueryPtr SparkEngine::rows_in(const Staged& staged, const Fields& fields) {
   const sql::ExprPtr reader = sql::call(
       "read_parquet", {sql::string(path), sql::aliased(sql::boolean(false), "hive_partitioning")});
   sql::Exprs items;
-  for (const auto& name : plain_names(fields.size()))
+  for (const auto& name : plain_names(fields.size())) {
+    const Field& field = fields[items.size()];
+    const sql::ExprPtr value = sql::name("_staged", name);
     items.push_back(
-        sql::aliased(sql::cast(sql::name("_staged", name), fields[items.size()].type.storable()),
-                     fields[items.size()].name));
+        sql::aliased(sql::cast(is_map(field.type) ? sql::call("map_from_entries", {value}) : value,
+                               field.type.storable()),
+                     field.name));
+  }
   return sql::select(
       items, sql::share(sql::TableRef{
                  .kind = sql::TableKind::Function, .alias = "_staged", .function = reader}));

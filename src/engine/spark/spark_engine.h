@@ -28,8 +28,8 @@ class SparkEngine final : public Engine, private RowLocator, private RemoteWorke
 
   void begin() override;
   void prepare_commit() override;
-  void commit() override { local_.commit(); }
-  void roll_back() override { local_.roll_back(); }
+  void commit() override;
+  void roll_back() override;
   void checkpoint() override;
 
   int64_t store(const std::string& temporary_table, const Source& rows) override;

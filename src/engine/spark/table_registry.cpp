@@ -46,7 +46,13 @@ DeltaTable new_delta_table(const Strings& table) {
   return {unique_name(table.back().substr(table.back().starts_with('_') ? 1 : 0))};
 }
 
-DeltaTable TableRegistry::find(const Strings& table) const {
+DeltaTable TableRegistry::find(const Strings& table) {
+  if (!known_) return read(table);
+  if (!known_->contains(table)) known_->emplace(table, read(table));
+  return known_->at(table);
+}
+
+DeltaTable TableRegistry::read(const Strings& table) const {
   const auto rows =
       connection_
           .run(sql::select({sql::name("folder"), sql::name("version"), sql::name("statistics")},
@@ -68,7 +74,8 @@ std::map<std::string, int64_t> TableRegistry::versions() const {
   return found;
 }
 
-void TableRegistry::put(const Strings& table, const DeltaTable& delta) const {
+void TableRegistry::put(const Strings& table, const DeltaTable& delta) {
+  if (known_) known_->erase(table);
   connection_.run(command::Delete{delta_tables(), is_entry_of(table)});
   connection_.run(command::Insert{
       delta_tables(),
@@ -77,7 +84,8 @@ void TableRegistry::put(const Strings& table, const DeltaTable& delta) const {
                    sql::integer(delta.version), sql::string(delta.statistics.dump())})});
 }
 
-void TableRegistry::forget(const Strings& table) const {
+void TableRegistry::forget(const Strings& table) {
+  if (known_) known_->erase(table);
   connection_.run(command::Delete{delta_tables(), is_entry_of(table)});
   clear_tombstones(table);
 }

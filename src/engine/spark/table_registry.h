@@ -30,12 +30,16 @@ class TableRegistry {
   static void migrate(duck::Connection& connection);
   static void drop(duck::Connection& connection);
 
-  DeltaTable find(const Strings& table) const;
+  /// Between these, the connection's snapshot stands still, so what `find` has read is kept.
+  void begin_transaction() { known_.emplace(); }
+  void end_transaction() { known_.reset(); }
+
+  DeltaTable find(const Strings& table);
   /// The version of each Delta table, by its folder.
   std::map<std::string, int64_t> versions() const;
-  void put(const Strings& table, const DeltaTable& delta) const;
+  void put(const Strings& table, const DeltaTable& delta);
   /// Leaves the table without a Delta part.
-  void forget(const Strings& table) const;
+  void forget(const Strings& table);
 
   /// One column, with the addresses of the table's deleted rows.
   static sql::QueryPtr tombstones(const Strings& table);
@@ -44,7 +48,10 @@ class TableRegistry {
   void clear_tombstones(const Strings& table) const;
 
  private:
+  DeltaTable read(const Strings& table) const;
+
   LocalConnection& connection_;
+  std::optional<std::map<Strings, DeltaTable>> known_;
 };
 
 /// A table without rows, in a folder that no other has had.

@@ -17,4 +17,11 @@ std::string spark_string(std::string_view text);
 /// The Unsupported error for a construct that would not mean on Spark what it means on DuckDB.
 Error refusal(const std::string& what);
 
+/// On Spark a map is a list of its entries. Spark's own maps cannot be compared.
+bool is_map(const Type& type);
+Fields entry_of(const Type& map);
+bool is_struct(const Type& type);
+/// A struct's field, quoted. Throws for a name that Delta cannot store.
+std::string member_name(const std::string& name);
+
 }  // namespace ingot::engine::spark

@@ -1,0 +1,117 @@
+"""Tables whose rows are partly in Delta and partly in the warehouse's file."""
+
+import json
+import random
+import shutil
+
+import duckdb
+import pytest
+from engines import ClosedWarehouse, Pair, Warehouse
+
+FEW = "--spark-conf=spark.ingot.localRows=20"
+TOTALS = (
+    "CREATE DYNAMIC TABLE {0}_totals TARGET_LAG = DOWNSTREAM AS SELECT k % 30 AS g, sum(n) AS n FROM {0} GROUP BY 1"
+)
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    both = Pair(
+        Warehouse(tmp_path_factory.mktemp("mixed"), "--engine", "spark", FEW),
+        Warehouse(tmp_path_factory.mktemp("plain")),
+    )
+    yield both
+    assert (both.spark.server.stop(), both.embedded.server.stop()) == (0, 0)
+
+
+def commits(warehouse):
+    return set(warehouse.folder.glob("warehouse.ingot.tables/*/_delta_log/*.json"))
+
+
+def test_a_small_change_of_a_large_table_needs_no_spark(tmp_path, mixed):
+    mixed.run(
+        "CREATE TABLE large AS SELECT range AS k, 1 AS n FROM range(100); CREATE DYNAMIC TABLE doubled TARGET_LAG = DOWNSTREAM AS SELECT k, 2 * n AS n FROM large"
+    )
+    mixed.spark.sql(f"BACKUP TO '{tmp_path}/warehouse.ingot'")
+    script = "INSERT INTO large VALUES (100, 5), (101, 6); DELETE FROM large WHERE k = 101; REFRESH DYNAMIC TABLE doubled; FROM doubled WHERE k > 99"
+    line = ["sql", "--dialect", "duckdb", "--spark-conf=spark.master=nowhere", "-c"]
+    copy = ClosedWarehouse(tmp_path)
+    assert copy.ingot(*line, script) == [{"k": 100, "n": 10}]
+    assert "Spark did not start" in copy.command(*line, "FROM doubled WHERE k = 99").stderr
+
+
+def test_erase_leaves_no_trace_in_any_file(mixed):
+    mixed.run("""CREATE TABLE people AS SELECT range AS id, 'zz' || md5(range::TEXT) AS name FROM range(50);
+                 CREATE DYNAMIC TABLE names TARGET_LAG = DOWNSTREAM AS SELECT name FROM people; UPDATE people SET id = id + 1""")
+    name = mixed.agreed("SELECT max(name) AS name FROM people")[0]["name"]
+    tables = mixed.spark.folder / "warehouse.ingot.tables"
+
+    def traces():
+        logs = [path for path in tables.rglob("*.json") if name[:30] in path.read_text()]
+        return logs + [
+            path for path in tables.rglob("*.parquet") if name in str(duckdb.read_parquet(str(path)).fetchall())
+        ]
+
+    assert traces()
+    mixed.run(f"ERASE FROM people WHERE name = '{name}'")
+    assert not traces()
+    assert (
+        len(mixed.agreed("FROM names ORDER BY 1"))
+        == len(mixed.agreed("FROM people AT (VERSION => 1) ORDER BY 1"))
+        == 49
+    )
+
+
+def test_random_writes_agree_wherever_their_rows_are(mixed):
+    dice = random.Random(1)
+    mixed.run("CREATE TABLE r AS SELECT range AS k, 0 AS n FROM range(60); " + TOTALS.format("r"))
+    for step in range(8):
+        size = dice.choice([3, 15, 40])
+        some = f"k BETWEEN {(start := dice.randrange(60))} AND {start + size}"
+        insert = f"INSERT INTO r SELECT range + {start}, {step} FROM range({size})"
+        mixed.run(
+            dice.choice(
+                [
+                    insert,
+                    f"UPDATE r SET n = n + 1 WHERE {some}",
+                    f"BEGIN; {insert}; DELETE FROM r WHERE {some} AND k % 2 = 0; COMMIT",
+                ]
+            )
+        )
+        if step % 4 == 3:
+            assert mixed.refresh("r_totals") == {"INCREMENTAL"}
+            mixed.agreed("FROM r_totals ORDER BY ALL")
+    mixed.run("ALTER TABLE r ADD COLUMN c INT DEFAULT 7")
+    for rows in ("r", "r WHERE k >= 59", "r AT (VERSION => 3)"):
+        assert mixed.agreed(f"SELECT k, n, c FROM {rows} ORDER BY ALL")
+
+
+def test_small_files_are_compacted(mixed):
+    before = commits(mixed.spark)
+    mixed.run("CREATE TABLE days (n INT);" + "INSERT INTO days FROM range(21);" * 17)
+    actions = [json.loads(line) for log in commits(mixed.spark) - before for line in log.open()]
+    assert sum("add" in action for action in actions) - sum("remove" in action for action in actions) == 1
+    assert mixed.agreed("SELECT count(*) AS n FROM days") == [{"n": 17 * 21}]
+
+
+def test_a_warehouse_moves_to_spark_and_back_with_its_history(tmp_path):
+    warehouse = ClosedWarehouse(tmp_path)
+    warehouse.sql(
+        "CREATE TABLE m AS SELECT range AS k, 1 AS n FROM range(50); CREATE TABLE odd (t TIME); " + TOTALS.format("m")
+    )
+    assert "odd" in warehouse.command("move", "spark", FEW).stderr
+    warehouse.sql(
+        "ALTER TABLE odd SET DATA_RETENTION_TIME_IN_DAYS = 0; DROP TABLE odd; CHECKPOINT; DELETE FROM m WHERE k < 10; CREATE STREAM s ON TABLE m"
+    )
+    warehouse.ingot("move", "spark", FEW)
+    assert commits(warehouse)
+    warehouse.sql("UPDATE m SET n = 2 WHERE k = 49; REFRESH DYNAMIC TABLE m_totals")
+    warehouse.ingot("move", "duckdb")
+    shutil.rmtree(tmp_path / "warehouse.ingot.tables")
+    assert (
+        warehouse.sql("""INSERT INTO m VALUES (0, 100); REFRESH DYNAMIC TABLE m_totals;
+        SELECT (SELECT sum(n) FROM m_totals) AS now, (SELECT count(*) FROM m AT (VERSION => 1)) AS first, (SELECT count(*) FROM s) AS changes""")
+        == [{"now": 141, "first": 50, "changes": 3}]
+    )
+    with duckdb.connect(tmp_path / "warehouse.ingot", read_only=True) as plain:
+        assert plain.sql("SELECT count(*) FROM m").fetchall() == [(41,)]
