@@ -79,8 +79,8 @@ class Runner:
     def rows_of(self, request: Message) -> Any:
         self.session.conf.set("spark.sql.session.timeZone", request["time_zone"])
         if secrets := request.get("secrets"):
-            values = f"VALUES ({', '.join(':' + name for name in secrets)}) AS secrets({', '.join(secrets)})"
-            self.session.sql("SELECT * FROM " + values, secrets).createOrReplaceTempView("ingot_secrets")
+            values = f"VALUES ({', '.join(map(string_literal, secrets.values()))}) AS secrets({', '.join(secrets)})"
+            self.session.sql("SELECT * FROM " + values).createOrReplaceTempView("ingot_secrets")
         for name, view in request["views"].items():
             self.register_view(name, view)
         return self.session.sql(request["sql"])

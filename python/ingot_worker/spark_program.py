@@ -16,8 +16,9 @@ C_RUNTIME = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so")
 def ship_program(session: Any, folder: BucketFolder, program: str) -> list[str]:
     """Packs the program with its libraries, and returns the words that start it on an executor."""
     listing = subprocess.run(["ldd", program], text=True, capture_output=True, check=True).stdout
-    with tempfile.NamedTemporaryFile(suffix=".tar") as packed:
-        with tarfile.open(packed.name, "w", dereference=True) as archive:
+    # Spark keeps the permissions only of a compressed archive's files.
+    with tempfile.NamedTemporaryFile(suffix=".tgz") as packed:
+        with tarfile.open(packed.name, "w:gz", compresslevel=1, dereference=True) as archive:
             archive.add(program, "ingot")
             for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing):
                 if not C_RUNTIME.match(name):

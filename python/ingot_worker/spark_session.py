@@ -76,6 +76,8 @@ def defaults_for(keys: set[str], folder: str) -> dict[str, str]:
         "spark.driver.defaultJavaOptions": "-Xss32m",
         "spark.ui.showConsoleProgress": "false",
         "spark.databricks.delta.snapshotPartitions": "2",
+        # VACUUM lists a table with this many tasks, by default 10,000.
+        "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",
     }
     if "spark.jars" not in keys:
         defaults["spark.jars.packages"] = f"{DELTA},{S3_CONNECTOR}" if buckets.is_url(folder) else DELTA

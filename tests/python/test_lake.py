@@ -77,7 +77,8 @@ class Table:
                 storage_options=self.options,
             )
         self.catalog.create_namespace_if_not_exists("sales")
-        table = self.catalog.create_table_if_not_exists(f"sales.{self.name}", rows.schema)
+        name = f"sales.{self.name}"
+        table = self.open() if self.catalog.table_exists(name) else self.catalog.create_table(name, rows.schema)
         with table.update_schema() as schema:
             schema.union_by_name(rows.schema)
         table.append(rows)

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -115,3 +116,11 @@ def test_a_warehouse_moves_to_spark_and_back_with_its_history(tmp_path):
     )
     with duckdb.connect(tmp_path / "warehouse.ingot", read_only=True) as plain:
         assert plain.sql("SELECT count(*) FROM m").fetchall() == [(41,)]
+
+
+def test_a_warehouse_of_format_2_is_migrated(tmp_path):
+    """t had the keys 0 to 9. Since d summed n by k % 2, n became 1 below the key 4, and then 2 below the key 2."""
+    shutil.unpack_archive(Path(__file__).with_name("format-2.tar.xz"), tmp_path)
+    script = """REFRESH DYNAMIC TABLE d; UPDATE t SET n = 3 WHERE k IN (0, 9); INSERT INTO t VALUES (10, 10); DELETE FROM t WHERE k = 1;
+        REFRESH DYNAMIC TABLE d; SELECT g, n, (SELECT count(*) FROM t) AS rows FROM d ORDER BY g"""
+    assert ClosedWarehouse(tmp_path).sql(script) == [{"g": 0, "n": 14, "rows": 10}, {"g": 1, "n": 4, "rows": 10}]
