@@ -1,30 +1,22 @@
 """Uses this process's active Spark session as the engine.
 
-A thread serves the worker's protocol on a Unix socket, so the C++ core talks to it as to a worker process.
+A thread serves the worker's protocol on a Unix socket, as a worker process does for a Spark of Ingot's own.
 """
 
-import json
 import os
-import select
-import socket
 import sys
-import threading
 import warnings
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ingot_worker import UserError, spark_session
-from ingot_worker.serving import encode, respond
-from ingot_worker.spark import Runner
+from ingot_worker.spark_server import SparkServer
 
 from ingot import frames
 from ingot.errors import NotSupportedError
 
 FOLDER = "spark.ingot.folder"
 INGOT_SETTINGS = (FOLDER, "spark.ingot.program", "spark.ingot.fewRows", "spark.ingot.localRows", "spark.ingot.fewBytes")
-#: Runs one request at a time, so that a cancelled request has ended before the next begins.
-request_lock = threading.Lock()
 
 
 def active_session() -> Any:
@@ -39,48 +31,15 @@ def ingot_settings(session: Any) -> dict[str, str]:
     return {key: value for key in INGOT_SETTINGS if (value := session.conf.get(key, None))}
 
 
-def interrupt_on_disconnect(connection: socket.socket, runner: Runner, done: threading.Event) -> None:
-    poll = select.poll()
-    poll.register(connection, select.POLLRDHUP)
-    while not poll.poll(200) and not done.is_set():
-        pass
-    while not done.wait(0.2):
-        runner.interrupt()
-
-
-class SessionServer:
-    """Serves one Spark session. Each connection gets an isolated session, so the user's settings stay untouched."""
-
-    def __init__(self, session: Any) -> None:
-        self.session, self.store = session, frames.FrameStore()
-        self.address = str(Path(self.store.folder, "spark"))
-        self.listener = socket.socket(socket.AF_UNIX)
-        self.listener.bind(self.address)
-        self.listener.listen()
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self) -> None:
-        while True:
-            threading.Thread(target=self.serve, args=[self.listener.accept()[0]], daemon=True).start()
-
-    def serve(self, connection: socket.socket) -> None:
-        runner, done = Runner(lambda _: spark_session.isolated_session(self.session)), threading.Event()
-        threading.Thread(target=interrupt_on_disconnect, args=[connection, runner, done], daemon=True).start()
-        with connection, suppress(OSError):
-            for line in connection.makefile("rb"):
-                with request_lock:
-                    response = respond(runner.handle, json.loads(line))
-                connection.sendall(encode(response))
-        done.set()
-
-
-servers: dict[int, SessionServer] = {}
+#: By the id of each session, its server and the folder of that server's socket.
+servers: dict[int, tuple[SparkServer, frames.FrameStore]] = {}
 
 
 def address_of(session: Any) -> str:
     if id(session) not in servers:
-        servers[id(session)] = SessionServer(session)
-    return servers[id(session)].address
+        store = frames.FrameStore()
+        servers[id(session)] = SparkServer(str(Path(store.folder, "spark")), lambda: session), store
+    return servers[id(session)][0].address
 
 
 def live_session_for(file: str, engine: str, settings: dict[str, str]) -> tuple[str, dict[str, str]]:

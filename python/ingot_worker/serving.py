@@ -10,7 +10,8 @@ import socket
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from ingot_worker import Message, UserError
 
@@ -21,12 +22,21 @@ MODULES = {
     "read": "open_tables",
     "write": "open_tables",
     "publish": "open_tables",
-    "spark": "spark",
+    "spark": "spark_server",
     "warehouse": "warehouses",
     "convert": "conversion",
     "credentials": "buckets",
 }
-is_busy = threading.Event()
+running_requests: list[None] = []
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    running_requests.append(None)
+    try:
+        yield
+    finally:
+        running_requests.pop()
 
 
 def dispatch(request: Message) -> Message:
@@ -53,7 +63,7 @@ def kill_on_disconnect(connection: socket.socket) -> None:
     poll = select.poll()
     poll.register(connection, select.POLLRDHUP)
     poll.poll()
-    if is_busy.is_set():
+    if running_requests:
         os.killpg(0, signal.SIGKILL)
 
 
@@ -62,12 +72,13 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     faulthandler.enable()
     sys.dont_write_bytecode = True
-    threading.Thread(target=kill_on_disconnect, args=[connection], daemon=True).start()
+    watcher = threading.Thread(target=kill_on_disconnect, args=[connection], daemon=True)
+    watcher.start()
     for line in connection.makefile("rb"):
-        is_busy.set()
-        result = respond(dispatch, json.loads(line))
-        sys.stdout.flush()
-        is_busy.clear()
+        with working():
+            result = respond(dispatch, json.loads(line))
+            sys.stdout.flush()
         connection.sendall(encode(result))
+    watcher.join()
     # Skip the interpreter's shutdown: nothing needs cleaning up, and some libraries are slow to unload.
     os._exit(0)

@@ -10,7 +10,7 @@ from typing import Any
 from ingot_worker import Message, UserError
 from ingot_worker.spark_folders import BucketFolder, SharedFolder, open_folder
 from ingot_worker.spark_program import ship_program
-from ingot_worker.spark_session import literal_path, require_shared_folder, start
+from ingot_worker.spark_session import literal_path, require_shared_folder
 from ingot_worker.spark_tables import Table, address_of
 
 
@@ -25,27 +25,27 @@ def short_message(error: Exception) -> str:
 
 
 class Runner:
-    """Handles the requests of one program. A request's "action" names the method."""
+    """Handles the requests of one connection. A request's "action" names the method."""
 
-    def __init__(self, new_session: Callable[[Message], Any]) -> None:
+    def __init__(self, new_session: Callable[[], Any]) -> None:
         self.new_session = new_session
-        self.first_request: Message = {}
+        self.root = ""
         self.shipped_program: list[str] = []
 
-    @cached_property
+    @property
     def folder(self) -> SharedFolder:
-        return open_folder(self.first_request["folder"])
+        return open_folder(self.root)
 
     @cached_property
     def session(self) -> Any:
         """Started by the first request that needs Spark."""
-        session = self.new_session(self.first_request)
+        session = self.new_session()
         if not isinstance(self.folder, BucketFolder):
             require_shared_folder(session, self.folder.root)
         return session
 
     def handle(self, request: Message) -> Message:
-        self.first_request = self.first_request or request
+        self.root = request["folder"]
         try:
             self.folder.clear_scratch()
             return dict(getattr(self, request["action"])(request))
@@ -98,10 +98,12 @@ class Runner:
         return {"rows": count}
 
     def insert(self, request: Message) -> Message:
-        return self.table_of(request).insert(self.rows_of(request), request["next_identity"], request["clustering"])
+        with self.folder.lock(request["table"]):
+            return self.table_of(request).insert(self.rows_of(request), request["next_identity"], request["clustering"])
 
     def delete(self, request: Message) -> Message:
-        return self.table_of(request).delete(self.rows_of(request))
+        with self.folder.lock(request["table"]):
+            return self.table_of(request).delete(self.rows_of(request))
 
     def program(self, program: Message) -> list[str]:
         if not program.get("is_shipped") or not isinstance(self.folder, BucketFolder):
@@ -131,17 +133,15 @@ class Runner:
 
     def vacuum(self, request: Message) -> Message:
         for name in set(self.table_folders()) - set(request["tables"]):
-            self.folder.remove(name)
+            with self.folder.lock(name):
+                self.folder.remove(name)
         for name, version in request["tables"].items():
-            Table(self.session, self.folder, name, version, None).vacuum()
+            with self.folder.lock(name):
+                Table(self.session, self.folder, name, version, None).vacuum()
         return {}
 
     def copy_tables(self, request: Message) -> Message:
         for name in self.table_folders():
-            self.folder.copy_out(name, f"{request['target']}/{name}")
+            with self.folder.lock(name):
+                self.folder.copy_out(name, f"{request['target']}/{name}")
         return {}
-
-
-spark = Runner(
-    lambda request: start(request["settings"], request["folder"], request["local_folder"] + "/spark.log")
-).handle

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,11 @@ class SharedFolder:
 
     def __init__(self, root: str) -> None:
         self.root = root
+        self.locks: dict[str, threading.Lock] = {}
+
+    def lock(self, name: str) -> threading.Lock:
+        """Keeps the next user of a table waiting while a cancelled write of it comes to its end."""
+        return self.locks.setdefault(name, threading.Lock())
 
     def url(self, name: str) -> str:
         """What Spark calls it."""
@@ -52,6 +58,7 @@ class BucketFolder(SharedFolder):
         super().__init__("s3a://" + root.partition("://")[2])
         self.files, self.prefix = buckets.file_system(root)
         self.shared: dict[str, str] = {}
+        self.programs: dict[str, str] = {}
         self.remove("scratch")
 
     def read(self, name: str) -> bytes | None:
@@ -94,9 +101,18 @@ class BucketFolder(SharedFolder):
         self.copy_out(self.shared[scratch], scratch)
 
     def clear_scratch(self) -> None:
-        for scratch in [scratch for scratch in self.shared if not os.path.exists(scratch)]:
-            self.remove(self.shared.pop(scratch))
+        for scratch in list(self.shared):
+            if not os.path.exists(scratch) and (name := self.shared.pop(scratch, None)):
+                self.remove(name)
+
+
+opened: dict[str, SharedFolder] = {}
+opening = threading.Lock()
 
 
 def open_folder(root: str) -> SharedFolder:
-    return BucketFolder(root) if buckets.is_url(root) else SharedFolder(root)
+    """All of a warehouse's connections get the same one."""
+    with opening:
+        if root not in opened:
+            opened[root] = BucketFolder(root) if buckets.is_url(root) else SharedFolder(root)
+        return opened[root]

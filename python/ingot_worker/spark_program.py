@@ -13,8 +13,8 @@ from ingot_worker.spark_folders import BucketFolder
 C_RUNTIME = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so")
 
 
-def ship_program(session: Any, folder: BucketFolder, program: str) -> list[str]:
-    """Packs the program with its libraries, and returns the words that start it on an executor."""
+def upload_program(folder: BucketFolder, program: str) -> str:
+    """Packs the program with its libraries, and returns the archive's name in the folder."""
     listing = subprocess.run(["ldd", program], text=True, capture_output=True, check=True).stdout
     # Spark keeps the permissions only of a compressed archive's files.
     with tempfile.NamedTemporaryFile(suffix=".tgz") as packed:
@@ -25,6 +25,13 @@ def ship_program(session: Any, folder: BucketFolder, program: str) -> list[str]:
                     archive.add(path, f"lib/{name}")
         folder.remove("program")
         folder.copy_in(packed.name, name := f"program/{Path(packed.name).name}")
-    unpacked = Path(packed.name).stem
+    return name
+
+
+def ship_program(session: Any, folder: BucketFolder, program: str) -> list[str]:
+    """Returns the words that start the program on one of the session's executors."""
+    with folder.lock("program"):
+        name = folder.programs[program] = folder.programs.get(program) or upload_program(folder, program)
+    unpacked = Path(name).stem
     session.sql(f"ADD ARCHIVE '{folder.url(name)}#{unpacked}'").collect()
     return ["env", f"LD_LIBRARY_PATH={unpacked}/lib", f"{unpacked}/ingot"]

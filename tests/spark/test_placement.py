@@ -3,11 +3,13 @@
 import json
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pytest
 from engines import ClosedWarehouse, Pair, Warehouse
+from serving import eventually
 
 FEW = "--spark-conf=spark.ingot.localRows=20"
 TOTALS = (
@@ -124,3 +126,17 @@ def test_a_warehouse_of_format_2_is_migrated(tmp_path):
     script = """REFRESH DYNAMIC TABLE d; UPDATE t SET n = 3 WHERE k IN (0, 9); INSERT INTO t VALUES (10, 10); DELETE FROM t WHERE k = 1;
         REFRESH DYNAMIC TABLE d; SELECT g, n, (SELECT count(*) FROM t) AS rows FROM d ORDER BY g"""
     assert ClosedWarehouse(tmp_path).sql(script) == [{"g": 0, "n": 14, "rows": 10}, {"g": 1, "n": 4, "rows": 10}]
+
+
+def test_a_long_query_holds_no_other_up_and_is_cancelled_alone(mixed):
+    mixed.run("CREATE TABLE wide AS SELECT range AS k FROM range(3000)")
+    endless = "SELECT count(*) FROM wide a, wide b, wide c WHERE md5((a.k + b.k + c.k)::TEXT) = 'x'"
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(mixed.spark.command, "sql", "--dialect", "duckdb", "-c", endless)
+        listed = eventually(
+            lambda: mixed.spark.sql("SELECT id FROM sys.activity WHERE starts_with(query_text, 'SELECT count')")
+        )
+        assert mixed.agreed("SELECT sum(k) AS n FROM wide") and not running.done()
+        mixed.spark.sql(f"SELECT SYSTEM$CANCEL_QUERY({listed[0]['id']})", "snowflake")
+        assert "cancel" in running.result().stderr
+    assert mixed.agreed("SELECT max(k) AS n FROM wide") == [{"n": 2999}]

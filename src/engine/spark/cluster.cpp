@@ -90,7 +90,6 @@ Json Cluster::program() const {
 Cluster::Cluster(duck::Database& database, duck::Connection& connection,
                  const std::string& warehouse, Settings settings, std::string live)
     : settings_(std::move(settings)),
-      live_(std::move(live)),
       few_rows_(count_in(settings_, "spark.ingot.fewRows", kUsualLocalRows)),
       local_rows_(
           count_in(settings_, "spark.ingot.localRows", few_rows_ == 0 ? 0 : kUsualLocalRows)),
@@ -114,6 +113,10 @@ Cluster::Cluster(duck::Database& database, duck::Connection& connection,
           ? *own_folder_
           : fs::absolute(chosen.empty() || is_url(chosen) ? warehouse + kTablesSuffix : chosen);
   folder_ = is_url(chosen) ? chosen : local_folder_.string();
+  connections_.emplace(std::move(live), Json{{"task", "spark"},
+                                             {"settings", settings_},
+                                             {"folder", folder_},
+                                             {"log", local_folder_ / "spark.log"}});
   clear_scratch();
 }
 
@@ -147,17 +150,9 @@ void Cluster::copy_rows_for(const std::string& warehouse, Activity& activity) {
 }
 
 Json Cluster::call(Json request, Activity& activity) {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  while (!lock.try_lock_for(std::chrono::milliseconds(50))) activity.throw_if_cancelled();
-  if (!worker_ || !worker_->is_usable())
-    worker_ = live_.empty() ? std::make_unique<worker::Worker>()
-                            : std::make_unique<worker::Worker>(live_);
-  request.update({{"task", "spark"},
-                  {"settings", settings_},
-                  {"folder", folder_},
-                  {"local_folder", local_folder_}});
+  request["folder"] = folder_;
   try {
-    return worker_->call(request, [&] { activity.throw_if_cancelled(); });
+    return connections_->call(request, activity);
   } catch (const Error& error) {
     throw error.with(duck::condition_in(error.message()));
   }

@@ -2,13 +2,12 @@
 
 #include <filesystem>
 #include <map>
-#include <mutex>
 
 #include "duck/database.h"
 #include "engine/activity.h"
 #include "engine/duckdb/row_identities.h"
 #include "engine/engine.h"
-#include "worker/worker.h"
+#include "engine/spark/connections.h"
 
 /// The engine that stores rows in Delta tables and computes them on Spark.
 namespace ingot::engine::spark {
@@ -34,13 +33,12 @@ class Cluster final : public Backend {
   static void migrate(duck::Connection& connection);
   static void release(duck::Connection& connection);
 
-  /// Sends a request to the Spark worker and waits for its answer. Calls run one at a time.
+  /// Sends a request to the Spark worker and waits for its answer.
   Json call(Json request, Activity& activity);
   Scratch new_scratch() const;
   Capabilities capabilities() const override { return {.most_local_bytes = few_bytes_}; }
   std::unique_ptr<Engine> connect(LocalConnection& local) override;
   void separate_copy(duck::Connection& connection, const std::string& database) const override;
-  /// Blocks `call` while it copies.
   void copy_rows_for(const std::string& warehouse, Activity& activity) override;
 
   /// Whether a Delta table may ever have been written.
@@ -59,7 +57,6 @@ class Cluster final : public Backend {
 
  private:
   Settings settings_;
-  std::string live_;
   /// The folder of the Delta tables, or its URL.
   std::string folder_;
   /// The same, unless that is in a bucket.
@@ -69,8 +66,7 @@ class Cluster final : public Backend {
   int64_t local_rows_;
   int64_t few_bytes_;
   RowIdentities identities_;
-  std::timed_mutex mutex_;
-  std::unique_ptr<worker::Worker> worker_;
+  std::optional<Connections> connections_;
 };
 
 /// Sets the program that executors run unless spark.ingot.program names another. The default is
