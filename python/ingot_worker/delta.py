@@ -15,10 +15,11 @@ from ingot_worker import UserError, buckets
 from ingot_worker.columns import has_out_of_range_dates, is_bytes, is_text
 from ingot_worker.delta_changes import difference
 from ingot_worker.table_format import (
+    COMMITS_PER_VACUUM,
     MARK_PROPERTY,
     MOST_SMALL_FILES,
-    SMALL_FILE_BYTES,
     ROW_ID,
+    SMALL_FILE_BYTES,
     WEIGHT,
     Commit,
     Conflict,
@@ -220,7 +221,7 @@ class Delta:
         if is_scattered:
             commit = Commit(mark=mark, has_out_of_range_dates=self.lacks_statistics(ROW_ID))
             self.table.optimize.compact(target_size=4 * SMALL_FILE_BYTES, **write_options(commit))
-        if is_scattered or self.table.version() % MOST_SMALL_FILES == MOST_SMALL_FILES - 1:
+        if is_scattered or self.table.version() % COMMITS_PER_VACUUM == COMMITS_PER_VACUUM - 1:
             self.table.vacuum(dry_run=False)
 
     def lacks_statistics(self, key: str) -> bool:

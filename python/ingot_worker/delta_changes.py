@@ -21,7 +21,7 @@ class DataFile:
 
 
 def data_files(table: Any) -> dict[str, DataFile]:
-    """By their paths within the table."""
+    """The table's files, by their paths within it."""
     actions = pyarrow.table(table.get_add_actions(flatten=True))
     names = table.metadata().partition_columns
     files = {
@@ -45,7 +45,7 @@ def rows_there(file: DataFile | None, first: int, count: int) -> Any:
 
 
 def batches_of(root: str, path: str, file: DataFile, schema: Any) -> Iterator[Any]:
-    """In the file's own order."""
+    """The rows of one file, in the order that its deletion vector counts them."""
     files, inside = buckets.file_system(path if buckets.is_url(path) else f"{root}/{path}")
     for batch in pyarrow.dataset.dataset(inside, schema, "parquet", files).to_batches(use_threads=False):
         columns = [

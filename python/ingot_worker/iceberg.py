@@ -17,7 +17,15 @@ from pyiceberg.io.pyarrow import ArrowScan
 from ingot_worker import UserError
 from ingot_worker.columns import has_out_of_range_dates
 from ingot_worker.iceberg_catalogs import home_of
-from ingot_worker.table_format import MARK_PROPERTY, MOST_SMALL_FILES, ROW_ID, SMALL_FILE_BYTES, Commit, Conflict
+from ingot_worker.table_format import (
+    COMMITS_PER_VACUUM,
+    MARK_PROPERTY,
+    MOST_SMALL_FILES,
+    ROW_ID,
+    SMALL_FILE_BYTES,
+    Commit,
+    Conflict,
+)
 
 NO_STATISTICS = {"write.metadata.metrics.default": "counts", f"write.metadata.metrics.column.{ROW_ID}": "full"}
 MAX_AGE, MIN_SNAPSHOTS = "history.expire.max-snapshot-age-ms", "history.expire.min-snapshots-to-keep"
@@ -32,7 +40,7 @@ warnings.filterwarnings("ignore", "Delete operation did not match")
 
 
 def tasks_of(scan: Any) -> dict[Any, Any]:
-    """By each data file with its delete files."""
+    """The scan's tasks, keyed by their data file and its delete files."""
     return {
         (task.file.file_path, frozenset(file.file_path for file in task.delete_files)): task
         for task in scan.plan_files()
@@ -204,7 +212,7 @@ class Iceberg:
             for snapshot in snapshots[: -int(settings[MIN_SNAPSHOTS])]
             if snapshot.timestamp_ms < oldest and snapshot.snapshot_id not in tagged
         ]
-        if len(expired) < MOST_SMALL_FILES:
+        if len(expired) < COMMITS_PER_VACUUM:
             return
         unneeded = files_of(self.table, expired)
         self.table.maintenance.expire_snapshots().by_ids([snapshot.snapshot_id for snapshot in expired]).commit()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ingot_worker import UserError, buckets, require
+from ingot_worker.table_format import SMALL_FILE_BYTES
 
 DELTA = "io.delta:delta-spark_4.1_2.13:4.1.0"
 S3_CONNECTOR = "org.apache.hadoop:hadoop-aws:3.4.2"
@@ -32,8 +33,8 @@ REQUIRED = {
     "spark.sql.analyzer.maxIterations": "2000",
     "spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols": "-1",
     "spark.databricks.delta.properties.defaults.enableDeletionVectors": "true",
-    "spark.databricks.delta.optimize.minFileSize": str(32 * 2**20),
-    "spark.databricks.delta.optimize.maxFileSize": str(128 * 2**20),
+    "spark.databricks.delta.optimize.minFileSize": str(SMALL_FILE_BYTES),
+    "spark.databricks.delta.optimize.maxFileSize": str(4 * SMALL_FILE_BYTES),
     # A table may gain a TIMESTAMP column later.
     "spark.databricks.delta.properties.defaults.feature.timestampNtz": "supported",
     # The Delta version in Ingot's catalog must stay readable, however old it is.

@@ -6,6 +6,7 @@ from typing import Any
 from ingot_worker import Message
 from ingot_worker.spark_folders import SharedFolder
 from ingot_worker.spark_session import run_maintenance
+from ingot_worker.table_format import SMALL_FILE_BYTES
 
 IDENTITY = "_identity"
 #: Differs for every row of a table, even for the old versions of one row. It is always negative.
@@ -17,8 +18,7 @@ INTEGER_TYPES = ("tinyint", "smallint", "int", "bigint")
 ANY_INTEGER = [-(2**63), 2**63 - 1]
 #: The bounds of a column that has only NULLs.
 NO_INTEGER = ANY_INTEGER[::-1]
-SMALL_FILE_BYTES = 32 * 2**20
-MOST_SMALL_FILES = 16
+FILES_PER_COMPACTION = 16
 
 
 def address_of(rows: Any, is_addressed: bool) -> str:
@@ -129,7 +129,7 @@ class Table:
         self.statistics["small_files"] += sum(
             file["size"] < SMALL_FILE_BYTES or bool(file.get("deletionVector")) for file in files
         )
-        if self.statistics["small_files"] > MOST_SMALL_FILES:
+        if self.statistics["small_files"] > FILES_PER_COMPACTION:
             self.compact()
         count = sum(
             int(action["commitInfo"]["operationMetrics"][metric]) for action in actions if "commitInfo" in action

@@ -13,6 +13,8 @@ WEIGHT = "_ingot_weight"
 #: A published copy is compacted when it has more than so many files below this size.
 MOST_SMALL_FILES = 32
 SMALL_FILE_BYTES = 32 * 2**20
+#: Expired files are looked for about once in so many commits.
+COMMITS_PER_VACUUM = 32
 
 
 class Conflict(Exception):
@@ -68,4 +70,4 @@ class OpenTable(Protocol):
         """Deletes the rows whose column `key` is in `removed`, and inserts `added`. Other files stay as they are."""
 
     def maintain(self, mark: str) -> None:
-        """Compacts a published copy if that is due, and deletes the files of expired versions."""
+        """Compacts a published copy and deletes the files of expired versions, each if it is due."""

@@ -9,8 +9,8 @@
 #include "storage/plain_views.h"
 #include "storage/tables.h"
 
-// Moving a warehouse between engines. One for Spark may have any of its rows in its file, so it is
-// whole after every step, and a move that was interrupted goes on when it is run again.
+// Moving a warehouse between engines. A Spark warehouse may keep any of its rows in its file, so it
+// works after every step, and an interrupted move goes on when it is run again.
 
 namespace ingot::cli {
 namespace {
@@ -42,6 +42,13 @@ class Mover {
   /// Throws, naming the table, unless the engine can store every table and refresh it.
   void require_supported() {
     const storage::CatalogPtr catalog = instance_.warehouse.catalog();
+    for (const auto& policy : catalog->live(catalog::Kind::RowAccessPolicy))
+      throw unsupported("Spark does not run row access policies, such as " + policy->name,
+                        "Drop them first.");
+    if (!catalog->live(catalog::Kind::User).empty() && !catalog->live(catalog::Kind::View).empty())
+      std::cerr << format_message(
+          "Warning", "on Spark, an error in a user's condition may quote a row that a view hides",
+          "");
     for (const auto& [id, table] : catalog->objects()) try {
         if (!table->has_rows()) continue;
         storage::Transaction transaction(session_.connection());
@@ -62,8 +69,10 @@ class Mover {
     for (const auto& [id, table] : catalog->objects()) {
       if (table->has_rows()) storage::relocate_table(session_.connection(), id, placement);
     }
-    storage::try_checkpoint(session_.connection(), std::chrono::seconds(1));
   }
+
+  /// Removes the Delta tables that are no longer used. Throws if their folder cannot be reached.
+  void vacuum() { storage::try_checkpoint(session_.connection(), std::chrono::seconds(1)); }
 
  private:
   session::Instance instance_;
@@ -78,20 +87,29 @@ void move_to_spark(const storage::WarehouseOptions& options) {
     before.change_engine(EngineKind::Spark, options.spark_settings);
     was_embedded = true;
   }
-  Mover mover(options);
   try {
+    Mover mover(options);
     mover.require_supported();
+    mover.vacuum();
   } catch (const Error& error) {
-    if (was_embedded) mover.change_engine(EngineKind::Embedded, {});
+    if (was_embedded) Mover(plain).change_engine(EngineKind::Embedded, {});
     throw error.within("nothing has been moved");
   }
+  Mover mover(options);
   mover.relocate_tables(Placement::BySize);
+  mover.vacuum();
 }
 
 void move_to_file(const storage::WarehouseOptions& options) {
   Mover mover(options);
   if (mover.is_embedded()) return;
   mover.relocate_tables(Placement::InFile);
+  try {
+    mover.vacuum();
+  } catch (const Error& error) {
+    std::cerr << format_message(
+        "Warning", "the Delta tables are no longer needed, but stay: " + error.message(), "");
+  }
   mover.change_engine(EngineKind::Embedded, {});
 }
 

@@ -377,6 +377,9 @@ class Erasure {
       if (const std::string doubt = reason_to_suspect(*table); !doubt.empty())
         missed(name_of(id), doubt);
     }
+    if (!context_.connection.warehouse().capabilities().keeps_rows_in_file)
+      missed("(Spark)",
+             "its logs, whose errors may quote values, and a bucket's old versions of files");
     missed("(others)", "backups, exported files, and tables that a query once filled");
   }
 

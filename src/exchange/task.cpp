@@ -105,7 +105,8 @@ Json reading_task(const std::string& format, const std::string& path) {
 }
 
 std::string open_table_place(const std::string& folder, const std::string& written) {
-  if (is_url(written)) return written.substr(0, written.find_last_not_of('/') + 1);
+  if (is_url(written))
+    return written.substr(0, std::max(written.find("://") + 2, written.find_last_not_of('/')) + 1);
   const std::filesystem::path path =
       std::filesystem::absolute(in_folder(folder, written)).lexically_normal();
   return path.has_filename() ? path : path.parent_path();
@@ -119,6 +120,8 @@ void require_open_table_place(const std::string& format, const std::string& plac
         "Delta and Iceberg take a path or s3://bucket/prefix, Iceberg also "
         "iceberg://catalog/namespace.table, and Parquet a path.",
         offset);
+  if (is_url(place) && split(place + "/", '/').at(2).empty())
+    throw invalid(place + " names no bucket or catalog", {}, offset);
   if (is_url(place) && contains(split(place, '/').at(2), '@'))
     throw invalid("a login in the address would be stored",
                   "Give the keys in AWS's own variables or profile.");

@@ -11,6 +11,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from deltalake import DeltaTable, write_deltalake
+from ingot_worker import buckets
 from ingot_worker.open_tables import publish
 from object_store import KEY, SECRET, running_object_store
 from pyiceberg.catalog import load_catalog
@@ -138,6 +139,10 @@ def test_a_source_whose_old_files_are_gone_is_compared_whole(folder, store):
     table.open().delete("n = 1")
     table.open().vacuum(0, dry_run=False, enforce_retention_duration=False)
     assert folder.sql("ALTER EXTERNAL TABLE e REFRESH; SELECT n FROM e") == [(2,)]
+    assert (
+        "equals its source"
+        in folder.ingot("sql", "-c", "ALTER DYNAMIC TABLE e SET FROZEN WHERE (n > 0)", code=1).stderr
+    )
     assert folder.sql(f"DROP EXTERNAL TABLE e; {definition} SELECT n FROM e") == [(2,)]
 
 
@@ -145,6 +150,7 @@ def test_a_source_whose_old_files_are_gone_is_compared_whole(folder, store):
     ("statement", "message"),
     [
         ("CREATE EXTERNAL TABLE e USING DELTA LOCATION 's3://lake/absent'", "no Delta table at s3://lake/absent"),
+        ("CREATE EXTERNAL TABLE e USING DELTA LOCATION 's3://'", "names no bucket"),
         ("CREATE EXTERNAL TABLE e USING PARQUET LOCATION 'x'", "with a pipe"),
         ("CREATE EXTERNAL TABLE e USING DELTA LOCATION 'gs://lake/x'", "gs:// is no place for DELTA"),
         ("CREATE EXTERNAL TABLE e LOCATION 'iceberg://other/a.b'", "PYICEBERG_CATALOG__OTHER__URI"),
@@ -208,6 +214,13 @@ def test_a_published_copy_is_compacted_and_its_old_files_go(folder, store, kind)
             ).commit_transaction()
     assert table.rows("n") == [(step,) for step in range(70)]
     assert len(table.files()) <= 33 and len([path for path in Path(table.path).rglob("*.parquet")]) < 50
+
+
+def test_the_endpoint_may_be_in_the_profile(folder, store, monkeypatch):
+    folder.write("config", f"[default]\nservices = own\n[services own]\ns3 =\n  endpoint_url = {store.endpoint}\n")
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    monkeypatch.setenv("AWS_CONFIG_FILE", "config")
+    assert buckets.endpoint() == store.endpoint
 
 
 class TokenService(BaseHTTPRequestHandler):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
+import psycopg
 import pytest
 from engines import ClosedWarehouse, Pair, Warehouse
 from serving import eventually
@@ -65,6 +66,21 @@ def test_erase_leaves_no_trace_in_any_file(mixed):
     )
 
 
+def test_a_delete_conflicts_with_an_erase_that_has_moved_its_rows(mixed):
+    mixed.run("CREATE TABLE moved AS SELECT range AS k FROM range(50)")
+    tables = mixed.spark.folder / "warehouse.ingot.tables"
+    before = set(tables.iterdir())
+    with ThreadPoolExecutor() as pool, mixed.spark.server.connect() as db:
+        erase = pool.submit(mixed.spark.sql, "ERASE FROM moved WHERE k = 0")
+        eventually(lambda: set(tables.glob("t*")) - before, 120)
+        db.execute("BEGIN; SELECT 1 FROM moved WHERE k = 99")
+        with pytest.raises(psycopg.errors.SerializationFailure):
+            db.execute("DELETE FROM moved WHERE k = 1")
+        db.execute("ROLLBACK")
+        erase.result()
+    assert mixed.spark.sql("SELECT count(*) AS n FROM moved") == [{"n": 49}]
+
+
 def test_random_writes_agree_wherever_their_rows_are(mixed):
     dice = random.Random(1)
     mixed.run("CREATE TABLE r AS SELECT range AS k, 0 AS n FROM range(60); " + TOTALS.format("r"))
@@ -106,6 +122,8 @@ def test_a_warehouse_moves_to_spark_and_back_with_its_history(tmp_path):
     warehouse.sql(
         "ALTER TABLE odd SET DATA_RETENTION_TIME_IN_DAYS = 0; DROP TABLE odd; CHECKPOINT; DELETE FROM m WHERE k < 10; CREATE STREAM s ON TABLE m"
     )
+    assert "whole number" in warehouse.command("move", "spark", "--spark-conf=spark.ingot.localRows=few").stderr
+    assert warehouse.ingot("sql", "--engine", "duckdb", "-c", "SELECT count(*) AS n FROM m") == [{"n": 40}]
     warehouse.ingot("move", "spark", FEW)
     assert commits(warehouse)
     warehouse.sql("UPDATE m SET n = 2 WHERE k = 49; REFRESH DYNAMIC TABLE m_totals")

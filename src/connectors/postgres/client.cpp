@@ -210,6 +210,7 @@ std::vector<ResultColumn> Client::describe(const std::string& query) {
   if (PQsendDescribePrepared(connection_.get(), "") == 0) throw lost();
   const Result result = last_result();
   std::vector<ResultColumn> columns;
+  columns.reserve(PQnfields(result.get()));
   for (int i = 0; i < PQnfields(result.get()); ++i)
     columns.push_back(
         {PQfname(result.get(), i), PQftype(result.get(), i), PQfmod(result.get(), i)});

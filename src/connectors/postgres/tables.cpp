@@ -118,6 +118,7 @@ std::vector<SourceColumn> describe_query(Client& client, const std::string& quer
   std::vector<SourceColumn> columns = mapped(
       client.describe(query), [](const ResultColumn& column) { return SourceColumn{column}; });
   std::vector<SourceColumn*> each;
+  each.reserve(columns.size());
   for (SourceColumn& column : columns) each.push_back(&column);
   resolve_types(client, each);
   return columns;

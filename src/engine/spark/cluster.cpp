@@ -113,10 +113,11 @@ Cluster::Cluster(duck::Database& database, duck::Connection& connection,
           ? *own_folder_
           : fs::absolute(chosen.empty() || is_url(chosen) ? warehouse + kTablesSuffix : chosen);
   folder_ = is_url(chosen) ? chosen : local_folder_.string();
-  connections_.emplace(std::move(live), Json{{"task", "spark"},
-                                             {"settings", settings_},
-                                             {"folder", folder_},
-                                             {"log", local_folder_ / "spark.log"}});
+  connections_ =
+      std::make_unique<Connections>(std::move(live), Json{{"task", "spark"},
+                                                          {"settings", settings_},
+                                                          {"folder", folder_},
+                                                          {"log", local_folder_ / "spark.log"}});
   clear_scratch();
 }
 

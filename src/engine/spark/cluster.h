@@ -27,10 +27,12 @@ class Cluster final : public Backend {
   Cluster(duck::Database& database, duck::Connection& connection, const std::string& warehouse,
           Settings settings, std::string live);
 
-  /// Each changes the warehouse's format, in the connection's transaction: from the embedded
-  /// engine's, from the first one for Spark, and back to the embedded engine's.
+  /// Marks an embedded warehouse as one for Spark. This and the next two work in the connection's
+  /// transaction.
   static void adopt(duck::Connection& connection, const Settings& settings);
+  /// Brings a warehouse of format 2 to the present format.
   static void migrate(duck::Connection& connection);
+  /// Marks a warehouse as one for the embedded engine again.
   static void release(duck::Connection& connection);
 
   /// Sends a request to the Spark worker and waits for its answer.
@@ -66,7 +68,7 @@ class Cluster final : public Backend {
   int64_t local_rows_;
   int64_t few_bytes_;
   RowIdentities identities_;
-  std::optional<Connections> connections_;
+  std::unique_ptr<Connections> connections_;
 };
 
 /// Sets the program that executors run unless spark.ingot.program names another. The default is

@@ -84,10 +84,10 @@ std::string converted_nested(const std::string& value, const Type& from, const T
                              OnFailure on_failure, const std::string& time_zone);
 
 // masks.cpp
-/// A view of one row, from which masks read their secrets, so that no statement or plan shows them.
+/// A view of one row, from which masks read their secrets, so that no plan shows them.
 inline constexpr const char* kSecretsView = "ingot_secrets";
-/// That view's columns, each as hexadecimal bytes.
-std::map<std::string, std::string> mask_secrets();
+/// The columns of that view which a statement reads, each as hexadecimal bytes.
+std::map<std::string, std::string> mask_secrets(const std::string& statement);
 
 // floats.cpp
 enum class FloatStyle { DuckDB, Json, Java };

@@ -87,7 +87,7 @@ class ViewBuilder {
     const Fields address{{"tombstone", Type("BIGINT")}};
     const Json tombstones = places_.ship(for_files(TableRegistry::tombstones(table), address));
     const Json recent = places_.ship(for_files(plan::to_query(node), fields_of(*node)));
-    const std::string rows =
+    std::string rows =
         read_remote(*node, place, tombstones["rows"] == 0 ? "" : view(tombstones, address));
     if (recent["rows"] == 0) return rows;
     return rows + " UNION ALL SELECT " + (node->columns.empty() ? "true" : "*") + " FROM " +

@@ -40,14 +40,19 @@ std::string fernet_token(const std::string& bytes) {
 
 }  // namespace
 
-std::map<std::string, std::string> mask_secrets() {
+std::map<std::string, std::string> mask_secrets(const std::string& statement) {
   const pii::EncryptionKeys keys(contract_variable(pii::kKeyVariable));
-  return {{"salt", to_hex(contract_variable(pii::kSaltVariable))},
-          {"cipher", to_hex(keys.cipher)},
-          {"vector_inner", padded_key(keys.vector, kInnerPad)},
-          {"vector_outer", padded_key(keys.vector, kOuterPad)},
-          {"signing_inner", padded_key(keys.signing, kInnerPad)},
-          {"signing_outer", padded_key(keys.signing, kOuterPad)}};
+  std::map<std::string, std::string> secrets{
+      {"salt", to_hex(contract_variable(pii::kSaltVariable))},
+      {"cipher", to_hex(keys.cipher)},
+      {"vector_inner", padded_key(keys.vector, kInnerPad)},
+      {"vector_outer", padded_key(keys.vector, kOuterPad)},
+      {"signing_inner", padded_key(keys.signing, kInnerPad)},
+      {"signing_outer", padded_key(keys.signing, kOuterPad)}};
+  std::erase_if(secrets, [&](const auto& entry) {
+    return statement.find(secret(entry.first)) == std::string::npos;
+  });
+  return secrets;
 }
 
 std::string ExpressionPrinter::mask_call(const ExprPtr& value) {

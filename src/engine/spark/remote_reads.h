@@ -22,6 +22,7 @@ class RowLocator {
 /// What a query needs of the rows that DuckDB does not have.
 enum class RemoteNeed {
   Nothing,
+  /// A table, whole or by key.
   Tables,
   /// A change or an intermediate result that was too large for DuckDB.
   LargeChange,

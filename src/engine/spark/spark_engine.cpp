@@ -97,7 +97,8 @@ Json SparkEngine::send(const std::string& action, const Statement& rows, Json re
                   {"sql", rows.text},
                   {"views", rows.views},
                   {"time_zone", connection_.time_zone()}});
-  if (rows.text.find(kSecretsView) != std::string::npos) request["secrets"] = mask_secrets();
+  if (rows.text.find(kSecretsView) != std::string::npos)
+    request["secrets"] = mask_secrets(rows.text);
   const Stopwatch watch;
   Json answer = cluster_.call(request, connection_.activity());
   if (const auto& trace = connection_.trace())

@@ -47,8 +47,8 @@ Strings clustering_of(const Insertion& insertion) {
 
 }  // namespace
 
-// Identities need to differ only within a table, which has one writer at a time. So others may take
-// from the counter while Spark numbers these rows.
+// Identities need to differ only within a table, which has one writer at a time. So writers of
+// other tables may use the same numbers while Spark numbers these rows.
 int64_t SparkEngine::write(const std::string& action, const Strings& table, const DeltaTable& from,
                            const Statement& rows) {
   const Json answer = send(action, rows,
@@ -74,11 +74,11 @@ int64_t SparkEngine::insert(const Insertion& insertion) {
   const Source rows = cast_to(fields, insertion.rows);
   const RemoteNeed need = need_of(rows);
   const DeltaTable delta = registry_.find(table);
-  const bool is_first = need == RemoteNeed::Tables && !delta.exists() &&
-                        !contains(insertion.columns, stored_name(stored::kRemovedIn)) &&
-                        count(sql::select({sql::boolean(true)}, sql::table(table))) == 0;
+  const bool is_first_fill = need == RemoteNeed::Tables && !delta.exists() &&
+                             !contains(insertion.columns, stored_name(stored::kRemovedIn)) &&
+                             count(sql::select({sql::boolean(true)}, sql::table(table))) == 0;
   if (need == RemoteNeed::Nothing ||
-      (need == RemoteNeed::Tables && !is_first && cluster_.local_rows() > 0))
+      (need == RemoteNeed::Tables && !is_first_fill && cluster_.local_rows() > 0))
     return insert_by_size(table, fields, rows, need);
   const int64_t inserted = write("insert", table, delta, lowered(rows, insertion.columns));
   if (!delta.exists() && inserted <= cluster_.local_rows())
@@ -142,16 +142,20 @@ int64_t SparkEngine::remove_at(const Strings& table, const Source& addresses) {
   int64_t removed = has_recent_rows
                         ? local_.remove({table, collected(some(sql::negation(is_in_delta(own))))})
                         : 0;
-  if (const DeltaTable delta = registry_.find(table); delta.exists())
+  if (const DeltaTable delta = registry_.find(table); delta.exists()) {
+    // Writing the entry conflicts if `relocate` has given the rows new addresses since the
+    // snapshot.
+    registry_.put(table, delta);
     removed += location_of(scratch).is_null()
                    ? registry_.add_tombstones(table, some(is_in_delta(own)))
                    : write("delete", table, delta, lowered(some(is_in_delta(own)), {"address"}));
+  }
   execute(sql::command::Drop{sql::command::ObjectKind::Table, scratch});
   return removed;
 }
 
 void SparkEngine::prepare_commit() {
-  for (const auto& [table, clustering] : written_) flush(table);
+  for (const Strings& table : written_ | std::views::keys) flush(table);
   written_.clear();
 }
 

@@ -62,9 +62,8 @@ std::string for_s3(Profile& profile, const std::string& name) {
 
 // An instance's role is asked for only on request, so that a public bucket needs no credentials.
 std::optional<AwsKeys> fixed_keys_in(Profile& profile, const std::string& name) {
-  const AwsKeys given{variable_or("AWS_ACCESS_KEY_ID", ""),
-                      variable_or("AWS_SECRET_ACCESS_KEY", ""),
-                      variable_or("AWS_SESSION_TOKEN", "")};
+  AwsKeys given{variable_or("AWS_ACCESS_KEY_ID", ""), variable_or("AWS_SECRET_ACCESS_KEY", ""),
+                variable_or("AWS_SESSION_TOKEN", "")};
   if (!given.key_id.empty()) return given;
   const auto is_set = [](const std::string& variable) {
     return !variable_or(variable.c_str(), "").empty();

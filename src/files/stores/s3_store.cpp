@@ -162,7 +162,7 @@ class S3Store final : public Store {
     return true;
   }
 
-  /// The store is of no other use afterwards.
+  /// Consumes the store, since curl keeps the body for later requests.
   void put(const std::string& name, std::string_view bytes) && {
     upload_ = bytes;
     const Response response = request("PUT", path_of({name}), "");

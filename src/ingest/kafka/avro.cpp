@@ -117,7 +117,7 @@ class AvroSchema::Decoder {
   void floating() {
     static_assert(std::endian::native == std::endian::little);
     Float number{};
-    std::memcpy(&number, bytes(sizeof number).data(), sizeof number);
+    bytes(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
     json_ += std::isnan(number)   ? "NaN"
              : std::isinf(number) ? (number > 0 ? "Infinity" : "-Infinity")
                                   : fmt::format("{}", number);
@@ -241,6 +241,7 @@ void AvroSchema::note_names(Schema& schema, const std::string& space, size_t dep
 }
 
 const Schema& AvroSchema::resolved(const Schema& schema) const {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every schema is a part of this one.
   if (schema.is_array()) return schema;
   const Schema& type = schema.is_string() ? schema : schema.at("type");
   if (!type.is_string()) return resolved(type);

@@ -195,10 +195,10 @@ class TopicSource final : public Source {
   }
 
   void pass_lag_probe() {
-    if (!lag_probe_ ||
-        (consumer().positions().empty() ? state.backlog != 0 : !has_reached(lag_probe_->second)))
-      return;
-    state.complete_until = lag_probe_->first;
+    if (!lag_probe_) return;
+    const auto [time, ends] = *lag_probe_;
+    if (consumer().positions().empty() ? state.backlog != 0 : !has_reached(ends)) return;
+    state.complete_until = time;
     lag_probe_.reset();
   }
 

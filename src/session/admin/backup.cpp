@@ -42,7 +42,12 @@ void run(Context& context, const sql::Backup& backup) try {
   context.catalog();
   storage::Connection side(warehouse, context.connection.activity());
   storage::copy_file(side.local().raw(), target, warehouse.backend());
-  warehouse.backend().copy_rows_for(target, context.connection.activity());
+  try {
+    warehouse.backend().copy_rows_for(target, context.connection.activity());
+  } catch (const Error&) {
+    for (const auto& path : {target, target + engine::kTablesSuffix}) fs::remove_all(path);
+    throw;
+  }
   if (fs::exists(warehouse.options().path))
     fs::permissions(target, fs::status(warehouse.options().path).permissions());
   if (fs::exists(warehouse.volume_folder()))

@@ -63,6 +63,9 @@ struct Alterer {
     if (!frozen || !frozen->value) return;
     if (object.dynamic().mode == catalog::RefreshMode::Custom)
       throw invalid("REFRESH USING excludes FROZEN WHERE", {}, frozen->offset);
+    if (!object.dynamic().task.empty() && object.dynamic().contract.empty())
+      throw invalid("an external table always equals its source",
+                    "For FROZEN WHERE, create a dynamic table over it.", frozen->offset);
     query::stored_condition(context.transaction, object, *frozen->value, context.environment());
   }
 

@@ -36,7 +36,7 @@ void create_connection(Context& context, Creation& creation) {
   Strings shown;
   for (const auto& [key, value] : settings.written) {
     object.settings[key] = {value};
-    shown.push_back(key + " = " + value);
+    shown.push_back(join({key, value}, " = "));
   }
   object.definition = context.definition(join(shown, "; "), 0);
   object.definition.folder = settings.folder;
