@@ -99,7 +99,10 @@ class Runner:
 
     def insert(self, request: Message) -> Message:
         with self.folder.lock(request["table"]):
-            return self.table_of(request).insert(self.rows_of(request), request["next_identity"], request["clustering"])
+            table = self.table_of(request)
+            if request["probed"]:
+                table.statistics["probed"] = request["probed"]
+            return table.insert(self.rows_of(request), request["next_identity"], request["order"])
 
     def delete(self, request: Message) -> Message:
         with self.folder.lock(request["table"]):

@@ -34,6 +34,9 @@ REQUIRED = {
     "spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols": "-1",
     "spark.databricks.delta.properties.defaults.enableDeletionVectors": "true",
     "spark.databricks.delta.optimize.minFileSize": str(SMALL_FILE_BYTES),
+    # Files that were clustered together are left alone once they have this size, which bounds a compaction's work.
+    "spark.databricks.delta.optimize.clustering.mergeStrategy.minCubeSize": str(32 * SMALL_FILE_BYTES),
+    "spark.databricks.delta.optimize.clustering.mergeStrategy.targetCubeSize": str(48 * SMALL_FILE_BYTES),
     "spark.databricks.delta.optimize.maxFileSize": str(4 * SMALL_FILE_BYTES),
     # A table may gain a TIMESTAMP column later.
     "spark.databricks.delta.properties.defaults.feature.timestampNtz": "supported",

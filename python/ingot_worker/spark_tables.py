@@ -19,6 +19,9 @@ ANY_INTEGER = [-(2**63), 2**63 - 1]
 #: The bounds of a column that has only NULLs.
 NO_INTEGER = ANY_INTEGER[::-1]
 FILES_PER_COMPACTION = 16
+#: Each further key makes Delta skip fewer files by any one of them.
+MOST_CLUSTERING_KEYS = 2
+TYPES_WITHOUT_BOUNDS = ("boolean", "binary", "array", "struct")
 
 
 def address_of(rows: Any, is_addressed: bool) -> str:
@@ -85,7 +88,7 @@ class Table:
         )
         self.commits()
 
-    def insert(self, rows: Any, first: int, clustering: list[str]) -> Message:
+    def insert(self, rows: Any, first: int, order: list[str]) -> Message:
         """Appends the rows. They are numbered from `first`, interleaved by partition, so no shuffle is needed."""
         from pyspark.sql.functions import expr
 
@@ -93,7 +96,7 @@ class Table:
             self.migrate()
         row_in_partition = f"(monotonically_increasing_id() & {2**33 - 1})"
         partition = f"if(spark_partition_id() < {MAX_PARTITIONS}, spark_partition_id(), raise_error('a write has too many partitions'))"
-        rows = rows.sortWithinPartitions(*clustering) if clustering else rows
+        rows = rows.sortWithinPartitions(*order) if order else rows
         rows = rows.withColumn(ADDRESS, expr(f"-1 - ({first}L + {row_in_partition} * {MAX_PARTITIONS} + {partition})"))
         rows = rows.withColumn(
             IDENTITY, expr(f"coalesce({IDENTITY if IDENTITY in rows.columns else 'NULL'}, -1 - {ADDRESS})")
@@ -136,7 +139,16 @@ class Table:
         )
         return {"version": self.version, "statistics": self.statistics, "rows": count}
 
+    def cluster_by_probed_keys(self) -> None:
+        types = dict(self.latest_rows().dtypes)
+        probed = [key for key in self.statistics.get("probed", []) if key in types]
+        keys = [key for key in probed if not types[key].startswith(TYPES_WITHOUT_BOUNDS)][:MOST_CLUSTERING_KEYS]
+        if keys and keys != self.statistics.get("clustering"):
+            run_maintenance(self.session, f"ALTER TABLE {self.sql_name} CLUSTER BY ({', '.join(keys)})")
+            self.statistics["clustering"] = keys
+
     def compact(self) -> None:
+        self.cluster_by_probed_keys()
         run_maintenance(self.session, f"OPTIMIZE {self.sql_name}")
         self.commits()
         self.statistics["small_files"] = 0

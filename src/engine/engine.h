@@ -38,6 +38,9 @@ struct Insertion {
   Source rows;
   /// Columns of the plan by which later reads will look for these rows. An engine may sort by them.
   plan::Columns clustering;
+  /// The table's columns by which refreshes look up its rows. An engine that keeps files may
+  /// cluster them by these when it compacts them.
+  Strings probed;
 };
 
 /// Rows to delete from a physical table.

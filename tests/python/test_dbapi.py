@@ -76,6 +76,8 @@ def test_it_lives_beside_duckdb(db):
 
 # The timer is a Python thread, so it could not run if the query held the GIL.
 def test_ctrl_c_stops_a_query(db):
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         db.execute("SELECT max(hash(range)) FROM range(1000000000000)")

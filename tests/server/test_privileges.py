@@ -153,6 +153,9 @@ CASES = [
     ("RunPipe", "REFRESH PIPE p", ["OPERATE ON PIPE p"]),
     ("ExecuteTask", "EXECUTE TASK k", ["OPERATE ON TASK k"]),
     ("Erase", "ERASE FROM t WHERE id = 1", NEVER),
+    ("LiveSource", "REPLICATE INTO s FROM CONNECTION (URL = 'postgresql://127.0.0.1:1/none')", NEVER),
+    ("Subscribe", "SUBSCRIBE TO t UNTIL VERSION 1", READ),
+    ("Trace", "TRACE d WHERE id = 1 TO t", ["SELECT ON DYNAMIC TABLE d", *READ]),
     ("Backup", "BACKUP TO 'copy.ingot'", NEVER),
     ("Grant", "GRANT SELECT ON t TO other", NEVER),
     ("Grant", "GRANT ROLE other TO USER u", NEVER),
@@ -234,7 +237,7 @@ def test_a_statement_needs_its_privileges_and_no_others(world, statement, needed
 LISTINGS = [
     "SHOW TABLES", "SHOW VIEWS", "SHOW DYNAMIC TABLES", "SHOW STREAMS", "SHOW STAGES", "SHOW PIPES", "SHOW TASKS", "SHOW FUNCTIONS",
     "SHOW PROCEDURES", "SHOW COLUMNS", "SHOW TABLES HISTORY", "SHOW MASKING POLICIES", "SHOW DYNAMIC TABLE REFRESH HISTORY",
-    "FROM sys.dynamic_tables", "FROM sys.refresh_history", "FROM sys.lineage", "FROM sys.load_history", "FROM sys.load_errors",
+    "FROM sys.dynamic_tables", "FROM sys.refresh_history", "FROM sys.lineage", "FROM sys.column_lineage", "FROM sys.load_history", "FROM sys.load_errors",
     "FROM sys.quality_history", "FROM sys.pipes", "FROM sys.tasks", "FROM sys.task_history", "FROM sys.policy_references",
     "FROM sys.objects WHERE kind NOT IN ('DATABASE', 'SCHEMA')", "FROM information_schema.columns", "FROM information_schema.tables",
     "FROM pg_class", "FROM TABLE(information_schema.task_history())", "FROM TABLE(information_schema.dynamic_table_refresh_history())",

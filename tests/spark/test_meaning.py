@@ -20,6 +20,12 @@ day + 1; day - DATE '2024-01-01'; t + INTERVAL '1 month 1 day 1.5 seconds'; day 
 day > '2024-03-01'; i IN (7, NULL); d BETWEEN 0 AND 2; i IS DISTINCT FROM f; greatest(i, d); coalesce(i, d, 0); CASE WHEN i > 0 THEN d END; [i, 1][2]
 row_number() OVER (ORDER BY i); rank() OVER (ORDER BY i DESC); lag(d, 1, 9) OVER (ORDER BY id); sum(d) FILTER (i > 0) OVER (ORDER BY id ROWS 1 PRECEDING)
 make_timestamp(i::BIGINT * 1234567); d::FLOAT::TEXT; to_json([s, n]); json_type(TRY_CAST(n AS JSON)); json_extract_string(to_json([s, n]), '$[*]'); json_extract_string(to_json([s, n]), '$[1]'); strftime(t, '%Y-%m-%dT%H:%M:%S'); epoch_us(t); trunc(f)
+lpad(s, i, 'xy'); rpad(s, i, 'é'); translate(s, 'aab', 'x'); split_part(s, 'a', i % 4); split_part(s, '', i); unicode(s); ascii(right(s, 1)); chr(abs(i) * 10000 + 65)
+strlen(s); hex(s); hex(i); unhex(right(hex(s), 3)); decode(encode(s)); base64(encode(repeat(s, 9))); sha256(encode(s) || encode(n)); typeof(d); trunc(d, 1); trunc(i * 9, -1)
+i & 6; i | 8; xor(i, 5); ~i; i >> 1; 64 >> i; isoyear(day); date_diff('quarter', day, t); date_diff('month', t, day); date_diff('hour', day, t); date_diff('second', t, day); date_sub('minute', t, day)
+t + to_months(i); day - to_days(i); t + to_hours(i); t + to_microseconds(i); range(i, 9, 2); range(9, i, -2); list_reverse([i, 1]); list_append([i], d); list_prepend(s, [n]); [i] || [1]
+list_slice([1, 2, 3, i], i % 4, -2); flatten([[i], NULL]); list_contains([i, NULL], 7); list_position([1, i], NULL); list_has_any([i], [7, NULL]); list_sort([s, NULL, n], 'DESC'); array_to_string([s, n], '-')
+list_filter([i, 1, 2], lambda x, p: x >= p); list_transform([i, 1], lambda x: list_transform([x], lambda y: y + x)); invoke(lambda x: x + x, i)
 (SELECT max(w.d) FROM v w WHERE w.id < v.id); i NOT IN (SELECT w.id FROM v w)"""
 NESTED = """st; m; st.s; st['inside'].l[1]; st::TEXT; m::TEXT; st::STRUCT(f INT, s TEXT, inside STRUCT(t DATE, l TEXT[])); m::MAP(TEXT, DOUBLE)
 m['b']; m['x']; map_keys(m); map_values(m); cardinality(m); map_contains(m, 'x'); coalesce(m, MAP {'z': 0}); st IS NOT DISTINCT FROM st"""

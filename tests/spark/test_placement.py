@@ -113,6 +113,18 @@ def test_small_files_are_compacted(mixed):
     assert mixed.agreed("SELECT count(*) AS n FROM days") == [{"n": 17 * 21}]
 
 
+def test_compaction_clusters_by_the_key_that_a_refresh_probes(mixed):
+    before = commits(mixed.spark)
+    mixed.run("""CREATE TABLE visits (n INT, shop INT); INSERT INTO visits SELECT range, range % 5 FROM range(21);
+                 CREATE DYNAMIC TABLE middles TARGET_LAG = DOWNSTREAM AS SELECT shop, median(n) AS n FROM visits GROUP BY 1""")
+    mixed.run("INSERT INTO visits SELECT range, range % 5 FROM range(21);" * 17 + "DELETE FROM visits WHERE n < 2")
+    actions = [json.loads(line) for log in commits(mixed.spark) - before for line in log.open()]
+    commands = [action["commitInfo"] for action in actions if "commitInfo" in action]
+    assert [each["operationParameters"]["clusterBy"] for each in commands if each["operation"] == "OPTIMIZE"] == ['["f2"]']
+    mixed.refresh("middles")
+    assert len(mixed.agreed("FROM middles ORDER BY shop")) == 5
+
+
 def test_a_warehouse_moves_to_spark_and_back_with_its_history(tmp_path):
     warehouse = ClosedWarehouse(tmp_path)
     warehouse.sql(

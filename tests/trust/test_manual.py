@@ -14,6 +14,8 @@ STAND_INS = {
     "'2026-01-31 12:00'": "CURRENT_TIMESTAMP()",
     "from_time, to_time": "3, 7",
     "PUBLISH_FORMAT = DELTA": "PUBLISH_FORMAT = PARQUET",
+    # tests/python/test_lake.py has the library that reads Delta.
+    "CREATE EXTERNAL TABLE bronze.orders USING DELTA LOCATION 'lake/orders'": "ALTER DYNAMIC TABLE gold.revenue SET",
 }
 WORLD = """
     CREATE SCHEMA bronze; CREATE SCHEMA silver; CREATE SCHEMA gold;

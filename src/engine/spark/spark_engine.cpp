@@ -1,7 +1,7 @@
 #include "engine/spark/spark_engine.h"
 
 #include "base/ranges.h"
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 #include "engine/spark/types.h"
 #include "sql/build.h"
 

@@ -105,8 +105,13 @@ class SparkEngine final : public Engine, private RowLocator, private RemoteWorke
   Cluster& cluster_;
   DuckDbEngine local_;
   TableRegistry registry_;
-  /// The tables that this transaction has written, and the columns by which each is best sorted.
-  std::map<Strings, Strings> written_;
+  /// How a written table's rows are best arranged: see `Insertion`.
+  struct Arrangement {
+    Strings order;
+    Strings probed;
+  };
+  /// The tables that this transaction has written.
+  std::map<Strings, Arrangement> written_;
   std::map<std::string, Intermediate> intermediates_;
   std::vector<Scratch> shipped_;
   /// The files of the last few collected results, which queries may still be about to read.

@@ -55,7 +55,8 @@ int64_t SparkEngine::write(const std::string& action, const Strings& table, cons
                            {{"table", from.folder},
                             {"version", from.version},
                             {"statistics", from.statistics},
-                            {"clustering", written_[table]},
+                            {"order", written_[table].order},
+                            {"probed", written_[table].probed},
                             {"next_identity", local_.next_identity()}});
   local_.take_identities(
       std::max<int64_t>(0, answer.value("next_identity", int64_t{0}) - local_.next_identity()));
@@ -70,7 +71,7 @@ int64_t SparkEngine::insert(const Insertion& insertion) {
   const Fields fields = mapped(insertion.columns, [&](const std::string& name) {
     return *std::ranges::find(all, name, &Field::name);
   });
-  written_[table] = clustering_of(insertion);
+  written_[table] = {clustering_of(insertion), insertion.probed};
   const Source rows = cast_to(fields, insertion.rows);
   const RemoteNeed need = need_of(rows);
   const DeltaTable delta = registry_.find(table);

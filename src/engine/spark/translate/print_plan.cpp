@@ -1,7 +1,7 @@
-#include "engine/spark/print_plan.h"
+#include "engine/spark/translate/print_plan.h"
 
 #include "base/ranges.h"
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 #include "engine/spark/types.h"
 #include "plan/build.h"
 #include "plan/to_query.h"

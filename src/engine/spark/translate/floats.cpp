@@ -1,4 +1,4 @@
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 
 namespace ingot::engine::spark {
 namespace {

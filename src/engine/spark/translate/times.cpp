@@ -1,4 +1,4 @@
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 #include "engine/spark/types.h"
 #include "sql/build.h"
 
@@ -107,6 +107,9 @@ std::string ExpressionPrinter::time_call(const ExprPtr& value) {
     return truncated(local(1), unit());
   if (sql::is_call(*value, "date_diff datediff") && unit() == "day")
     return filled("datediff(#2, #1)", {as(args.at(1), Type("DATE")), as(args.at(2), Type("DATE"))});
+  if (sql::is_call(*value, "date_diff datediff date_sub") && is_time(1) && is_time(2) &&
+      (connection_.time_zone() == "UTC" || (!is_instant(1) && !is_instant(2))))
+    return time_difference(value, unit());
   if (sql::is_call(*value, "epoch_us") && is_time(0))
     return is_instant(0) ? "unix_micros(" + print(args[0]) + ")" : local_micros(local(0));
   if (sql::is_call(*value, "epoch") && is_time(0))
@@ -114,6 +117,41 @@ std::string ExpressionPrinter::time_call(const ExprPtr& value) {
   if (!sql::is_call(*value, "strftime") || !is_time(0)) return "";
   const duck::Cell format = constant_text(args.at(1));
   return format ? formatted(local(0), *format) : "NULL";
+}
+
+// date_diff counts the boundaries between two times, and date_sub the whole units.
+std::string ExpressionPrinter::time_difference(const ExprPtr& value, const std::string& unit) {
+  static const std::map<std::string, const char*> months{
+      {"year", "12"}, {"quarter", "3"}, {"month", "1"}};
+  static const std::map<std::string, const char*> micros{
+      {"day", "86400000000"}, {"hour", "3600000000"},  {"minute", "60000000"},
+      {"second", "1000000"},  {"millisecond", "1000"}, {"microsecond", "1"}};
+  const bool counts_whole = sql::is_call(*value, "date_sub");
+  const auto local = [&](size_t index) { return as(value->args[index], Type("TIMESTAMP")); };
+  if (months.contains(unit) && !counts_whole)
+    return filled("floor((year(#2) * 12 + month(#2) - 1) / #3) - floor((year(#1) * 12 + month(#1) - 1) / #3)",
+                  {local(1), local(2), months.at(unit)});
+  if (!micros.contains(unit)) return "";
+  return filled(counts_whole ? "(#2 - #1) DIV #3" : "(#2 - pmod(#2, #3) - #1 + pmod(#1, #3)) DIV #3",
+                {local_micros(local(1)), local_micros(local(2)), micros.at(unit)});
+}
+
+// A local time plus to_days(n) or the like. Empty for any other sum.
+std::string ExpressionPrinter::moved_by_count(const ExprPtr& value) {
+  static const std::map<std::string, const char*> months{
+      {"to_years", "12"}, {"to_quarters", "3"}, {"to_months", "1"}};
+  static const std::map<std::string, const char*> seconds{
+      {"to_weeks", "604800"}, {"to_days", "86400"},        {"to_hours", "3600"},
+      {"to_minutes", "60"},   {"to_microseconds", "0.000001"}};
+  const sql::Expr& interval = *value->args[1];
+  const std::string unit = interval.kind == sql::ExprKind::Call ? lower(interval.text) : "";
+  if (type_of(value).name() != "TIMESTAMP" || (!months.contains(unit) && !seconds.contains(unit)))
+    return "";
+  const std::string time = as(value->args[0], Type("TIMESTAMP"));
+  const std::string count = as(interval.args.at(0), Type("BIGINT"));
+  return months.contains(unit)
+             ? filled("#1 #2 make_ym_interval(0, int(#3 * #4))", {time, value->text, count, months.at(unit)})
+             : filled("#1 #2 make_dt_interval(0, 0, 0, #3 * #4)", {time, value->text, count, seconds.at(unit)});
 }
 
 std::string ExpressionPrinter::time_arithmetic(const ExprPtr& value) {
@@ -129,6 +167,7 @@ std::string ExpressionPrinter::time_arithmetic(const ExprPtr& value) {
   if (left.is_date() && right.is_integer())
     return filled("date_add(#1, " + value->text + " #2)",
                   {print(args[0]), as(args[1], Type("INTEGER"))});
+  if (std::string sum = is_foldable(args[1]) ? "" : moved_by_count(value); !sum.empty()) return sum;
   if (!type.is_timestamp() || !is_foldable(args[1]))
     throw refusal(left.name() + " " + value->text + " " + right.name());
   if (!constant_text(args[1])) return "CAST(NULL AS " + spark_type(type) + ")";

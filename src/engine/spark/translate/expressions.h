@@ -26,6 +26,7 @@ class ExpressionPrinter final : public TypedExpressions {
   std::string operation(const ExprPtr& value);
   std::string comparison(const ExprPtr& value);
   std::string arithmetic(const ExprPtr& value);
+  std::string bit_operation(const ExprPtr& value, const std::string& op);
   std::string like(const ExprPtr& value, std::string_view op);
   Strings alike(const Exprs& values);
 
@@ -33,8 +34,15 @@ class ExpressionPrinter final : public TypedExpressions {
   std::string call(const ExprPtr& value);
   std::string by_rule(const ExprPtr& value);
   std::string special_call(const ExprPtr& value);
-  std::string list_call(const ExprPtr& value);
   std::string rounded(const ExprPtr& value);
+  std::string truncated_to_digits(const ExprPtr& value);
+
+  // lists.cpp
+  std::string list_call(const ExprPtr& value);
+  std::string element_call(const ExprPtr& value);
+  std::string lambda_call(const ExprPtr& value);
+  /// The lambda's body, with its parameters replaced by `values`.
+  static ExprPtr applied(const sql::Expr& lambda, const Exprs& values);
 
   // nested.cpp
   std::string nested_call(const ExprPtr& value);
@@ -53,6 +61,8 @@ class ExpressionPrinter final : public TypedExpressions {
 
   // times.cpp
   std::string time_call(const ExprPtr& value);
+  std::string time_difference(const ExprPtr& value, const std::string& unit);
+  std::string moved_by_count(const ExprPtr& value);
   std::string time_arithmetic(const ExprPtr& value);
   std::string moved(std::string time, const Type& type, const ExprPtr& interval);
 
@@ -64,6 +74,11 @@ class ExpressionPrinter final : public TypedExpressions {
 };
 
 enum class OnFailure { Raise, Null };
+
+/// Whether Spark has the integer type with the same bits.
+inline bool is_signed_word(const Type& type) {
+  return is_one_of(type.name(), "TINYINT SMALLINT INTEGER BIGINT");
+}
 
 // casts.cpp
 /// Spark's SQL for a cast with DuckDB's meaning. Throws Unsupported if there is none.

@@ -1,6 +1,6 @@
 #include "base/ranges.h"
 #include "duck/functions/quotient.h"
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 #include "engine/spark/types.h"
 #include "sql/build.h"
 #include "sql/dialects/rule.h"
@@ -16,7 +16,7 @@ using sql::ExprKind;
 struct Rule {
   std::string_view names;
   /// A letter for each argument: t for text, i for an integer, e for an exact number, f for any
-  /// number as a float, d for a date or timestamp, l for a list.
+  /// number as a float, d for a date or timestamp, b for bytes, l for a list.
   std::string_view kinds;
   std::string_view body;
 };
@@ -58,6 +58,21 @@ constexpr Rule kRules[] = {
     {"list_extract list_element array_extract", "li", "try_element_at(#1, nullif(#2, 0))"},
     {"make_timestamptz", "e", "timestamp_micros(CAST(#1 AS BIGINT))"},
     {"range", "i", "CASE WHEN #1 > 0 THEN sequence(0, #1 - 1) WHEN #1 <= 0 THEN array() END"},
+    {"range", "eee", "CASE WHEN signum(#2 - #1) * signum(#3) > 0 THEN sequence(bigint(#1), bigint(#2) - bigint(signum(#3)), bigint(#3)) WHEN #1 + #2 + #3 IS NOT NULL THEN array() END"},
+    {"lpad", "tit", "CASE WHEN #3 = '' AND #2 > length(#1) THEN raise_error('Insufficient padding in LPAD') ELSE lpad(#1, #2, #3) END"},
+    {"rpad", "tit", "CASE WHEN #3 = '' AND #2 > length(#1) THEN raise_error('Insufficient padding in RPAD') ELSE rpad(#1, #2, #3) END"},
+    {"translate", "ttt", "translate(#1, #2, #3)"},
+    {"split_part", "tti", "CASE WHEN #3 = 0 THEN left(concat(#1, #2), 0) WHEN #2 = '' THEN substring(#1, #3, 1) ELSE split_part(#1, #2, #3) END"},
+    {"ascii", "t", "ascii(#1)"}, {"unicode ord", "t", "if(#1 = '', -1, ascii(#1))"},
+    {"chr", "i", "CASE WHEN #1 < 0 OR #1 > 1114111 OR #1 BETWEEN 55296 AND 57343 THEN raise_error('Invalid UTF8 Codepoint') ELSE decode(unhex(lpad(hex(#1), 8, '0')), 'UTF-32') END"},
+    {"strlen", "t", "octet_length(#1)"}, {"octet_length", "b", "length(#1)"}, {"bit_length", "t", "bit_length(#1)"},
+    {"hex to_hex", "t", "hex(#1)"}, {"hex to_hex", "b", "hex(#1)"},
+    {"unhex from_hex", "t", R"(CASE WHEN #1 RLIKE r'\P{XDigit}' THEN raise_error('Invalid input for hex digit') ELSE unhex(#1) END)"},
+    {"encode", "t", "binary(#1)"}, {"decode", "b", "validate_utf8(string(#1))"},
+    {"base64 to_base64", "b", R"(regexp_replace(base64(#1), r'\s', ''))"},
+    {"md5", "b", "md5(#1)"}, {"sha1", "b", "sha1(#1)"}, {"sha256", "b", "sha2(#1, 256)"}, {"_crc32", "b", "crc32(#1)"},
+    {"isoyear", "d", "extract(YEAROFWEEK FROM #1)"},
+    {"list_reverse array_reverse", "l", "reverse(#1)"},
 };
 // clang-format on
 
@@ -65,6 +80,7 @@ bool is_of_kind(const Type& type, char kind) {
   switch (kind) {
     case 't': return type.is_text();
     case 'i': return type.is_integer();
+    case 'b': return type.name() == "BLOB";
     case 'e': return type.digits().has_value();
     case 'f': return type.is_number();
     case 'd': return type.is_date() || type.is_timestamp();
@@ -126,6 +142,13 @@ std::string ExpressionPrinter::special_call(const ExprPtr& value) {
     return "concat_ws('', " + all_as(Type("VARCHAR")) + ")";
   if (sql::is_call(*value, "concat_ws")) return "concat_ws(" + all_as(Type("VARCHAR")) + ")";
   if (sql::is_call(*value, "round")) return rounded(value);
+  if (sql::is_call(*value, "typeof")) return spark_string(type_of(args.at(0)).name());
+  if (sql::is_call(*value, "xor") && is_signed_word(type_of(value)))
+    return filled("#1 ^ #2", {as(args.at(0), type_of(value)), as(args.at(1), type_of(value))});
+  if (sql::is_call(*value, "hex to_hex") && is_signed_word(type_of(args.at(0))))
+    return "hex(" + as(args[0], Type("BIGINT")) + ")";
+  if (sql::is_call(*value, "trunc") && args.size() == 2 && type_of(value).digits())
+    return truncated_to_digits(value);
   if (sql::is_call(*value, "try")) return print(with_tested_casts(args.at(0)));
   if (sql::is_call(*value, "_java_float_text"))
     return float_text(print(args.at(0)), type_of(args[0]), FloatStyle::Java);
@@ -133,6 +156,16 @@ std::string ExpressionPrinter::special_call(const ExprPtr& value) {
     return "abs(xxhash64(to_json(struct(" +
            join(mapped(args, [&](const ExprPtr& arg) { return print(arg); }), ", ") + "))) DIV 2)";
   return "";
+}
+
+std::string ExpressionPrinter::truncated_to_digits(const ExprPtr& value) {
+  const duck::Cell text = constant_text(value->args[1]);
+  if (!text) return "NULL";
+  const int64_t digits = duck::as_integer(text);
+  if (digits >= type_of(value->args[0]).digits().value_or(Digits()).scale)
+    return print(value->args[0]);
+  return digits <= -38 ? "0 * " + print(value->args[0])
+                       : filled("#1 - #1 % 1e#2BD", {print(value->args[0]), std::to_string(-digits)});
 }
 
 // DuckDB scales a float, rounds it away from zero, and scales it back.
@@ -148,28 +181,6 @@ std::string ExpressionPrinter::rounded(const ExprPtr& value) {
   const std::string scaled = digits < 0 ? nearest_whole("x / " + power) + " * " + power
                                         : nearest_whole("x * " + power) + " / " + power;
   return with_value(number, "x", with_value(scaled, "y", "if(abs(y) < double('inf'), y, x)"));
-}
-
-std::string ExpressionPrinter::list_call(const ExprPtr& value) {
-  const Exprs& args = value->args;
-  const auto all_as = [&](const Type& type) {
-    return mapped(args, [&](const ExprPtr& arg) { return as(arg, type); });
-  };
-  if (sql::is_call(*value, "list_value list_pack"))
-    return "array(" + join(all_as(element_type(type_of(value))), ", ") + ")";
-  if (sql::is_call(*value, "list_concat list_cat") && args.size() == 2)
-    return filled("CASE WHEN #1 IS NULL THEN #2 WHEN #2 IS NULL THEN #1 ELSE concat(#1, #2) END",
-                  all_as(type_of(value)));
-  if (!sql::is_call(*value, "list_filter list_transform") || args.at(1)->path.size() != 1)
-    return "";
-  const std::string parameter = "e" + std::to_string(stand_ins_.size());
-  const ExprPtr element = stand_in(parameter, element_type(type_of(args[0])));
-  const ExprPtr body = sql::substitute(args[1]->args[0], [&](const ExprPtr& node) -> ExprPtr {
-    if (node->kind == ExprKind::Lambda && node->path == args[1]->path) return node;
-    return node->kind == ExprKind::Name && node->path == args[1]->path ? element : nullptr;
-  });
-  return filled("#1(#2, #3 -> #4)",
-                {lower(value->text).substr(5), print(args[0]), parameter, print(body)});
 }
 
 }  // namespace ingot::engine::spark

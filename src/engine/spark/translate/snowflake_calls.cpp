@@ -1,5 +1,5 @@
 #include "base/ranges.h"
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 #include "engine/spark/types.h"
 #include "sql/build.h"
 

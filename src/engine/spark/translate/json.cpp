@@ -1,6 +1,6 @@
 #include <regex>
 
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 #include "engine/spark/types.h"
 #include "sql/build.h"
 

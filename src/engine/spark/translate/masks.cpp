@@ -1,7 +1,7 @@
 #include "pii/masks.h"
 
 #include "base/digest.h"
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 #include "sql/build.h"
 
 // Contracts' hash and encrypt masks, with the bytes that pii/masks.h gives.

@@ -1,4 +1,4 @@
-#include "engine/spark/expressions.h"
+#include "engine/spark/translate/expressions.h"
 
 #include "base/ranges.h"
 #include "engine/spark/types.h"
@@ -131,6 +131,8 @@ std::string ExpressionPrinter::operation(const ExprPtr& value) {
   if (value->kind == ExprKind::Prefix && op == "NOT") return "NOT " + as_condition(args[0]);
   if (value->kind == ExprKind::Prefix && is_one_of(op, "+ -") && type_of(value).is_number())
     return op + " " + print(args[0]);
+  if (is_one_of(op, "~ & | >>") && args.size() <= 2 && is_signed_word(type_of(args[0])))
+    return bit_operation(value, op);
   if (value->kind != ExprKind::Infix) throw refusal("the operator " + op);
   if (is_one_of(op, "AND OR")) return join(mapped(args, as_condition), " " + op + " ");
   if (args.size() > 2)
@@ -141,9 +143,24 @@ std::string ExpressionPrinter::operation(const ExprPtr& value) {
     return type_of(args[0]).is_number() && type_of(value).is_number() ? arithmetic(value)
                                                                       : time_arithmetic(value);
   if (is_one_of(op, "~~ !~~ ~~* !~~*")) return like(value, op);
+  if (op == "||" && (type_of(value).is_list() || type_of(value).name() == "BLOB"))
+    return filled("concat(#1, #2)", {as(args[0], type_of(value)), as(args[1], type_of(value))});
   if (op == "||" && type_of(value).is_text())
     return as(args[0], Type("VARCHAR")) + " || " + as(args[1], Type("VARCHAR"));
   throw refusal("the operator " + op);
+}
+
+// DuckDB gives zero for a shift by a negative count, or by the type's width or more.
+std::string ExpressionPrinter::bit_operation(const ExprPtr& value, const std::string& op) {
+  const Type type = type_of(value);
+  if (!is_signed_word(type)) throw refusal("the operator " + op + " on " + type.name());
+  Strings sides = mapped(value->args, [&](const ExprPtr& side) { return as(side, type); });
+  if (op == "~" && sides.size() == 1) return "~ " + sides[0];
+  if (op != ">>") return join(sides, " " + op + " ");
+  const std::map<std::string, const char*> widths{
+      {"TINYINT", "8"}, {"SMALLINT", "16"}, {"INTEGER", "32"}, {"BIGINT", "64"}};
+  append(sides, {widths.at(type.name()), spark_type(type)});
+  return filled("CAST(CASE WHEN #2 < 0 OR #2 >= #3 THEN 0 * #1 ELSE shiftright(#1, int(#2)) END AS #4)", sides);
 }
 
 // Spark's LIKE takes a backslash as an escape, and DuckDB's does not.
