@@ -61,13 +61,13 @@ ingot_layer(exchange USES base worker connectors duck sql plan delta catalog eng
 ingot_layer(refresh USES base duck sql plan delta catalog engine storage exec query exchange)
 ingot_layer(files USES base worker duck LINKS CURL::libcurl EXPAT::EXPAT ZLIB::ZLIB pugixml ${LIBZIP} ${UCHARDET} ${UNISTRING} ${XXHASH})
 ingot_layer(ingest USES base worker connectors duck sql plan delta catalog engine storage access query files)
-ingot_layer(checks USES base duck sql plan delta catalog storage access query refresh)
-ingot_layer(lineage USES base sql catalog refresh)
-ingot_layer(erase USES base duck sql catalog engine storage access query refresh lineage)
 ingot_layer(scripting USES base duck sql catalog)
-ingot_layer(session USES base connectors duck sql catalog engine storage query exchange refresh files ingest access checks erase scripting)
+ingot_layer(lineage USES base duck sql plan delta catalog engine storage exec access query refresh scripting LINKS CURL::libcurl)
+ingot_layer(checks USES base duck sql plan delta catalog storage access query refresh lineage)
+ingot_layer(erase USES base duck sql catalog engine storage access query refresh lineage)
+ingot_layer(session USES base connectors duck sql plan catalog engine storage query exchange refresh files ingest access lineage checks erase scripting)
 ingot_layer(contract USES base pii worker connectors duck sql plan catalog engine storage query exchange files ingest LINKS ${YAML})
-ingot_layer(project USES base duck sql plan catalog engine storage access query exchange refresh files ingest checks session contract)
+ingot_layer(project USES base duck sql plan delta catalog engine storage exec access query exchange refresh files ingest checks session contract)
 ingot_layer(server USES base duck sql catalog engine storage access query exchange refresh files ingest checks session
   LINKS OpenSSL::SSL PkgConfig::HTTPLIB)
 ingot_layer(cli USES base worker sql catalog engine storage query ingest checks session contract project server

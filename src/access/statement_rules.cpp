@@ -203,6 +203,8 @@ struct Rules {
 
   void operator()(const sql::Create& create) const {
     if (create.kind == Kind::Connection) return rights.require_admin("name a server");
+    if (!create.cloned_container.parts.empty())
+      rights.require_admin("clone a schema or a database");
     if (create.lifetime == sql::Lifetime::Permanent) {
       need_to_create(create.name, create.kind);
     } else if (create.name.parts.size() > 1) {
@@ -236,7 +238,7 @@ struct Rules {
     need_to_create(undrop.name, undrop.kind);
     const ObjectId parent = names.parent_for(undrop.name, undrop.kind, path.schema);
     for (const auto& [id, object] : names.objects()) {
-      if (object->dropped && object->parent == parent &&
+      if (object->dropped && !object->table().is_standby && object->parent == parent &&
           same_name(object->name, undrop.name.parts.back()))
         rights.require(*object, kOwnership, undrop.name.offset);
     }
@@ -358,6 +360,10 @@ struct Rules {
     need_to_write(sql::Insert{.overwrite = removes}, source.target);
   }
 
+  void operator()(const sql::Trace& trace) const {
+    need("SELECT", trace.table);
+    if (trace.source) need("SELECT", *trace.source);
+  }
   void operator()(const sql::Subscribe& subscribe) const { need("SELECT", subscribe.table); }
   void operator()(const sql::FileQuery& files) const { need_files(kRead, files); }
   void operator()(const sql::ListFiles& list) const { need_files(kRead, list.files); }
@@ -374,6 +380,7 @@ bool only_reads(const sql::Statement& statement) {
   const auto* set = std::get_if<sql::SetSettings>(&statement.action);
   return std::holds_alternative<sql::Select>(statement.action) ||
          std::holds_alternative<sql::Subscribe>(statement.action) ||
+         std::holds_alternative<sql::Trace>(statement.action) ||
          std::holds_alternative<sql::TransactionControl>(statement.action) ||
          std::holds_alternative<sql::Savepoint>(statement.action) ||
          (set && std::ranges::all_of(set->settings, [](const sql::Setting& setting) {

@@ -51,6 +51,9 @@ void Catalog::apply(const Edit& edit) {
     horizons_[edit.id] = *horizon;
   } else if (const auto* progress = std::get_if<Progress>(&edit.value)) {
     progress_[edit.id] = std::make_shared<const Progress>(*progress);
+  } else if (const auto* place = std::get_if<Storage>(&edit.value)) {
+    if (place->shared != storage(edit.id).shared) epoch_ = new_epoch();
+    storage_[edit.id] = std::make_shared<const Storage>(*place);
   } else if (const auto* object = std::get_if<Object>(&edit.value)) {
     forget_name(edit.id);
     objects_[edit.id] = std::make_shared<const Object>(*object);
@@ -64,6 +67,7 @@ void Catalog::apply(const Edit& edit) {
     states_.erase(edit.id);
     horizons_.erase(edit.id);
     progress_.erase(edit.id);
+    storage_.erase(edit.id);
   }
 }
 
@@ -75,6 +79,26 @@ Horizon Catalog::horizon(ObjectId id) const { return horizons_.value_or(id); }
 Progress Catalog::progress(ObjectId id) const {
   const auto* found = progress_.find(id);
   return found ? **found : Progress();
+}
+
+const Storage& Catalog::storage(ObjectId id) const {
+  static const Storage plain;
+  const auto* found = storage_.find(id);
+  return found ? **found : plain;
+}
+
+std::vector<ObjectId> Catalog::sharers_of(ObjectId table) const {
+  std::vector<ObjectId> sharers;
+  storage_.visit_from(table, [&](ObjectId id, const std::shared_ptr<const Storage>& place) {
+    if (place->shared && place->shared->table == table) sharers.push_back(id);
+    return true;
+  });
+  return sharers;
+}
+
+ObjectId Catalog::root_of(ObjectId table) const {
+  const std::vector<Fork>& forks = storage(table).forks;
+  return forks.empty() ? table : forks.front().table;
 }
 
 void Catalog::forget_name(ObjectId id) {

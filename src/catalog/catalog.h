@@ -4,6 +4,7 @@
 
 #include "base/shared_map.h"
 #include "catalog/progress.h"
+#include "catalog/storage.h"
 
 namespace ingot::catalog {
 
@@ -17,7 +18,7 @@ struct Erased {};
 /// One change to the catalog. The journal stores these.
 struct Edit {
   ObjectId id;
-  std::variant<Object, TableState, Horizon, Progress, Erased> value;
+  std::variant<Object, TableState, Horizon, Progress, Storage, Erased> value;
 };
 
 /// A warehouse's metadata at one moment: its objects, and their versions and progress. Copies are
@@ -26,7 +27,8 @@ class Catalog {
  public:
   void apply(const Edit& edit);
 
-  /// Changes whenever an object is created, altered or dropped, so caches can be keyed by it.
+  /// Changes whenever an object is created, altered or dropped, or a clone gets rows of its own, so
+  /// caches can be keyed by it.
   int64_t epoch() const { return epoch_; }
   /// Like `epoch`, but ignores edits of tables and dynamic tables.
   int64_t non_table_epoch() const { return non_table_epoch_; }
@@ -37,6 +39,12 @@ class Catalog {
   TableState state(ObjectId id) const;
   Horizon horizon(ObjectId id) const;
   Progress progress(ObjectId id) const;
+  /// The reference lasts until the table's next such edit.
+  const Storage& storage(ObjectId id) const;
+  /// The clones that read the table's physical tables, as they have none of their own.
+  std::vector<ObjectId> sharers_of(ObjectId table) const;
+  /// The earliest table whose history this one continues; the table itself if there is none.
+  ObjectId root_of(ObjectId table) const;
   /// The pipe that replicates into the table, which nothing else may then write; null if none does.
   ObjectPtr replicating_pipe(ObjectId table) const;
   /// The id of the table's latest entry in the refresh history; zero if it has none.
@@ -85,6 +93,7 @@ class Catalog {
   SharedMap<ObjectId, TableState> states_;
   SharedMap<ObjectId, Horizon> horizons_;
   SharedMap<ObjectId, std::shared_ptr<const Progress>> progress_;
+  SharedMap<ObjectId, std::shared_ptr<const Storage>> storage_;
   SharedMap<ObjectId, int64_t> last_logged_;
 };
 

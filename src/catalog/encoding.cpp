@@ -129,10 +129,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VirtualColumn, name, type, expre
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Object, id, kind, parent, name, comment, created,
                                                 dropped, columns, transient, retention, extension,
                                                 definition, settings, session, is_in_pg_temp)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Deployment, signature, body_signature, seeds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Deployment, signature, body_signature,
+                                                deployed_text, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableDetails, last_column_id, primary_key,
                                                 rely_on_key, cluster_by, is_clone, cloned_from,
-                                                dynamic, virtual_columns)
+                                                is_standby, dynamic, virtual_columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ViewDetails, declared_columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StreamDetails, source, append_only, is_table_stream)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipeDetails, live_source, is_paused, max_silence,
@@ -156,6 +157,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GraphRun, id, cause, scheduled, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableState, version, inserted, deleted, time,
                                                 operation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Horizon, version, checked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SharedRows, table, version, is_renumbered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fork, table, state, last_column_id)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Input, table, label, columns, probed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature::Stage, rows, columns, rank, highest_rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, inputs, stages, rows, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Storage, shared, forks, originals, signature)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, source, version, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Measured, plan, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Published, mark, state)
@@ -226,6 +233,8 @@ Encoded encode(const Edit& edit) {
     return {"horizon", Json(*horizon).dump()};
   if (const auto* progress = std::get_if<Progress>(&edit.value))
     return {"progress", Json(*progress).dump()};
+  if (const auto* storage = std::get_if<Storage>(&edit.value))
+    return {"storage", Json(*storage).dump()};
   return {"object", "null"};
 }
 
@@ -235,6 +244,7 @@ Edit decode(ObjectId id, const Encoded& entry) {
   if (entry.section == "object") return {id, unflattened(body)};
   if (entry.section == kStateSection) return {id, body.get<TableState>()};
   if (entry.section == "horizon") return {id, body.get<Horizon>()};
+  if (entry.section == "storage") return {id, body.get<Storage>()};
   return {id, body.get<Progress>()};
 }
 

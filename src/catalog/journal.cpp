@@ -109,11 +109,13 @@ Journal::Contents Journal::open(Time now) {
                   "Name a new file, and load the data into it.");
   }
   const int64_t format = connection_.run("SELECT max(version) FROM _ingot.format").count();
-  if (format < kFormatVersion || format > kSparkFormatVersion) {
+  if (format < kFirstFormatVersion || format > kFormatVersion) {
     throw invalid(fmt::format("it has format {}, and this Ingot reads formats up to {}", format,
-                              kSparkFormatVersion),
+                              kFormatVersion),
                   "Use the release that wrote it, or a later one.");
   }
+  if (format == kFirstFormatVersion)
+    connection_.run(fmt::format("UPDATE _ingot.format SET version = {}", kFormatVersion));
   connection_.run(kLaterTables);
   if (connection_.run(kHasExecutor).count() == 0)
     connection_.run("ALTER TABLE _ingot.refresh_history ADD COLUMN executor VARCHAR");
@@ -185,6 +187,20 @@ std::vector<TableState> Journal::versions(ObjectId table) {
   });
 }
 
+std::optional<Progress> Journal::progress_at(ObjectId table, Version version) {
+  const sql::QueryPtr commit =
+      sql::select({name("sequence")}, sql::table(internal("journal")),
+                  sql::all_of({entries_of(table, kStateSection),
+                               sql::equal(name("version"), integer(version))}));
+  const auto rows =
+      run(connection_, sql::select({name("body")}, sql::table(internal("journal")),
+                                   sql::all_of({entries_of(table, "progress"),
+                                                sql::in_query(name("sequence"), commit)})))
+          .all_rows();
+  if (rows.empty()) return std::nullopt;
+  return std::get<Progress>(decode(table, {"progress", rows[0][0].value_or("")}).value);
+}
+
 std::vector<std::pair<Time, Object>> Journal::revisions(ObjectId id) {
   return mapped(read_entries(connection_, id, "object"), [&](const duck::Row& row) {
     return std::pair(from_micros(duck::as_integer(row[0])),
@@ -204,6 +220,35 @@ void Journal::forget(ObjectId id) {
   for (const char* table : {"loads", "load_errors", "quality_history"})
     run(connection_,
         sql::command::Delete{internal(table), sql::equal(name("table_id"), integer(id))});
+}
+
+void Journal::copy_logs(const Catalog& catalog, ObjectId source, ObjectId clone) {
+  const sql::ExprPtr id = sql::aliased(integer(clone), "table_id");
+  const sql::ExprPtr schema =
+      sql::aliased(sql::string(catalog.schema_of(clone).name), "schema_name");
+  const auto rows_of = [&](const char* log, const sql::Exprs& replaced) {
+    return *sql::select({sql::with_args(sql::star(), replaced)}, sql::table(internal(log)),
+                        sql::equal(name("table_id"), integer(source)));
+  };
+  const auto copy = [&](const char* log, sql::Query rows) {
+    run(connection_, sql::command::Insert{internal(log), {}, sql::share(std::move(rows))});
+  };
+  if (catalog.get(clone).kind == Kind::Table) {
+    copy("loads", rows_of("loads", {id, schema}));
+    copy("load_errors", rows_of("load_errors", {id}));
+  } else if (!catalog.get(clone).dynamic().gate.empty()) {
+    sql::Query latest = rows_of("quality_history", {id, schema});
+    latest.qualify =
+        sql::equal(name("refresh_id"), sql::over(sql::call("max", {name("refresh_id")}), {}));
+    copy("quality_history", latest);
+  }
+}
+
+void Journal::rename_in_logs(const Catalog& catalog, ObjectId table) {
+  connection_.run(
+      fmt::format("UPDATE _ingot.loads SET schema_name = {}, table_name = {} WHERE table_id = {}",
+                  sql::to_sql(sql::string(catalog.schema_of(table).name)),
+                  sql::to_sql(sql::string(catalog.get(table).name)), table));
 }
 
 std::set<std::string> Journal::redact(const Strings& words) {
@@ -250,7 +295,7 @@ void Journal::redact_errors_of(ObjectId table) {
 void Journal::compact(Time oldest_refresh) {
   connection_.run(R"(
     DELETE FROM _ingot.journal WHERE rowid IN (
-      SELECT rowid FROM _ingot.journal WHERE section IN ('progress', 'horizon')
+      SELECT rowid FROM _ingot.journal WHERE section IN ('progress', 'horizon', 'storage')
       QUALIFY sequence < max(sequence) OVER (PARTITION BY section, id)))");
   run(connection_,
       sql::command::Delete{internal("task_history"),

@@ -8,7 +8,9 @@
 namespace ingot::catalog {
 
 /// The version of the file format. Raised whenever an older Ingot could misread a file.
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 4;
+/// The earlier one, in which no clone shared rows. It needs only its number raised.
+inline constexpr int kFirstFormatVersion = 1;
 /// The format version of a warehouse whose large tables are in Delta, on Spark.
 inline constexpr int64_t kSparkFormatVersion = 3;
 /// The earlier one, in which every row was in Delta. It is migrated when it is opened.
@@ -49,10 +51,16 @@ class Journal {
   int64_t last_sequence_after(int64_t sequence);
   /// The table's versions that have not been purged, oldest first.
   std::vector<TableState> versions(ObjectId table);
+  /// The progress that was committed with a version of a dynamic table; unset if it is gone.
+  std::optional<Progress> progress_at(ObjectId table, Version version);
   /// Each stored revision of an object, with the time at which it took effect.
   std::vector<std::pair<Time, Object>> revisions(ObjectId id);
   void forget_versions_before(ObjectId table, Version version);
   void forget(ObjectId id);
+  /// Gives a clone the load records of its source, and the latest findings of its contract.
+  void copy_logs(const Catalog& catalog, ObjectId source, ObjectId clone);
+  /// Makes the table's load records show the name that it has now.
+  void rename_in_logs(const Catalog& catalog, ObjectId table);
   /// Blanks every logged message and rejected line that contains one of `words`. Returns the files
   /// that those lines came from.
   std::set<std::string> redact(const Strings& words);

@@ -195,6 +195,9 @@ struct TableDetails {
   std::string cluster_by;
   bool is_clone = false;
   ObjectId cloned_from = 0;
+  /// A standby holds the rows and stages of another definition of the dynamic table that has its
+  /// name. It counts as dropped, and no statement sees it.
+  bool is_standby = false;
   Publication publication;
   DynamicOptions dynamic;
   std::vector<VirtualColumn> virtual_columns;
@@ -289,6 +292,8 @@ struct Deployment {
   /// Hashes of the object's statement, and of the part of it that decides the rows.
   std::string signature;
   std::string body_signature;
+  /// The statement itself, for showing how a later one differs. Empty if it may hold a secret.
+  std::string deployed_text;
   /// A hash of each statement that runs only once, such as an INSERT.
   Strings seeds;
 };

@@ -39,6 +39,8 @@ struct Costs {
 
 /// A fingerprint that matches no plan, so the next refresh computes everything.
 inline constexpr const char* kNeedsRebuild = "none";
+/// The fingerprint of a clone that has not been refreshed. Its Signature tells what it holds.
+inline constexpr const char* kCloned = "cloned";
 
 /// Raised by each release that corrects a query result. Stored rows from before it are then checked
 /// once.

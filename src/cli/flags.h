@@ -19,6 +19,7 @@ struct SharedFlags {
   std::string format = "table";
   std::string memory_limit;
   Strings variables;
+  std::string run_database;
   int threads = 0;
   int wait = 10;
   bool keep_going = false;
@@ -96,6 +97,7 @@ struct SharedFlags {
           setting.substr(setting.find('=') + 1);
     if (!dialect.empty()) result.session.dialect = sql::dialect_named(dialect);
     if (format == "json") result.session.nested_style = session::NestedStyle::Json;
+    if (!same_name(run_database, "ingot")) result.session.database = run_database;
     if (!environment.empty()) result.session.variables["env"] = environment;
     for (const auto& variable : variables)
       result.session.variables[variable.substr(0, variable.find('='))] =

@@ -9,7 +9,7 @@
 
 namespace ingot::project {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, name, text, folder)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOverrides, rebuilds, seeded)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOverrides, rebuilds, seeded, compares_rows)
 }  // namespace ingot::project
 
 namespace ingot::cli {
@@ -66,6 +66,7 @@ Settings settings_in(const Json& greeting) {
   if (!greeting["dialect"].is_null())
     settings.session.dialect = static_cast<sql::Dialect>(greeting["dialect"].get<int>());
   settings.session.variables = greeting["variables"];
+  settings.session.database = greeting.value("database", "");
   settings.session.nested_style = greeting["nested_style"];
   settings.session.folder = greeting["folder"];
   return settings;
@@ -118,6 +119,7 @@ std::unique_ptr<Forwarder> Forwarder::to_server(const Settings& settings) {
                  {"timing", settings.run.timing},
                  {"dialect", dialect ? Json(static_cast<int>(*dialect)) : Json()},
                  {"variables", settings.session.variables},
+                 {"database", settings.session.database},
                  {"nested_style", settings.session.nested_style},
                  {"folder", fs::current_path().string()}});
   return std::make_unique<Forwarder>(std::move(socket));

@@ -72,6 +72,12 @@ int run(int argc, char** argv) {
   ContractFlags contract;
   contract.add_to(*apply)->excludes(project_paths);
   apply->add_flag("--dry-run", is_dry, "Show the plan or the script, and change nothing");
+  apply->add_flag("--diff", overrides.compares_rows,
+                  "A dry run that also shows how the rows would differ");
+  apply
+      ->add_option("--database", flags.run_database,
+                   "Run the project on this database, such as a clone")
+      ->type_name("NAME");
   apply->add_option("--seeded", overrides.seeded, "Take this table's edited seeds as done")
       ->type_name("NAME")
       ->allow_extra_args(false);
@@ -110,6 +116,8 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
     if (apply->parsed() && paths.empty() && contract.file.empty())
       throw CLI::RequiredError("PATH or --contract");
+    if ((overrides.compares_rows || !flags.run_database.empty()) && paths.empty())
+      throw CLI::RequiresError(overrides.compares_rows ? "--diff" : "--database", "PATH");
     if (is_dry && paths.empty() && !flags.remote_engine())
       throw CLI::RequiresError("--dry-run", "PATH, or --engine snowflake or bigquery");
   } catch (const CLI::ParseError& error) {
@@ -127,7 +135,7 @@ int run(int argc, char** argv) {
   [[maybe_unused]] const auto parser = std::async(std::launch::async, sql::warm_up_parser);
   const Strictness strictness = strict ? Strictness::Strict : Strictness::Lenient;
   if (sql->parsed()) return sql_command(flags.settings(), in_order_given(*sql, files, texts));
-  const Effect effect = is_dry ? Effect::Plan : Effect::Apply;
+  const Effect effect = is_dry || overrides.compares_rows ? Effect::Plan : Effect::Apply;
   if (!contract.file.empty()) {
     const auto remote = flags.remote_engine();
     return contract_command(remote ? flags.settings_beside_remote() : flags.settings(),

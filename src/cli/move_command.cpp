@@ -8,6 +8,7 @@
 #include "storage/checkpoint.h"
 #include "storage/plain_views.h"
 #include "storage/tables.h"
+#include "storage/versions.h"
 
 // Moving a warehouse between engines. A Spark warehouse may keep any of its rows in its file, so it
 // works after every step, and an interrupted move goes on when it is run again.
@@ -54,7 +55,7 @@ class Mover {
         storage::Transaction transaction(session_.connection());
         transaction.catalog();
         transaction.engine().require_supported(
-            sql::select({sql::star()}, sql::table(engine::live_table(id))));
+            sql::select({sql::star()}, storage::live_source(*catalog, id)));
         if (table->kind == catalog::Kind::DynamicTable && catalog->is_live(id) &&
             table->dynamic().mode != catalog::RefreshMode::Custom)
           instance_.refresher.cache().get(transaction, *table);

@@ -19,7 +19,8 @@ std::optional<EngineKind> engine_named(const std::string& name) {
 std::unique_ptr<Backend> open_backend(duck::Database& database, duck::Connection& connection,
                                       const catalog::Journal::Contents& contents,
                                       const BackendOptions& options) {
-  const bool is_on_spark = contents.format >= catalog::kFirstSparkFormatVersion;
+  const bool is_on_spark = contents.format == catalog::kFirstSparkFormatVersion ||
+                           contents.format == catalog::kSparkFormatVersion;
   if (is_on_spark && options.engine == EngineKind::Embedded)
     throw invalid(
         "its rows are on Spark",

@@ -88,16 +88,17 @@ ErasedRows::ErasedRows(storage::Transaction& transaction, catalog::ObjectPtr tab
     const auto texts = own_texts(transaction, column.id);
     own_texts_.insert(own_texts_.end(), texts.begin(), texts.end());
   }
-  places_ = distinct(transaction, place());
+  places_ = distinct(transaction, place(transaction.catalog()));
   for (const auto& row : places_) {
     if (row[0]) files_.insert(row[0].value_or(""));
   }
 }
 
 // The file, load and line of a row, computed as a contract computes them.
-sql::Exprs ErasedRows::place() const {
-  const ExprPtr arrival = sql::infix(sql::cast(sql::integer(table_->id << 32), Type("BIGINT")), "+",
-                                     stored_value(*table_, catalog::kLoadVersion));
+sql::Exprs ErasedRows::place(const catalog::Catalog& catalog) const {
+  const ExprPtr arrival =
+      sql::infix(sql::cast(sql::integer(catalog.root_of(table_->id) << 32), Type("BIGINT")), "+",
+                 stored_value(*table_, catalog::kLoadVersion));
   return place_from(
       stored_value(*table_, catalog::kFileName), arrival,
       sql::call("coalesce", {stored_value(*table_, catalog::kFileLine), stamp(stored::kIdentity)}));

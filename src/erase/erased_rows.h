@@ -34,7 +34,7 @@ class ErasedRows {
  private:
   std::vector<duck::Row> distinct(storage::Transaction& transaction,
                                   const sql::Exprs& values) const;
-  sql::Exprs place() const;
+  sql::Exprs place(const catalog::Catalog& catalog) const;
   std::vector<duck::Row> own_texts(storage::Transaction& transaction, int column) const;
 
   catalog::ObjectPtr table_;

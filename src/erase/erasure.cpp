@@ -10,6 +10,7 @@
 #include "refresh/nodes/results.h"
 #include "sql/build.h"
 #include "storage/checkpoint.h"
+#include "storage/clones.h"
 #include "storage/purge.h"
 #include "storage/tables.h"
 #include "storage/warehouse_file.h"
@@ -145,6 +146,7 @@ class Erasure {
   ErasedRows remove_live_rows() {
     Transaction transaction(context_.connection);
     transaction.lock(table_->id);
+    storage::materialize(transaction, table_->id);
     const sql::ExprPtr condition = condition_on(transaction, *table_);
     ErasedRows rows(transaction, table_, condition);
     const sql::ExprPtr own = own_rows(transaction, *table_);
@@ -246,6 +248,7 @@ class Erasure {
   /// the table.
   std::optional<bool> holds_rows(Transaction& transaction, ObjectId dropped) const try {
     const ObjectPtr table = catalog_->find(dropped);
+    storage::materialize(transaction, dropped);
     return !ErasedRows(transaction, table, condition_on(transaction, *table)).empty();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Invalid && error.kind() != ErrorKind::Data) throw;
@@ -285,6 +288,7 @@ class Erasure {
     // Counted before the commit for whoever awaits kNames, and after it for caches of the logs.
     context_.connection.warehouse().note_erasure();
     const Lineage::Ids dropped = concatenated(lineage_->predecessors, lineage_->dropped);
+    if (!rows.empty()) storage::materialize_sharers(transaction, table_->id);
     const int64_t versions = rows.remove_from_history(transaction, version_);
     tell(name_of(table_->id), "ERASED", removed_[table_->id],
          counted(versions - std::min(versions, removed_[table_->id]), "row") +
@@ -334,7 +338,7 @@ class Erasure {
   // Why a table that the lineage does not reach may still hold the rows; empty if there is no such
   // reason.
   std::string reason_to_suspect(const Object& table) const {
-    if (!table.has_rows() || !catalog_->find(table.id)) return "";
+    if (!table.has_rows() || !catalog_->find(table.id) || table.table().is_standby) return "";
     if (!catalog_->is_live(table.id)) {
       Transaction transaction(context_.connection);
       return transaction.catalog().find(table.id) &&

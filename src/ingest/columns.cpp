@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "ingest/files/parquet.h"
 #include "sql/build.h"
+#include "storage/clones.h"
 #include "storage/tables.h"
 #include "storage/versions.h"
 
@@ -47,6 +48,7 @@ Named* counterpart(std::vector<Named>& known, const std::string& name,
 }
 
 bool has_row(Transaction& transaction, ObjectId table, const sql::ExprPtr& condition) {
+  storage::materialize(transaction, table);
   const auto rows = [&](const Strings& name) {
     return sql::select({sql::boolean(true)}, sql::table(name), condition);
   };

@@ -180,6 +180,36 @@ PlanPtr StagedPlan::inlined() const {
   return with_bodies(result);
 }
 
+Plans StagedPlan::nodes() const {
+  Plans all;
+  for (const Stage& stage : stages) append(all, in_order(stage.body));
+  for (const PlanPtr& root : concatenated({result}, side_results)) append(all, in_order(root));
+  return all;
+}
+
+StagedPlan StagedPlan::reading(const std::map<int64_t, int64_t>& tables) const {
+  std::map<PlanPtr, PlanPtr> done{{nullptr, nullptr}};
+  for (const PlanPtr& node : nodes()) {
+    const auto* scan = node->as<Scan>();
+    if (done.contains(node)) continue;
+    done[node] =
+        scan && tables.contains(scan->table)
+            ? make(Scan{tables.at(scan->table), scan->stored_columns}, {}, node->columns)
+            : with_inputs(
+                  node, mapped(node->inputs, [&](const PlanPtr& input) { return done.at(input); }));
+  }
+  StagedPlan other = *this;
+  for (Stage& stage : other.stages)
+    std::tie(stage.body, stage.input) = std::pair(done.at(stage.body), done.at(stage.input));
+  other.result = done.at(result);
+  for (PlanPtr& side : other.side_results) side = done.at(side);
+  return other;
+}
+
+Plans StagedPlan::scans() const {
+  return filtered(nodes(), [](const PlanPtr& node) { return node->as<Scan>() != nullptr; });
+}
+
 bool StagedPlan::has_exact_sums() const {
   return std::ranges::any_of(stages, [](const Stage& stage) {
     return stage.strategy == Strategy::MergeAggregates &&

@@ -46,6 +46,11 @@ struct StagedPlan {
   /// `result`, with each stage's body in place of its stored rows.
   PlanPtr inlined() const;
   bool has_exact_sums() const;
+  /// Every node of the stages and results, inputs first. One that several share may be repeated.
+  Plans nodes() const;
+  Plans scans() const;
+  /// The same plan, with each of these tables read in place of its key.
+  StagedPlan reading(const std::map<int64_t, int64_t>& tables) const;
 };
 
 /// Exact sums of floats need an engine that runs Ingot's own functions.

@@ -74,8 +74,7 @@ bool apply_contract_masks(storage::Transaction& transaction, const Step& written
       mapped(contract::feeds_of(own, step.folder), std::mem_fn(&contract::Feed::table));
   bool has_changed = false;
   for (const Strings& name : concatenated(contract::tables_of(own), bronze)) {
-    const catalog::ObjectPtr table =
-        transaction.catalog().find({name}, Kind::Table, catalog::kDefaultSchema);
+    const catalog::ObjectPtr table = step.find(transaction.catalog(), name);
     const bool is_link =
         contains(bronze, name) && name != contract::table_behind(own, own["source"]);
     if (!table || is_link) continue;
@@ -93,23 +92,28 @@ bool apply_contract_masks(storage::Transaction& transaction, const Step& written
 
 Step with_masks_placed(const catalog::Catalog& catalog, const Step& step) {
   using contract::StoredMasks;
-  const auto placed = [&](StoredMasks stored) {
+  const auto placed = [&](StoredMasks stored, const contract::Contract& contract) {
     Step result = step;
     result.contract =
-        std::make_shared<const contract::Contract>(contract::storing(*step.contract, stored));
+        std::make_shared<const contract::Contract>(contract::storing(contract, stored));
     return result;
   };
-  // A published copy is read without Ingot.
-  if (contract::is_published(*step.contract)) return step;
-  const catalog::ObjectPtr kept =
-      catalog.find({contract::kept_table_of(*step.contract)}, Kind::Table, catalog::kDefaultSchema);
+  const catalog::ObjectPtr kept = step.find(catalog, contract::kept_table_of(*step.contract));
   const catalog::ObjectPtr table = subject_of(step, catalog);
-  for (const StoredMasks stored :
-       {StoredMasks::WithoutGroups, StoredMasks::All, StoredMasks::None}) {
-    if (kept && table && contains(table->deployed.seeds, masks_of(placed(stored))))
-      return placed(stored);
+  // A published copy is read without Ingot.
+  const bool is_published = contract::is_published(*step.contract);
+  // Kept rows cannot be masked again, so they go on as they began.
+  contract::Contract copies_alone = *step.contract;
+  copies_alone.masks_computed_values = false;
+  for (const contract::Contract& contract : {*step.contract, copies_alone}) {
+    for (const StoredMasks stored :
+         {StoredMasks::WithoutGroups, StoredMasks::All, StoredMasks::None}) {
+      if (kept && table && (!is_published || stored == StoredMasks::All) &&
+          has_masks_of(*table, placed(stored, contract)))
+        return placed(stored, contract);
+    }
   }
-  return placed(StoredMasks::WithoutGroups);
+  return is_published ? step : placed(StoredMasks::WithoutGroups, *step.contract);
 }
 
 }  // namespace ingot::project

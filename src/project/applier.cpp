@@ -10,6 +10,7 @@
 #include "project/contracts.h"
 #include "project/deploys/environments.h"
 #include "project/deploys/placement.h"
+#include "project/deploys/renames.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/nodes/node.h"
 #include "sql/parse.h"
@@ -66,8 +67,8 @@ bool Applier::awaits_hook(size_t index) {
 void Applier::apply(size_t index) {
   const Step& step = steps_[index];
   if (step.role == Role::Access) return;
-  if (apply_renames(transaction(), step) && step.is_contract())
-    note(index, "RENAMED", "it was " + join(step.renames.at(step.contract->table()), "."));
+  for (const std::string& rename : apply_renames(transaction(), step))
+    note(index, "RENAMED", rename);
   if (awaits_hook(index)) {
     untried_.insert(index);
     changed_.insert(index);
@@ -320,13 +321,14 @@ void Applier::apply_once(size_t index) {
     return;
   const bool is_vouched =
       step.role == Role::Seed && seeded_.contains(key_of(step.subject, Kind::Table));
-  if (before && step.role == Role::Seed && !is_vouched) require_unedited_seeds(step, *before);
-  prepare_sources(index);
   // A script may have made the table, and run the same statements.
   const ObjectPtr committed = before ? transaction().snapshot().find(before->id) : nullptr;
   const bool is_adopted =
       step.role == Role::Seed && committed && committed->deployed.signature.empty() &&
       !before->deployed.signature.empty() && transaction().snapshot().state(before->id).rows() > 0;
+  if (before && step.role == Role::Seed && !is_vouched && !is_adopted)
+    require_unedited_seeds(step, *before);
+  prepare_sources(index);
   if (is_adopted) {
     session_.say({sql::Diagnostic::Level::Warning,
                   "this statement is taken as done, because " + before->name +
@@ -338,7 +340,7 @@ void Applier::apply_once(size_t index) {
   const ObjectPtr after = subject_of(step, transaction().catalog());
   if (!after) return;
   catalog::Object object = *after;
-  const Strings present = is_vouched ? seeds_of(step) : object.deployed.seeds;
+  const Strings present = is_vouched || is_adopted ? seeds_of(step) : object.deployed.seeds;
   std::erase_if(object.deployed.seeds, [&](const std::string& seed) {
     // A setting that comes back after an edit must be applied again.
     const bool is_outdated =
@@ -354,11 +356,9 @@ void Applier::apply_once(size_t index) {
 
 // A change may also break a definition that has not changed.
 void Applier::check_tables() {
-  std::set<size_t> affected = changed_;
+  const std::set<size_t> affected = affected_steps();
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Step& step = steps_[i];
-    if (std::ranges::any_of(step.needs, [&](size_t other) { return affected.contains(other); }))
-      affected.insert(i);
     if (!affected.contains(i) || step.role != Role::Definition || step.is_contract() ||
         step.round > last_round_ || untried_.contains(i))
       continue;
@@ -399,33 +399,46 @@ int Applier::last_changed_round() const {
   return last;
 }
 
-void Applier::commit() {
-  session::Instance& instance = session_.session().instance();
-  const catalog::Catalog pinned = transaction().catalog();
-  for (const ObjectId table : instance.refresher.graph(pinned)->with_ancestors(rebuilt_)) {
-    // A REFRESH USING body may add rows each time that it runs.
-    if (!is_query_table(pinned.get(table)) && pinned.progress(table).data_timestamp) continue;
-    transaction().lock(table);
-    refresh::Run run{transaction(), instance.refresher.cache(), nullptr,
-                     instance.warehouse.new_refresh_id()};
-    using Registry = engine::ActivityRegistry;
-    const catalog::Object& object = pinned.get(table);
-    const Registry::Registration listed(
-        instance.warehouse.activities(), session_.session().activity(),
-        {Registry::Kind::Refresh, table, session_.session().state().id, object.definition.text,
-         object.dynamic().timeout});
-    try {
-      const catalog::RefreshRecord record =
-          refresh::refresh_one(run, table, refresh::Trigger::Creation);
-      if (record.action != refresh::Action::NoData || !record.quality.empty())
-        summary_.add(pinned, record);
-    } catch (const Error& error) {
-      throw Error(error.kind(),
-                  fmt::format("the rebuild of {} failed: {}", pinned.display_name(table),
-                              session_.session().activity().explained(error).message()),
-                  "Every table keeps its old definition and rows. " + error.hint());
+std::set<size_t> Applier::affected_steps() const {
+  std::set<size_t> affected = changed_;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (std::ranges::any_of(steps_[i].needs,
+                            [&](size_t other) { return affected.contains(other); }))
+      affected.insert(i);
+  }
+  return affected;
+}
+
+Impacts Applier::impacts() {
+  const catalog::Catalog& catalog = transaction().catalog();
+  std::set<ObjectId> reached;
+  std::set<ObjectId> later;
+  const std::set<size_t> affected = affected_steps();
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    for (const auto& object : objects_of(steps_[i], catalog)) {
+      if (steps_[i].round > last_round_ || untried_.contains(i)) {
+        later.insert(object->id);
+      } else if (affected.contains(i)) {
+        reached.insert(object->id);
+      }
     }
   }
+  const auto graph = session_.session().instance().refresher.graph(catalog);
+  const auto is_reached = [&](ObjectId id) { return reached.contains(id); };
+  for (const ObjectId table : graph->order()) {
+    if (!later.contains(table) && std::ranges::any_of(graph->sources(table), is_reached))
+      reached.insert(table);
+  }
+  return refresh::impacts_on(transaction(), filtered(graph->order(), is_reached));
+}
+
+void Applier::commit(const std::string& retry_reason) {
+  const auto has_rows = [&](const auto& entry) {
+    return transaction().catalog().progress(entry.first).data_timestamp.has_value();
+  };
+  if (!rebuilt_.empty() ||
+      (!changed_.empty() && std::ranges::any_of(transaction().catalog().objects(), has_rows)))
+    switch_tables(session_.session(), impacts(), rebuilt_, retry_reason, summary_);
   session_.session().execute(control(sql::TransactionControl::Commit));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "project/definitions.h"
+#include "project/deploys/switching.h"
 #include "project/step_session.h"
 #include "project/summary.h"
 
@@ -20,9 +21,11 @@ class Applier {
 
   /// Applies the steps of these rounds, both included.
   void apply(int first_round, int last_round);
-  /// Refreshes the tables whose queries changed, and then commits, so a failure keeps the old
-  /// tables.
-  void commit();
+  /// What the steps that have been applied mean for the dynamic tables that they reach.
+  Impacts impacts();
+  /// Refreshes the tables that change, and then commits, so a failure keeps the old tables. See
+  /// switch_tables.
+  void commit(const std::string& retry_reason = "");
 
   storage::Transaction& transaction() { return *session_.session().transaction(); }
   const Summary& summary() const { return summary_; }
@@ -47,6 +50,7 @@ class Applier {
   std::string seed_signature(size_t index) const;
   bool is_in_project(const std::string& setting) const;
   void note(size_t index, const std::string& action, const std::string& detail);
+  std::set<size_t> affected_steps() const;
   void check_tables();
 
   StepSession& session_;

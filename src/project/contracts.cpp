@@ -56,20 +56,21 @@ constexpr std::string_view kRevisionsEntry = "revisions ";
 std::string signature_of(const Step& step, const catalog::Catalog& catalog, int edition) {
   std::string text = spelled(step.contract->root()) + contract::masking_signature(*step.contract);
   text += "edition " + std::to_string(edition);
+  if (!step.contract->keeps_cdc_fields) text += "without the fields of changes";
   if (has_hook(step)) text += contract::hook_task(*step.contract).dump();
   std::vector<query::Reference> references = contract::references_of(*step.contract);
   for (const auto& table : contract::tables_of(*step.contract)) {
-    const ObjectPtr own = catalog.find({table}, Kind::Table, catalog::kDefaultSchema);
+    const ObjectPtr own = step.find(catalog, table);
     if (own && !own->dynamic().task.empty()) references.push_back({table});
     if (own && !own->dynamic().task.empty()) text += step.folder;
   }
-  const ObjectPtr home =
-      catalog.find({{step.subject.parts[1]}}, Kind::Schema, catalog::kDefaultSchema);
+  const ObjectPtr home = step.find(catalog, {step.subject.parts[1]}, Kind::Schema);
+  const ObjectPtr current = step.find(catalog, step.scope, Kind::Schema);
   for (const auto& reference : references) {
     const ObjectPtr object =
-        catalog.find({reference.name}, reference.like, {home->id, {catalog::kDefaultSchema}});
+        catalog.find({reference.name}, reference.like, {home->id, {current->id}});
     for (const auto& column : object ? object->columns : std::vector<catalog::Column>())
-      text += std::to_string(object->id) + column.name + column.type.name();
+      text += std::to_string(catalog.root_of(object->id)) + column.name + column.type.name();
   }
   return "contract " + stable_hash(text);
 }
@@ -107,12 +108,9 @@ void run_task_now(session::Session& session, const Step& table) {
 
 // Stored observations cannot be masked again, and their sources may be gone.
 void require_same_masks(const catalog::Catalog& catalog, const Step& step) {
-  const ObjectPtr kept =
-      catalog.find({contract::kept_table_of(*step.contract)}, Kind::Table, catalog::kDefaultSchema);
+  const ObjectPtr kept = step.find(catalog, contract::kept_table_of(*step.contract));
   const ObjectPtr table = subject_of(step, catalog);
-  if (!kept || !table || catalog.state(kept->id).rows() == 0 ||
-      contains(table->deployed.seeds, masks_of(step)))
-    return;
+  if (!kept || !table || catalog.state(kept->id).rows() == 0 || has_masks_of(*table, step)) return;
   const std::string name = join(step.contract->table(), ".");
   throw invalid(
       fmt::format("the masks of {} have changed, or their secrets, and the rows that it keeps are "
@@ -125,9 +123,9 @@ void require_same_masks(const catalog::Catalog& catalog, const Step& step) {
 void drop_unwanted_observations(storage::Transaction& transaction, const Step& step,
                                 RowPolicy policy) {
   const Strings name = contract::kept_table_of(*step.contract);
-  const ObjectPtr kept = transaction.catalog().find({name}, Kind::Table, catalog::kDefaultSchema);
-  const ObjectPtr keys = transaction.catalog().find(
-      {contract::stored_keys_table_of(*step.contract)}, Kind::Table, catalog::kDefaultSchema);
+  const ObjectPtr kept = step.find(transaction.catalog(), name);
+  const ObjectPtr keys =
+      step.find(transaction.catalog(), contract::stored_keys_table_of(*step.contract));
   if (keys && policy == RowPolicy::Discard) drop(transaction, *keys);
   if (kept && policy == RowPolicy::Discard) return drop(transaction, *kept);
   if (kept && !contains(contract::tables_of(*step.contract), name))
@@ -139,9 +137,7 @@ void drop_unwanted_observations(storage::Transaction& transaction, const Step& s
 }
 
 bool is_up_to_date_in(int edition, const catalog::Catalog& catalog, const Step& step) {
-  const auto exists = [&](const Strings& table) {
-    return catalog.find({table}, Kind::Table, catalog::kDefaultSchema) != nullptr;
-  };
+  const auto exists = [&](const Strings& table) { return step.find(catalog, table) != nullptr; };
   if (!std::ranges::all_of(contract::tables_of(*step.contract), exists)) return false;
   const ObjectPtr table = subject_of(step, catalog);
   return contains(table->deployed.seeds, signature_of(step, catalog, edition)) &&
@@ -192,6 +188,7 @@ class ContractDefiner {
     table.deployed.seeds = {signature_of(step_, transaction_.catalog(), kEdition), masks_of(step_),
                             std::string(kRevisionsEntry) + deploy_.revisions.current + " " +
                                 deploy_.revisions.previous};
+    table.deployed.deployed_text = step_.contract->text;
     transaction_.lock(table.id);
     transaction_.edit({table.id, table});
     return changed_;
@@ -260,7 +257,8 @@ contract::Contract contract_in(const Source& source, const Variables& variables,
        [&](const std::string& text, Offset offset) { return fill_text(text, variables, offset); }}};
 }
 
-void read_contract(const Source& source, const Variables& variables, Steps& steps,
+void read_contract(const Source& source, const Variables& variables,
+                   const ProjectSettings& settings, Steps& steps,
                    std::vector<PlacedFinding>& faults) {
   Step step{
       {source.text, {}, sql::Dialect::DuckDB}, Role::Definition, source.name, 1, source.folder};
@@ -271,7 +269,10 @@ void read_contract(const Source& source, const Variables& variables, Steps& step
     return steps.push_back(std::move(step));
   }
   try {
-    step.contract = std::make_shared<const contract::Contract>(contract_in(source, variables));
+    contract::Contract read = contract_in(source, variables);
+    read.database = read["info"]["database"].text(settings.database);
+    read.keeps_cdc_fields = settings.keeps_cdc_fields;
+    step.contract = std::make_shared<const contract::Contract>(std::move(read));
     if ((*step.contract)["external_logic"]) contract::hook_task(*step.contract);
     for (const auto& feed : contract::feeds_of(*step.contract, source.folder))
       ingest::read_options(feed.options, ingest::Form::Path);
@@ -303,6 +304,16 @@ std::string masks_of(const Step& step) {
   return "masks " + stable_hash(contract::masking_signature(*step.contract));
 }
 
+bool has_masks_of(const catalog::Object& table, const Step& step) {
+  contract::Contract former = *step.contract;
+  for (auto& field : former.fields) {
+    if (!field.former_name().empty()) field.name = field.former_name();
+  }
+  return contains(table.deployed.seeds, masks_of(step)) ||
+         contains(table.deployed.seeds,
+                  "masks " + stable_hash(contract::masking_signature(former)));
+}
+
 bool is_up_to_date(const catalog::Catalog& catalog, const Step& step) {
   return is_up_to_date_in(kEdition, catalog, with_masks_placed(catalog, step));
 }
@@ -316,52 +327,6 @@ std::vector<ObjectId> define_contract(session::Session& session, const Step& ste
   const Step placed = with_masks_placed(
       policy == RowPolicy::Discard ? catalog::Catalog() : session.transaction()->catalog(), step);
   return ContractDefiner(session, placed, policy).run();
-}
-
-void report_quality(storage::Transaction& transaction, const Step& step, const StepSession& session,
-                    Summary& summary) {
-  const Strings table = step.contract->table();
-  const auto is_named = [](const char* column, const std::string& value) {
-    return sql::equal(sql::call("lower", {sql::name(column)}), sql::string(lower(value)));
-  };
-  sql::Query latest = *sql::select(
-      mapped(
-          split(catalog::kQualityColumns, ' '),
-          [](const std::string& column) { return sql::cast(sql::name(column), Type("VARCHAR")); }),
-      sql::table({catalog::kInternalSchema, "quality_history"}),
-      sql::all_of({is_named("schema_name", table[0]), is_named("name", table[1])}));
-  latest.qualify = sql::equal(sql::name("refresh_id"),
-                              sql::over(sql::call("max", {sql::name("refresh_id")}), {}));
-  const std::string name =
-      transaction.catalog().display_name(subject_of(step, transaction.catalog())->id);
-  const auto verdicts = mapped(transaction.run(sql::share(latest)).all_rows(),
-                               [](const duck::Row& row) { return contract::Verdict(row); });
-  for (const auto& verdict : verdicts) {
-    const auto has_failed = [](const contract::Verdict& other) {
-      return other.kind == "dataset" && !other.passed;
-    };
-    if (verdict.kind == "reconciliation")
-      summary.actions.push_back({"check",
-                                 name,
-                                 std::ranges::any_of(verdicts, &contract::Verdict::stops)
-                                     ? "STOPPED"
-                                 : std::ranges::any_of(verdicts, has_failed) ? "FAILED"
-                                                                             : "PASSED",
-                                 {},
-                                 {},
-                                 verdict.counts()});
-    if (verdict.passed || verdict.stops) continue;
-    const std::string what =
-        verdict.kind == "dataset"
-            ? verdict.message
-            : counted(verdict.failed_rows, "row") +
-                  (verdict.severity == "error" ? " quarantined by " : " kept in spite of ") +
-                  verdict.rule;
-    session.say({verdict.kind == "dataset" || verdict.severity == "warning"
-                     ? sql::Diagnostic::Level::Warning
-                     : sql::Diagnostic::Level::Notice,
-                 join({name, what}, ": ")});
-  }
 }
 
 }  // namespace ingot::project

@@ -3,6 +3,7 @@
 #include "contract/model/contract.h"
 #include "project/applier.h"
 #include "project/placeholders.h"
+#include "project/settings.h"
 
 namespace ingot::project {
 
@@ -10,7 +11,8 @@ contract::Contract contract_in(const Source& source, const Variables& variables,
                                const std::string& stage = "");
 
 /// Appends a step for the contract in `source`, or else its error to `faults`.
-void read_contract(const Source& source, const Variables& variables, Steps& steps,
+void read_contract(const Source& source, const Variables& variables,
+                   const ProjectSettings& settings, Steps& steps,
                    std::vector<PlacedFinding>& faults);
 
 /// A step for each pipe that the step's contract needs.
@@ -29,11 +31,10 @@ bool is_up_to_date(const catalog::Catalog& catalog, const Step& step);
 std::vector<catalog::ObjectId> define_contract(session::Session& session, const Step& step,
                                                RowPolicy policy);
 
-/// Adds the contract's latest counts to the summary, and warns of the rules that fail.
-void report_quality(storage::Transaction& transaction, const Step& step, const StepSession& session,
-                    Summary& summary);
-
 /// The entry of Object::seeds that tells how the contract's stored rows are masked.
 std::string masks_of(const Step& step);
+
+/// Whether the table's rows were stored under those masks, perhaps by the fields' former names.
+bool has_masks_of(const catalog::Object& table, const Step& step);
 
 }  // namespace ingot::project

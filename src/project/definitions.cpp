@@ -47,6 +47,11 @@ std::string definition_signature(const Step& step, const Object& object) {
   return stable_hash(text);
 }
 
+bool may_hold_secret(Kind kind) {
+  return kind == Kind::User || kind == Kind::Role || kind == Kind::Connection ||
+         kind == Kind::Volume || kind == Kind::Pipe;
+}
+
 class Definer {
  public:
   Definer(session::Session& session, const Step& step)
@@ -54,7 +59,15 @@ class Definer {
         transaction_(*session.transaction()),
         step_(step),
         create_(*step.as<sql::Create>()),
-        existing_(subject_of(step, transaction_.catalog())) {}
+        existing_(subject_of(step, transaction_.catalog())) {
+    // The address is that of the original's copy, which a clone must not overwrite.
+    const ObjectPtr original =
+        existing_ ? transaction_.catalog().find(existing_->table().cloned_from) : nullptr;
+    if (original && !session.options().database.empty() &&
+        !original->table().publication.path.empty())
+      std::erase_if(create_.options,
+                    [](const sql::Option& option) { return option.key.starts_with("PUBLISH_"); });
+  }
 
   Change run(RowPolicy policy) {
     const std::string signature = existing_ ? definition_signature(step_, *existing_) : "";
@@ -68,6 +81,8 @@ class Definer {
     Object object = *subject_of(step_, transaction_.catalog());
     std::tie(object.deployed.signature, object.deployed.body_signature) =
         std::pair(definition_signature(step_, object), body_signature_of(step_));
+    if (!step_.contract && !may_hold_secret(step_.kind))
+      object.deployed.deployed_text = step_.parsed.text;
     if (existing_) object.definition.role = existing_->definition.role;
     if (existing_ && existing_->id == object.id) object.deployed.seeds = existing_->deployed.seeds;
     transaction_.edit({object.id, object});
@@ -223,10 +238,11 @@ class Definer {
     const sql::ExprPtr thaws = sql::all_of(
         {was_frozen,
          sql::negation(sql::same(is_frozen ? is_frozen : sql::null(), sql::boolean(true)))});
-    const int64_t rows = transaction_
-                             .run(sql::select({sql::call("count_star")},
-                                              sql::table(engine::live_table(existing_->id)), thaws))
-                             .count();
+    const int64_t rows =
+        transaction_
+            .run(sql::select({sql::call("count_star")},
+                             storage::live_source(transaction_.catalog(), existing_->id), thaws))
+            .count();
     if (rows > 0)
       throw refusal(
           fmt::format("{} of {} would be computed again", counted(rows, "frozen row"), name()),
@@ -255,7 +271,7 @@ std::vector<ObjectPtr> objects_of(const Step& step, const catalog::Catalog& cata
   if (step.is_contract()) {
     for (const auto& table : concatenated(contract::tables_of(*step.contract),
                                           {contract::stored_keys_table_of(*step.contract)}))
-      objects.push_back(catalog.find({table}, Kind::Table, catalog::kDefaultSchema));
+      objects.push_back(step.find(catalog, table));
   } else if (step.role == Role::Definition) {
     objects.push_back(subject_of(step, catalog));
   }

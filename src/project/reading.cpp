@@ -2,10 +2,12 @@
 
 #include <utility>
 
+#include <span>
 #include "base/ranges.h"
 #include "contract/materialize/tables.h"
 #include "project/contracts.h"
 #include "project/deploys/placement.h"
+#include "project/settings.h"
 #include "session/variables.h"
 #include "sql/print.h"
 #include "sql/script.h"
@@ -116,7 +118,7 @@ Strings scope_after(const Step& step, const Strings& databases) {
   if (use) return step.qualified(use->name, Kind::Schema).parts;
   if (!create || step.parsed.dialect != sql::Dialect::Snowflake) return step.scope;
   if (create->kind == Kind::Database) return {create->name.text(), catalog::kPublic};
-  return create->kind == Kind::Schema && !same_name(step.subject.parts[0], "ingot")
+  return create->kind == Kind::Schema && !same_name(step.subject.parts[0], step.run_database)
              ? step.subject.parts
              : step.scope;
 }
@@ -168,6 +170,24 @@ void add_implied_schemas(Steps& steps) {
   }
 }
 
+void add_implied_databases(Steps& steps) {
+  std::set<std::string> known{"ingot"};
+  for (const Step& step : Steps(steps)) {
+    const std::string& name = step.contract ? step.contract->database : step.run_database;
+    if (!known.insert(lower(name)).second) continue;
+    const sql::Name subject{{name}};
+    steps.push_back({.parsed = {"CREATE DATABASE " + sql::quote_name(name),
+                                {sql::Create{Kind::Database, sql::IfExists::Skip, subject}},
+                                sql::Dialect::DuckDB},
+                     .role = Role::Definition,
+                     .source = step.source,
+                     .line = step.line,
+                     .subject = subject,
+                     .kind = Kind::Database,
+                     .is_implied = true});
+  }
+}
+
 // Several files may each make sure that a schema or a database is there.
 void drop_repeated_containers(Steps& steps) {
   const auto says_more = [](const Step& step) { return !step.as<sql::Create>()->options.empty(); };
@@ -191,14 +211,23 @@ Steps read_steps(const std::vector<Source>& sources, const session::SessionOptio
                  const catalog::Catalog& catalog) {
   Steps steps;
   std::vector<PlacedFinding> faults;
+  const std::string database = options.database.empty() ? "ingot" : options.database;
   for (const auto& source : sources) {
-    source.is_yaml() ? read_contract(source, options.variables, steps, faults)
+    if (source.is_settings()) continue;
+    const size_t first = steps.size();
+    source.is_yaml() ? read_contract(source, options.variables,
+                                     settings_of(sources, source.folder, database), steps, faults)
                      : read_script(source, options, steps, faults);
+    for (Step& step : std::span(steps).subspan(first)) {
+      step.run_database = database;
+      step.scope[0] = step.contract ? step.contract->database : database;
+    }
   }
   if (!faults.empty()) throw Faults(faults);
   steps = with_contracts_placed(steps, options.variables, catalog);
   resolve_names(steps, catalog);
   add_implied_schemas(steps);
+  add_implied_databases(steps);
   drop_repeated_containers(steps);
   return steps;
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "access/rights.h"
 #include "base/ranges.h"
 #include "contract/steps/steps.h"
 #include "exchange/publishing.h"
@@ -10,9 +11,14 @@
 #include "project/deploys/environments.h"
 #include "project/deploys/reservation.h"
 #include "project/ordering.h"
+#include "project/plans/plan_report.h"
+#include "project/plans/row_diff.h"
+#include "project/quality.h"
 #include "project/reading.h"
 #include "query/dependencies.h"
 #include "query/write/write_query.h"
+#include "refresh/nodes/node.h"
+#include "refresh/nodes/standbys.h"
 #include "session/dml/pipes.h"
 #include "session/sources/live_pipes.h"
 #include "session/tasks/graph_runner.h"
@@ -25,6 +31,15 @@ namespace {
 using catalog::ObjectId;
 using catalog::ObjectPtr;
 using Level = sql::Diagnostic::Level;
+
+// A transaction that has failed cannot go on, so the whole deploy is tried again.
+void retried_in_full(const std::function<void(const std::string& retry_reason)>& deploy) {
+  try {
+    deploy("");
+  } catch (const refresh::RetryInFull& cause) {
+    deploy(cause.message());
+  }
+}
 
 bool loads_files(const Step& step) {
   return (step.role == Role::Load || step.role == Role::Definition) && step.copy();
@@ -124,45 +139,103 @@ Steps runnable_steps(const std::vector<Source>& sources, const session::SessionO
 }
 
 ProjectRun::ProjectRun(StepSession& session, const Steps& steps, const RunOverrides& overrides)
-    : session_(session), instance_(session.session().instance()), steps_(steps) {
+    : session_(session),
+      instance_(session.session().instance()),
+      steps_(steps),
+      compares_rows_(overrides.compares_rows) {
   for (const auto& name : overrides.rebuilds) rebuilds_.insert(key_of_table(name, steps));
   for (const auto& name : overrides.seeded) seeded_.insert(key_of_table(name, steps));
   for (const auto& step : steps) last_round_ = std::max(last_round_, step.round);
 }
 
 Summary ProjectRun::plan() {
+  if (!compares_rows_) {
+    rehearse("");
+    return summary_;
+  }
+  with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
+    retried_in_full([&](const std::string& retry_reason) { rehearse(retry_reason); });
+  });
+  return summary_;
+}
+
+void ProjectRun::rehearse(const std::string& retry_reason) {
   Applier applier(session_, steps_, rebuilds_, seeded_);
   applier.apply(0, last_round_);
   summary_ = applier.summary();
-  const catalog::Catalog& catalog = applier.transaction().catalog();
-  report_leftovers(catalog);
-  for (const auto& step : filtered(steps_, loads_files)) {
-    session_.within(step, [&] {
-      const ingest::Job job = session_.job_of(step, catalog);
-      const int64_t files = ingest::count_pending(applier.transaction(), job);
-      summary_.actions.push_back({"load",
-                                  job.copy.table.text(),
-                                  files > 0 ? "PENDING" : "NO_DATA",
-                                  {},
-                                  {},
-                                  files > 0 ? counted(files, "file") : ""});
-    });
+  storage::Transaction& transaction = applier.transaction();
+  report_leftovers(transaction.catalog());
+  for (const Step& step : steps_) report_definition(transaction, step, summary_);
+  const Impacts impacts = applier.impacts();
+  report_impacts(transaction, impacts, summary_);
+  plan_refreshes(transaction.catalog(), impacts, plan_loads(transaction));
+  if (!compares_rows_) return;
+  try_tables(session_.session(), impacts, retry_reason);
+  for (const refresh::Impact& impact : impacts) {
+    if (impact.changes_anything() && !access::is_internal_to_contract(*impact.table))
+      report_row_differences(transaction, impact.table->id, summary_);
   }
+}
+
+std::set<ObjectId> ProjectRun::plan_loads(storage::Transaction& transaction) {
+  const catalog::Catalog& catalog = transaction.catalog();
+  std::set<ObjectId> loaded;
   for (const auto& step : steps_) {
-    if (const auto source = step.live_source())
-      summary_.actions.push_back({"load", source->target.text(), "PLANNED"});
+    const auto source = step.live_source();
+    if (!source && !loads_files(step)) continue;
+    const ObjectPtr pipe = step.role == Role::Definition ? subject_of(step, catalog) : nullptr;
+    const std::string name =
+        (source ? source->target : step.copy().value_or(sql::CopyInto()).table).text();
+    if (pipe && pipe->pipe().is_paused) {
+      summary_.actions.push_back({"load", name, "PAUSED"});
+    } else if (source) {
+      summary_.actions.push_back({"load", name, "PLANNED"});
+      for (const auto& table : ingest::tables_filled_by(catalog, pipe->id))
+        loaded.insert(table->id);
+    } else {
+      session_.within(step, [&] {
+        const ingest::Job job = session_.job_of(step, catalog);
+        const int64_t files = ingest::count_pending(transaction, job);
+        summary_.actions.push_back({"load",
+                                    name,
+                                    files > 0 ? "PENDING" : "NO_DATA",
+                                    {},
+                                    {},
+                                    files > 0 ? counted(files, "file") : ""});
+        if (const ObjectPtr table = job.table(catalog); table && files > 0)
+          loaded.insert(table->id);
+      });
+    }
   }
-  for (const ObjectId table : tables_to_refresh(catalog, instance_.warehouse.now(), last_round_))
-    summary_.actions.push_back({"refresh", catalog.display_name(table), "PLANNED"});
-  return summary_;
+  return loaded;
+}
+
+// A table that would find nothing to do is left out.
+void ProjectRun::plan_refreshes(const catalog::Catalog& catalog, const Impacts& impacts,
+                                std::set<ObjectId> changing) {
+  for (const refresh::Impact& impact : impacts) {
+    if (impact.changes_anything()) changing.insert(impact.table->id);
+  }
+  const auto has_changed = [&](const auto& input) {
+    return changing.contains(input.first) ||
+           catalog.state(input.first).version != input.second.version;
+  };
+  std::set<ObjectId> shown;
+  for (const ObjectId table : tables_to_refresh(catalog, instance_.warehouse.now(), last_round_)) {
+    const catalog::Progress progress = catalog.progress(table);
+    if (progress.frontier.empty() || std::ranges::any_of(progress.frontier, has_changed))
+      changing.insert(table);
+    const ObjectId id = shown_for(catalog, catalog.get(table));
+    if (changing.contains(table) && shown.insert(id).second)
+      summary_.actions.push_back({"refresh", catalog.display_name(id), "PLANNED"});
+  }
 }
 
 Summary ProjectRun::run() {
   int last_changed = 0;
   if (last_round_ > 0) {
     // The run takes several transactions, so a dry run first checks that all of them will apply.
-    StepSession quiet(instance_, {.variables = session_.variables(), .is_rehearsal = true},
-                      nullptr);
+    StepSession quiet(instance_, rehearsal_options(), nullptr);
     with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
       Applier rehearsal(quiet, steps_, rebuilds_, seeded_);
       rehearsal.apply(0, last_round_);
@@ -204,12 +277,44 @@ bool ProjectRun::run_tasks() {
 }
 
 void ProjectRun::apply(int first_round, int last_round) {
+  if (instance_.refresher.server() == refresh::Refresher::Server::Running)
+    build_aside(first_round, last_round);
   with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
-    Applier applier(session_, steps_, rebuilds_, seeded_);
-    applier.apply(first_round, last_round);
-    applier.commit();
-    append(summary_.actions, applier.summary().actions);
+    retried_in_full([&](const std::string& retry_reason) {
+      Applier applier(session_, steps_, rebuilds_, seeded_);
+      applier.apply(first_round, last_round);
+      applier.commit(retry_reason);
+      append(summary_.actions, applier.summary().actions);
+    });
   });
+}
+
+// What fails aside is tried again in the deploy's own transaction, which reports it if it is real.
+void ProjectRun::build_aside(int first_round, int last_round) {
+  Impacts impacts;
+  StepSession quiet(instance_, rehearsal_options(), nullptr);
+  with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
+    Applier rehearsal(quiet, steps_, rebuilds_, seeded_);
+    rehearsal.apply(first_round, last_round);
+    impacts = rehearsal.impacts();
+  });
+  Strings left_out;
+  try {
+    left_out = mapped(refresh::build_aside(session_.session().connection(), impacts),
+                      [](const ObjectPtr& table) { return table->name; });
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Cancelled) throw;
+    left_out = {fmt::format("the new tables ({})", error.message())};
+  }
+  if (!left_out.empty())
+    session_.say({Level::Notice, join(left_out, ", ") +
+                                     " cannot be built aside, so refreshes wait for the rebuild"});
+}
+
+session::SessionOptions ProjectRun::rehearsal_options() const {
+  return {.variables = session_.variables(),
+          .is_rehearsal = true,
+          .database = session_.session().options().database};
 }
 
 std::vector<ObjectPtr> ProjectRun::left_behind(const catalog::Catalog& catalog) const {
@@ -222,6 +327,22 @@ std::vector<ObjectPtr> ProjectRun::left_behind(const catalog::Catalog& catalog) 
                     return catalog.is_live(object->id) && !object->deployed.signature.empty() &&
                            !defined.contains(object);
                   });
+}
+
+// A database that the project does not touch is another environment, such as a clone.
+bool ProjectRun::is_of_another_database(const catalog::Catalog& catalog,
+                                        const catalog::Object& object) const {
+  if (object.parent == 0) return false;
+  const catalog::Object& database =
+      object.kind == Kind::Schema ? catalog.get(object.parent) : catalog.database_of(object.id);
+  return std::ranges::none_of(steps_,
+                              [&](const Step& step) {
+                                return same_name(step.run_database, database.name) &&
+                                       !step.is_implied;
+                              }) &&
+         std::ranges::none_of(steps_, [&](const Step& step) {
+           return !step.subject.parts.empty() && same_name(step.subject.parts[0], database.name);
+         });
 }
 
 void ProjectRun::report_leftovers(const catalog::Catalog& catalog) {
@@ -240,6 +361,7 @@ void ProjectRun::report_leftovers(const catalog::Catalog& catalog) {
   for (const auto& object : left_behind(catalog)) {
     // Under --env, an object with no record of its own may be any environment's.
     const Variables& variables = session_.variables();
+    if (is_of_another_database(catalog, *object)) continue;
     if (!is_in_environment(*object, variables).value_or(!variables.contains("env"))) continue;
     const std::string name = catalog.display_name(object->id);
     const bool has_history = has_own_rows(*object) && catalog.state(object->id).rows() > 0;
@@ -328,6 +450,14 @@ std::vector<ObjectId> ProjectRun::tables_to_refresh(const catalog::Catalog& cata
   for (const auto& step : steps_) {
     if (step.round > last_round) append(left_out, objects_of(step, catalog));
   }
+  // A clone that the project does not define waits to be resumed.
+  for (const ObjectId id : graph->order()) {
+    if (catalog.progress(id).suspension == catalog::Suspension::AsClone &&
+        !catalog.storage(id).forks.empty() && std::ranges::none_of(steps_, [&](const Step& step) {
+          return contains(objects_of(step, catalog), catalog.find(id));
+        }))
+      left_out.push_back(catalog.find(id));
+  }
   std::set<ObjectId> doubtful;
   const auto is_refreshed = [&](ObjectId id) {
     const bool is_suspended = catalog.progress(id).suspension == catalog::Suspension::ByUser;
@@ -390,7 +520,7 @@ void ProjectRun::refresh(int last_round) {
     for (const auto& step : filtered(steps_, [&](const Step& step) {
            return step.is_contract() && step.round <= last_round;
          })) {
-      report_quality(transaction, step, session_, summary_);
+      report_quality(transaction, *before_, step, session_, summary_);
       warn_of_late_files(transaction, step, std::exchange(late_files_[step.source], {}), session_);
       tell_of_skipped_versions(transaction, step, start, session_);
     }

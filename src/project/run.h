@@ -13,6 +13,8 @@ struct RunOverrides {
   Strings rebuilds;
   /// The tables named in --seeded, whose seed statements count as done.
   Strings seeded;
+  /// A dry run also computes the changed tables, and compares their rows.
+  bool compares_rows = false;
 };
 
 /// Applies a project, loads its new files and refreshes.
@@ -31,6 +33,13 @@ class ProjectRun {
   std::string fixture_source;
 
  private:
+  void rehearse(const std::string& retry_reason);
+  /// Returns the tables that would be loaded.
+  std::set<catalog::ObjectId> plan_loads(storage::Transaction& transaction);
+  void plan_refreshes(const catalog::Catalog& catalog, const Impacts& impacts,
+                      std::set<catalog::ObjectId> changing);
+  session::SessionOptions rehearsal_options() const;
+  void build_aside(int first_round, int last_round);
   void apply(int first_round, int last_round);
   void load(int last_round);
   void load(const Step& step);
@@ -41,11 +50,14 @@ class ProjectRun {
   std::vector<catalog::ObjectId> tables_to_refresh(const catalog::Catalog& catalog, Time now,
                                                    int last_round);
   std::vector<catalog::ObjectPtr> left_behind(const catalog::Catalog& catalog) const;
+  bool is_of_another_database(const catalog::Catalog& catalog, const catalog::Object& object) const;
   void report_leftovers(const catalog::Catalog& catalog);
 
   StepSession& session_;
   session::Instance& instance_;
   const Steps& steps_;
+  bool compares_rows_;
+  storage::CatalogPtr before_ = instance_.warehouse.catalog();
   std::set<std::string> rebuilds_;
   std::set<std::string> seeded_;
   int last_round_ = 0;

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/ranges.h"
+#include "contract/model/contract.h"
 
 namespace ingot::project {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kTests = "tests";
+constexpr const char* kSettings = "ingot.yaml";
 
 std::set<fs::path> files_under(const fs::path& folder, std::string_view extensions) {
   std::set<fs::path> found;
@@ -40,6 +42,10 @@ Source source_in(const fs::path& folder, const fs::path& file) {
 
 }  // namespace
 
+bool Source::is_settings() const {
+  return fs::path(name).filename() == kSettings && !contract::looks_like_contract(text);
+}
+
 Source read_source(const fs::path& file) {
   std::error_code unreadable;
   if (fs::is_directory(file, unreadable))
@@ -65,6 +71,10 @@ std::vector<Source> read_sources(const Strings& paths) {
     if (found.empty())
       throw invalid(path + " holds no .sql or .yaml files", "Start a project with ingot init.");
     for (const auto& file : found) sources.push_back(source_in(folder_of(path), file));
+    const fs::path settings = folder_of(path) / kSettings;
+    if (found.contains(settings) || !fs::is_regular_file(settings)) continue;
+    if (Source beside = source_in(folder_of(path), settings); beside.is_settings())
+      sources.push_back(std::move(beside));
   }
   return sources;
 }

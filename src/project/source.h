@@ -16,6 +16,8 @@ struct Source {
   std::string folder;
 
   bool is_yaml() const { return lower(name).ends_with(".yaml") || lower(name).ends_with(".yml"); }
+  /// Whether it is the project's ingot.yaml, rather than a contract of that name.
+  bool is_settings() const;
 };
 
 Source read_source(const std::filesystem::path& file);

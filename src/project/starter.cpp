@@ -30,7 +30,7 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY updated_at DESC) = 1;
     {"gold.sql", R"(-- Gold: what the dashboard reads.
 CREATE SCHEMA gold;
 
-CREATE DYNAMIC TABLE gold.revenue TARGET_LAG = '10 minutes' AS
+CREATE DYNAMIC TABLE gold.revenue TARGET_LAG = '5 seconds' AS
 SELECT customer, COUNT(*) AS orders, SUM(amount) AS revenue
 FROM silver.orders
 WHERE status <> 'cancelled'
@@ -52,6 +52,10 @@ INSERT INTO bronze.orders (order_id, customer, status, amount, updated_at) VALUE
 EXPECT SELECT customer, orders, revenue FROM gold.revenue ROWS ('Mill', 1, 10);
 
 EXPECT SELECT order_id FROM silver.orders GROUP BY order_id HAVING COUNT(*) > 1 EMPTY;
+)"},
+    {"ingot.yaml",
+     R"(# A CDC contract's table has no op, ts_ms or source.lsn unless its model declares them.
+keep_cdc_fields: false
 )"},
     {".gitignore", "*.ingot\n*.ingot.*\n"},
 };

@@ -39,6 +39,10 @@ sql::Name Step::qualified(const sql::Name& name, Kind of) const {
           name.signature};
 }
 
+catalog::ObjectPtr Step::find(const catalog::Catalog& catalog, const Strings& name, Kind of) const {
+  return catalog.find(qualified({name}, of), of, catalog::kDefaultSchema);
+}
+
 void Step::enter(session::Session& session, const catalog::Catalog& catalog) const {
   session::State& state = session.state();
   state.schema = catalog.get({scope}, Kind::Schema, catalog::kDefaultSchema)->id;
@@ -58,7 +62,10 @@ std::string signature_of(const std::string& text, const Step& step) {
   const std::string week = step.week == sql::WeekRules()
                                ? ""
                                : std::to_string(step.week.start) + std::to_string(step.week.policy);
-  return stable_hash(join({signature_of(text, step.parsed.dialect), lower(join(step.scope, ".")),
+  // A clone of the database has the same definitions.
+  const Strings scope{same_name(step.scope[0], step.run_database) ? "ingot" : step.scope[0],
+                      step.scope[1]};
+  return stable_hash(join({signature_of(text, step.parsed.dialect), lower(join(scope, ".")),
                            step.time_zone + week, to_string(step.parsed.dialect)},
                           " "));
 }

@@ -42,6 +42,8 @@ struct Step {
   sql::WeekRules week;
   /// The current database and schema.
   Strings scope{"ingot", catalog::kPublic};
+  /// The database on which the project is run.
+  std::string run_database = "ingot";
   /// The fully qualified name of the object that the step defines, writes or alters.
   sql::Name subject;
   Kind kind = Kind::Table;
@@ -78,6 +80,9 @@ struct Step {
   bool is_contract() const { return contract && kind == Kind::DynamicTable; }
   /// `name` fully qualified by the step's scope.
   sql::Name qualified(const sql::Name& name, Kind of) const;
+  /// The object of that name in the step's scope; null if there is none.
+  catalog::ObjectPtr find(const catalog::Catalog& catalog, const Strings& name,
+                          Kind of = Kind::Table) const;
   /// Gives the session this step's schema, folder and time zone.
   void enter(session::Session& session, const catalog::Catalog& catalog) const;
 };

@@ -16,7 +16,9 @@ StepSession::StepSession(session::Instance& instance, const session::SessionOpti
                 .listener = [this](const sql::Diagnostic& diagnostic) { say(diagnostic); },
                 .is_rehearsal = options.is_rehearsal,
                 .only_defines = true,
-                .project = "env " + (variables_.contains("env") ? variables_.at("env") : "")}) {}
+                .project = "env " + (variables_.contains("env") ? variables_.at("env") : "") +
+                           (options.database.empty() ? "" : " in " + lower(options.database)),
+                .database = options.database}) {}
 
 void StepSession::say(const sql::Diagnostic& diagnostic) const {
   const bool has_place = step_ && diagnostic.level == sql::Diagnostic::Level::Warning &&

@@ -135,7 +135,8 @@ sql::QueryPtr objects(const Catalog& catalog, ObjectId /*database*/) {
   for (const auto& [id, object] : catalog.objects()) {
     const bool is_listed =
         object->parent == 0 ? object->kind == Kind::Database : catalog.is_live(object->parent);
-    if (object->session != 0 || object->is_hidden() || !is_listed) continue;
+    if (object->session != 0 || object->is_hidden() || object->table().is_standby || !is_listed)
+      continue;
     const sql::Exprs path =
         object->kind == Kind::Database ? sql::Exprs{sql::null(), sql::null(), string(object->name)}
         : object->kind == Kind::Schema ? sql::Exprs{string(catalog.get(object->parent).name),
@@ -229,10 +230,11 @@ const std::map<std::string, ViewMaker>& system_views() {
 }
 
 Error no_system_view(const sql::Name& name) {
-  const Strings names = concatenated(
-      mapped(system_views(), [](const auto& entry) { return entry.first; }),
-      {kActivity, kIndexes, "sys.query_history", "sys.login_history", "information_schema.schemata",
-       "information_schema.tables", "information_schema.views", "information_schema.columns"});
+  const Strings names =
+      concatenated(mapped(system_views(), [](const auto& entry) { return entry.first; }),
+                   {kActivity, kIndexes, kColumnLineage, "sys.query_history", "sys.login_history",
+                    "information_schema.schemata", "information_schema.tables",
+                    "information_schema.views", "information_schema.columns"});
   const std::string hint = did_you_mean(name.text(), names);
   return invalid(fmt::format("table {} does not exist", name.text()),
                  hint.empty() ? "The system views are " + join(names, ", ") + "." : hint,
@@ -275,6 +277,11 @@ sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
     throw access::denied("read " + name.text(), name.offset);
   if (wanted == kActivity) return activity_rows(transaction, rights);
   if (sql::QueryPtr rows = audit_view(transaction, wanted, rights)) return rows;
+  if (wanted == kColumnLineage && !environment.session_functions)
+    throw unsupported("a view or a dynamic table cannot read " + wanted, "Query it directly.",
+                      name.offset);
+  if (wanted == kColumnLineage)
+    return environment.session_functions->rows_of(*sql::call(kColumnLineage));
   if (wanted == kIndexes) rights.require_admin("read " + wanted);
   if (wanted == kIndexes) return index_rows(transaction);
   const ObjectId database = catalog.parent_for(

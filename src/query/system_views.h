@@ -5,6 +5,9 @@
 
 namespace ingot::query {
 
+/// Binding every definition takes a session, so its functions give this view.
+inline constexpr const char* kColumnLineage = "sys.column_lineage";
+
 /// The rows of sys.x or information_schema.x; null if `name` is in neither schema.
 sql::QueryPtr system_view(Transaction& transaction, const sql::Name& name,
                           const Environment& environment);

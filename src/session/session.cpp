@@ -5,6 +5,7 @@
 #include "access/audit_table.h"
 #include "access/statement_rules.h"
 #include "exchange/publishing.h"
+#include "lineage/open_lineage.h"
 #include "query/history/history.h"
 #include "session/sources/live_pipes.h"
 #include "session/statements.h"
@@ -53,6 +54,7 @@ bool changes_the_warehouse(const sql::Statement& statement) {
          !std::holds_alternative<sql::ShowAccess>(statement.action) &&
          !std::holds_alternative<sql::Describe>(statement.action) &&
          !std::holds_alternative<sql::Subscribe>(statement.action) &&
+         !std::holds_alternative<sql::Trace>(statement.action) &&
          !std::holds_alternative<sql::Verify>(statement.action);
 }
 
@@ -142,6 +144,9 @@ std::optional<Rows> Session::guarded(const std::function<std::optional<Rows>()>&
     throw;
   }
 }
+
+Instance::Instance(storage::WarehouseOptions options)
+    : warehouse(std::move(options)), lineage_events(lineage::send_events_of(warehouse)) {}
 
 Parsed parse(const std::string& text, std::optional<sql::Dialect> chosen) {
   const sql::Dialect dialect = chosen.value_or(sql::Dialect::Snowflake);

@@ -13,11 +13,13 @@ namespace ingot::session {
 
 /// An open warehouse, and what its sessions share.
 struct Instance {
-  explicit Instance(storage::WarehouseOptions options) : warehouse(std::move(options)) {}
+  explicit Instance(storage::WarehouseOptions options);
 
   storage::Warehouse warehouse;
   refresh::Refresher refresher;
   TaskRuns tasks;
+  /// Sends OpenLineage events for as long as it lives; null if no address is set.
+  std::shared_ptr<void> lineage_events;
 };
 
 /// A value as text; unset for NULL.
@@ -53,6 +55,8 @@ struct SessionOptions {
   std::string folder;
   /// Set in a project's run; see catalog::Grant.
   std::string project;
+  /// The database of a project's names that have none; empty for the default one.
+  std::string database;
 };
 
 class Subscription;

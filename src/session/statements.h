@@ -108,6 +108,9 @@ Rows run(Context& context, const sql::Refresh& refresh);
 Rows run(Context& context, const sql::ExplainRefresh& explain);
 Rows run(Context& context, const sql::Verify& verify);
 
+// trace.cpp
+Rows run(Context& context, const sql::Trace& trace);
+
 // materialized_views.cpp
 void run(Context& context, const sql::RefreshView& refresh);
 /// Refreshes the materialized views that the query reads, if their inputs have changed and the

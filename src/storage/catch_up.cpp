@@ -90,8 +90,10 @@ class CatchUp {
     const catalog::Version copied = before_.state(id).version;
     const catalog::Version horizon = now_.horizon(id).version;
     if (before_.find(id) != now_.find(id) || emptied.contains(live) || emptied.contains(removed) ||
-        horizon > copied)
+        horizon > copied || now_.storage(id).shared)
       return;
+    // A purge leaves the rows that clones read.
+    if (horizon != before_.horizon(id).version && !now_.sharers_of(id).empty()) return;
     if (now_.state(id).version != copied) {
       const sql::ExprPtr identity = sql::name(engine::stored_name(stamps::kIdentity));
       const sql::ExprPtr was_removed = sql::in_query(

@@ -21,6 +21,10 @@ Strings schemas_for(const catalog::Catalog& catalog, const catalog::Object& sche
                     : Strings{catalog.display_name(schema.id)};
 }
 
+bool is_unchanged(ObjectId table, const catalog::Catalog& a, const catalog::Catalog& b) {
+  return a.find(table) == b.find(table) && a.storage(table).shared == b.storage(table).shared;
+}
+
 // Lists the views of `catalog`, except those of tables that `other` has unchanged.
 std::map<Strings, catalog::ObjectPtr> views_of(const catalog::Catalog& catalog,
                                                const catalog::Catalog& other) {
@@ -28,7 +32,7 @@ std::map<Strings, catalog::ObjectPtr> views_of(const catalog::Catalog& catalog,
   std::map<Strings, catalog::ObjectPtr> views;
   for (const auto& [id, object] : catalog.objects()) {
     if (!object->has_rows() || object->session != 0 ||
-        (has_same_schemas && other.find(id) == object) || !catalog.is_live(id))
+        (has_same_schemas && is_unchanged(id, catalog, other)) || !catalog.is_live(id))
       continue;
     for (const auto& schema : schemas_for(catalog, catalog.schema_of(id)))
       views[{kAttachedName, schema, object->name}] = object;
@@ -81,13 +85,15 @@ void update_plain_views(Connection& connection, const catalog::Catalog& before,
     if (!new_views.contains(name)) connection.run(sql::command::Drop{ObjectKind::View, name});
   }
   for (const auto& [name, table] : new_views) {
-    if (old_views.contains(name) && old_views.at(name) == table) continue;
+    if (old_views.contains(name) && old_views.at(name) == table &&
+        is_unchanged(table->id, before, after))
+      continue;
     const sql::Exprs items = mapped(table->visible_columns(), [](const catalog::Column& column) {
       return sql::aliased(sql::name(stored_name(column.id)), column.name);
     });
     connection.run(sql::command::Create{ObjectKind::Schema, {name[0], name[1]}});
     connection.run(
-        sql::command::CreateView{name, sql::select(items, sql::table(live_table(table->id)))});
+        sql::command::CreateView{name, sql::select(items, live_source(after, table->id))});
   }
 }
 

@@ -1,6 +1,7 @@
 #include "storage/purge.h"
 
 #include "sql/build.h"
+#include "storage/clones.h"
 #include "storage/tables.h"
 #include "storage/temporary_objects.h"
 #include "storage/versions.h"
@@ -46,9 +47,12 @@ Version version_at(const std::vector<catalog::TableState>& versions, Time time) 
 }
 
 void purge_through(Transaction& transaction, ObjectId id, Version horizon) {
-  transaction.run(sql::command::Delete{
-      removed_table(id),
-      sql::infix(sql::name(stored_name(stored::kRemovedIn)), "<=", sql::integer(horizon))});
+  sql::ExprPtr is_old =
+      sql::infix(sql::name(stored_name(stored::kRemovedIn)), "<=", sql::integer(horizon));
+  if (const sql::ExprPtr is_needed = needed_by_sharers(transaction.catalog(), id))
+    is_old = sql::all_of({is_old, sql::negation(is_needed)});
+  if (!transaction.catalog().storage(id).shared)
+    transaction.run(sql::command::Delete{removed_table(id), is_old});
   transaction.journal().forget_versions_before(id, horizon);
 }
 
@@ -76,11 +80,13 @@ void purge_history(Transaction& transaction, ObjectId id, Time now, const Catalo
 
 void purge_all_history(Transaction& transaction, ObjectId table) {
   const Version latest = transaction.catalog().state(table).version;
+  materialize_sharers(transaction, table);
   purge_through(transaction, table, latest);
   transaction.edit({table, catalog::Horizon{latest, transaction.time()}});
 }
 
 void purge_object(Transaction& transaction, ObjectId id) {
+  materialize_sharers(transaction, id);
   if (transaction.catalog().get(id).has_rows()) drop_storage(transaction, id);
   transaction.journal().forget(id);
   transaction.edit({id, catalog::Erased{}});
@@ -101,7 +107,15 @@ void purge_expired(Connection& connection) {
   }
   const bool compacts = warehouse.uncompacted_commits >= kCommitsPerCompaction;
   if ((due.empty() && !compacts) || !transaction.try_lock(kNames)) return;
-  std::erase_if(due, [&](ObjectId id) { return !transaction.try_lock(id); });
+  std::set<ObjectId> locked;
+  const auto try_lock = [&](ObjectId id) {
+    return locked.contains(id) || (transaction.try_lock(id) && locked.insert(id).second);
+  };
+  // The clones of a table that goes must copy its rows.
+  std::erase_if(due, [&](ObjectId id) {
+    return !try_lock(id) || (is_over(*latest, latest->get(id)) &&
+                             !std::ranges::all_of(latest->sharers_of(id), try_lock));
+  });
   // The tables are locked, so a later lease reads their latest versions. One that ends before the
   // snapshot has left its frontiers there.
   const CatalogPtr leased = warehouse.leases().oldest();

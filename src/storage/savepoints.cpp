@@ -47,7 +47,9 @@ void Savepoints::before_write(ObjectId table) {
     return forbid_undo(table, "written rows on this engine");
   const Version version = transaction_.version_for(table);
   const auto last_address = [&](const Strings& rows, int column) -> int64_t {
-    if (transaction_.catalog().state(table).version != version) return -1;
+    if (transaction_.catalog().state(table).version != version ||
+        transaction_.catalog().storage(table).shared)
+      return -1;
     const sql::ExprPtr last =
         sql::call("coalesce", {sql::call("max", {stamp(stored::kAddress)}), sql::integer(-1)});
     return transaction_
@@ -108,18 +110,21 @@ void Savepoints::undo(Point& point, const catalog::Catalog& then) {
   for (const auto& edit : transaction_.edits_) {
     if (std::holds_alternative<catalog::TableState>(edit.value) && !then.find(edit.id))
       drop_storage(transaction_, edit.id);
+    if (std::holds_alternative<catalog::Storage>(edit.value) && then.storage(edit.id).shared)
+      drop_physical_tables(transaction_, edit.id);
   }
   transaction_.working_ = then;
   transaction_.edits_ = point.edits;
   transaction_.deferred_ = point.deferred;
   transaction_.refreshes_.resize(point.refreshes);
   for (const auto& [id, marks] : point.marks) {
-    if (!then.find(id)) continue;
+    if (!then.find(id) || then.storage(id).shared) continue;
     const int64_t restored = undo_rows(then.get(id), marks);
     transaction_.record_write(id, "TRANSACTION", {restored, restored});
   }
   for (const auto& [id, column] : last_columns_) {
-    if (!then.find(id) || then.get(id).table().last_column_id >= column) continue;
+    if (!then.find(id) || then.storage(id).shared || then.get(id).table().last_column_id >= column)
+      continue;
     catalog::Object table = then.get(id);
     table.edit<catalog::TableDetails>().last_column_id = column;
     transaction_.edit({id, table});

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/ranges.h"
+#include "storage/clones.h"
 #include "storage/versions.h"
 
 namespace ingot::storage {
@@ -29,6 +30,12 @@ void create_storage(Transaction& transaction, catalog::Object& table) {
     column.null_through = -1;
     table.columns.push_back(std::move(column));
   }
+  create_physical_tables(transaction, table);
+  transaction.edit(
+      {table.id, catalog::TableState{.time = transaction.time(), .operation = "CREATE"}});
+}
+
+void create_physical_tables(Transaction& transaction, const catalog::Object& table) {
   const Type number("BIGINT");
   Fields fields = concatenated(mapped(table.columns, stored_field),
                                {{stored_name(stored::kIdentity), number},
@@ -40,12 +47,21 @@ void create_storage(Transaction& transaction, catalog::Object& table) {
       live_table(table.id), fields, is_refreshed ? WideNumbers::Plain : WideNumbers::Compressed});
   fields.push_back({stored_name(stored::kRemovedIn), number});
   transaction.run(sql::command::CreateTable{removed_table(table.id), fields});
-  transaction.edit(
-      {table.id, catalog::TableState{.time = transaction.time(), .operation = "CREATE"}});
+}
+
+Fields physical_fields(Transaction& transaction, ObjectId table) {
+  const auto& shared = transaction.catalog().storage(table).shared;
+  return transaction.connection().describe(
+      sql::select({sql::star()}, sql::table(live_table(shared ? shared->table : table))));
 }
 
 void drop_storage(Transaction& transaction, ObjectId table) {
   drop_stages(transaction, table);
+  drop_physical_tables(transaction, table);
+}
+
+void drop_physical_tables(Transaction& transaction, ObjectId table) {
+  if (transaction.catalog().storage(table).shared) return;
   for (const auto& name : {live_table(table), removed_table(table)})
     transaction.run(sql::command::Drop{ObjectKind::Table, name});
 }
@@ -61,8 +77,10 @@ void relocate_table(Connection& connection, ObjectId table, engine::Placement pl
   transaction.lock(table);
   if (!transaction.catalog().find(table)) return;
   transaction.note_side_effect();
-  for (const auto& name : {live_table(table), removed_table(table)})
-    transaction.engine().relocate(name, placement);
+  for (const auto& name : {live_table(table), removed_table(table)}) {
+    if (!transaction.catalog().storage(table).shared)
+      transaction.engine().relocate(name, placement);
+  }
   for (size_t stage = 0; stage < transaction.catalog().progress(table).stage_rows.size(); ++stage)
     transaction.engine().relocate(stage_table(table, stage), placement);
   transaction.commit();
@@ -71,6 +89,7 @@ void relocate_table(Connection& connection, ObjectId table, engine::Placement pl
 void add_column(Transaction& transaction, catalog::Object& table, catalog::Column column,
                 const sql::ExprPtr& initial) {
   require_new_name(table, column);
+  materialize(transaction, table.id);
   column.id = ++table.edit<catalog::TableDetails>().last_column_id;
   transaction.savepoints().note_column(table.id, column.id);
   // Rows that this transaction has written so far share their version with those it writes later.
@@ -84,6 +103,8 @@ void add_column(Transaction& transaction, catalog::Object& table, catalog::Colum
 void retype_column(Transaction& transaction, const catalog::Object& table,
                    const catalog::Column& column) {
   transaction.savepoints().forbid_undo(table.id, "changed the type of " + column.name);
+  materialize(transaction, table.id);
+  materialize_sharers(transaction, table.id);
   for (const auto& name : {live_table(table.id), removed_table(table.id)}) {
     transaction.run(sql::command::RetypeColumn{name, stored_field(column)});
   }

@@ -9,6 +9,11 @@ namespace ingot::storage {
 /// Gives the columns their ids, makes the storage, and records version 0.
 void create_storage(Transaction& transaction, catalog::Object& table);
 void drop_storage(Transaction& transaction, ObjectId table);
+/// The tables of live and of removed rows, without the stages.
+void create_physical_tables(Transaction& transaction, const catalog::Object& table);
+void drop_physical_tables(Transaction& transaction, ObjectId table);
+/// The stored columns of the table's live rows, those that were dropped included.
+Fields physical_fields(Transaction& transaction, ObjectId table);
 void drop_stages(Transaction& transaction, ObjectId table);
 
 /// Existing rows, live and removed, get the constant `initial`, or else NULL.

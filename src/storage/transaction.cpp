@@ -8,6 +8,7 @@
 #include "plan/to_query.h"
 #include "sql/print.h"
 #include "storage/checkpoint.h"
+#include "storage/clones.h"
 #include "storage/plain_views.h"
 #include "storage/writes.h"
 
@@ -132,6 +133,7 @@ void Transaction::require_unchanged(ObjectId id) const {
     throw conflict("has erased rows");
   const bool moved = latest->state(id).version != snapshot_->state(id).version ||
                      latest->find(id) != snapshot_->find(id) ||
+                     latest->storage(id).shared != snapshot_->storage(id).shared ||
                      latest->progress(id).last_attempt != snapshot_->progress(id).last_attempt;
   if (moved) throw conflict("has changed " + working_.display_name(id));
 }
@@ -238,7 +240,14 @@ void Transaction::edit_in_memory(ObjectId table, catalog::Progress progress) {
 Version Transaction::version_for(ObjectId table) {
   start();
   if (!locked_.contains(table)) throw internal_error("a table was written without its lock");
-  return snapshot_->state(table).version + 1;
+  return committed_state(table).version + 1;
+}
+
+catalog::TableState Transaction::committed_state(ObjectId table) {
+  start();
+  const catalog::Storage& storage = working_.storage(table);
+  if (snapshot_->find(table) || storage.forks.empty()) return snapshot_->state(table);
+  return storage.forks.back().state;
 }
 
 void Transaction::record_write(ObjectId table, const std::string& operation, RowCounts counts) {
@@ -341,6 +350,9 @@ void Transaction::publish() {
     if (auto* state = std::get_if<catalog::TableState>(&edit.value)) state->time = committed;
     next->apply(edit);
   }
+  if (!keeps_shared_rows(edits_, *snapshot_, working_, *next))
+    throw conflict("has cloned a table that this one alters, or altered one that it clones")
+        .with(Condition::Overtaken);
   for (const auto& record : refreshes_) next->note_logged(record.table, record.refresh_id);
   const TransactionManager::Committed proposal{
       next, edits_.empty() ? last.sequence : ++shared.last_sequence_};
@@ -355,6 +367,8 @@ void Transaction::publish() {
       shared.shared<WrittenTables>().add(edit.id);
   }
   shared.uncompacted_commits += edits_.empty() ? 0 : 1;
+  if (refreshes_.empty()) return;
+  if (const auto& notify = shared.shared<RefreshListener>().notify) notify(next, refreshes_);
 }
 
 void cancel_refreshes(Warehouse& warehouse, const std::function<bool(ObjectId)>& matches,

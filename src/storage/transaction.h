@@ -19,6 +19,12 @@ struct RowCounts {
   int64_t deleted = 0;
 };
 
+/// Is told of the refreshes in each commit, with the catalog that follows it. It must be set before
+/// the first transaction, and must not wait.
+struct RefreshListener {
+  std::function<void(const CatalogPtr&, const std::vector<catalog::RefreshRecord>&)> notify;
+};
+
 /// A snapshot of the warehouse and its catalog, and changes to both that commit together.
 /// Rolls back unless it is committed.
 class Transaction {
@@ -84,6 +90,8 @@ class Transaction {
   /// An edit that a crash may lose. It reaches the file with the table's next one, or at the close.
   void edit_in_memory(ObjectId table, catalog::Progress progress);
   void log(catalog::RefreshRecord record) { refreshes_.push_back(std::move(record)); }
+  /// The table without this transaction's writes. A new fork counts as committed where it began.
+  catalog::TableState committed_state(ObjectId table);
   /// The version that this transaction's writes give the table. The table must be locked.
   Version version_for(ObjectId table);
   /// Records a write in the table's next version, unless no row changed.

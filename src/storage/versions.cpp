@@ -1,7 +1,9 @@
 #include "storage/versions.h"
 
 #include "base/ranges.h"
+#include "plan/to_query.h"
 #include "sql/build.h"
+#include "storage/stored_values.h"
 
 namespace ingot::storage {
 namespace {
@@ -30,15 +32,58 @@ PlanPtr select_rows(const Strings& table, int64_t rows, const Reading& reading, 
   return plan::keep(plan::filter(plan::make(relation, {}, columns), conditions), reading.columns);
 }
 
-// Rows written in a span that are still there at its end. `rows` estimates how many.
-PlanPtr surviving_rows(const catalog::Catalog& catalog, const Reading& reading, Span written,
-                       int64_t rows) {
-  if (written.through >= catalog.state(reading.table).version)
-    return select_rows(live_table(reading.table), rows, reading, {written.after}, {});
+// Rows written in a span that are still there at its end, which the table has since left behind.
+PlanPtr past_rows(const Reading& reading, Span written, int64_t rows) {
   return plan::combine(
       {select_rows(live_table(reading.table), rows, reading, written, {}),
        select_rows(removed_table(reading.table), 0, reading, written, {written.through})},
       reading.columns);
+}
+
+Reading of_source(Reading reading, const catalog::SharedRows& shared) {
+  reading.table = shared.table;
+  return reading;
+}
+
+// What a renumbered clone has in a span of its own versions: every row if that includes version 1.
+PlanPtr renumbered_rows(const Reading& reading, const catalog::SharedRows& shared, Span written,
+                        int64_t rows) {
+  const Reading source(shared.table, reading.stored_columns);
+  plan::Assignments values;
+  for (size_t i = 0; i < source.columns.size(); ++i) {
+    const int column = source.stored_columns[i];
+    values.emplace_back(reading.columns[i],
+                        column == stored::kWrittenIn  ? sql::cast(sql::integer(1), Type("BIGINT"))
+                        : column == stored::kIsUpdate ? sql::boolean(false)
+                                                      : sql::column(source.columns[i]));
+  }
+  const bool has_rows = written.after.value_or(0) < 1 && written.through >= 1;
+  return plan::project(past_rows(source, {std::nullopt, has_rows ? shared.version : -1}, rows),
+                       values);
+}
+
+// Rows written in a span that are still there at its end. `rows` estimates how many.
+PlanPtr surviving_rows(const catalog::Catalog& catalog, const Reading& reading, Span written,
+                       int64_t rows) {
+  if (const auto& shared = catalog.storage(reading.table).shared) {
+    if (shared->is_renumbered) return renumbered_rows(reading, *shared, written, rows);
+    written.through = std::min(written.through.value_or(shared->version), shared->version);
+    return past_rows(of_source(reading, *shared), written, rows);
+  }
+  if (written.through >= catalog.state(reading.table).version)
+    return select_rows(live_table(reading.table), rows, reading, {written.after}, {});
+  return past_rows(reading, written, rows);
+}
+
+PlanPtr select_removed(const catalog::Catalog& catalog, const Reading& reading, int64_t rows,
+                       Span written, Span removed) {
+  const auto& shared = catalog.storage(reading.table).shared;
+  if (shared)
+    removed.through = shared->is_renumbered
+                          ? -1
+                          : std::min(removed.through.value_or(shared->version), shared->version);
+  return select_rows(removed_table(shared ? shared->table : reading.table), rows, reading, written,
+                     removed);
 }
 
 }  // namespace
@@ -73,8 +118,8 @@ delta::Change changes(const catalog::Catalog& catalog, const Reading& reading,
   }
   if (to.deleted > from.deleted) {
     parts.push_back(
-        delta::removed(select_rows(removed_table(reading.table), to.deleted - from.deleted, reading,
-                                   {std::nullopt, from.version}, {from.version, to.version})));
+        delta::removed(select_removed(catalog, reading, to.deleted - from.deleted,
+                                      {std::nullopt, from.version}, {from.version, to.version})));
   }
   return delta::sum(parts, reading.columns);
 }
@@ -82,15 +127,28 @@ delta::Change changes(const catalog::Catalog& catalog, const Reading& reading,
 PlanPtr written_rows(const catalog::Catalog& catalog, const Reading& reading, Version from,
                      Version to) {
   const int64_t rows = catalog.state(reading.table).rows();
-  return plan::combine({select_rows(live_table(reading.table), rows, reading, {from, to}, {}),
-                        select_rows(removed_table(reading.table), 0, reading, {from, to}, {})},
+  const auto& shared = catalog.storage(reading.table).shared;
+  if (shared && shared->is_renumbered) return renumbered_rows(reading, *shared, {from, to}, rows);
+  const ObjectId holder = shared ? shared->table : reading.table;
+  const Span written{from, shared ? std::min(to, shared->version) : to};
+  return plan::combine({select_rows(live_table(holder), rows, reading, written, {}),
+                        select_rows(removed_table(holder), 0, reading, written, {})},
                        reading.columns);
 }
 
 PlanPtr removed_rows(const catalog::Catalog& catalog, const Reading& reading, Version from,
                      Version to) {
-  return select_rows(removed_table(reading.table), catalog.state(reading.table).deleted, reading,
-                     {}, {from, to});
+  return select_removed(catalog, reading, catalog.state(reading.table).deleted, {}, {from, to});
+}
+
+sql::TablePtr live_source(const catalog::Catalog& catalog, ObjectId table, std::string alias) {
+  if (!catalog.storage(table).shared) return sql::table(live_table(table), std::move(alias));
+  const Reading reading(table, history_columns(catalog.get(table)));
+  const PlanPtr rows = plan::extend(live_rows(catalog, reading),
+                                    {{plan::new_column(), sql::cast(sql::null(), Type("BIGINT"))}});
+  return sql::subquery(
+      plan::to_query(rows), alias.empty() ? "_rows" : std::move(alias),
+      mapped(concatenated(reading.stored_columns, {stored::kAddress}), stored_name));
 }
 
 }  // namespace ingot::storage

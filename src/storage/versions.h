@@ -39,4 +39,7 @@ plan::PlanPtr written_rows(const catalog::Catalog& catalog, const Reading& readi
 plan::PlanPtr removed_rows(const catalog::Catalog& catalog, const Reading& reading, Version from,
                            Version to);
 
+/// The live rows under their stored names. A clone that shares its rows has no addresses.
+sql::TablePtr live_source(const catalog::Catalog& catalog, ObjectId table, std::string alias = {});
+
 }  // namespace ingot::storage

@@ -4,8 +4,10 @@
 #include "plan/to_query.h"
 #include "plan/walk.h"
 #include "sql/build.h"
+#include "storage/clones.h"
 #include "storage/retraction.h"
 #include "storage/stored_values.h"
+#include "storage/tables.h"
 
 namespace ingot::storage {
 namespace {
@@ -36,11 +38,48 @@ ExprPtr is_at(Transaction& transaction, const sql::QueryPtr& addresses) {
 
 }  // namespace
 
-Writer::Writer(Transaction& transaction, ObjectId table, std::string operation)
+Writer::Writer(Transaction& transaction, ObjectId table, std::string operation, Copying copying)
     : transaction_(transaction),
       table_(transaction.catalog().find(table)),
       operation_(std::move(operation)) {
+  if (copying == Copying::AtOnce) materialize(transaction, table);
   transaction.savepoints().before_write(table);
+}
+
+// A clone, or a definition that is put back, may read a column that the table has dropped.
+std::vector<int> Writer::columns_to_keep() const {
+  std::vector<int> columns = history_columns(*table_);
+  const int last = table_->table().last_column_id;
+  if (std::ssize(table_->columns) == last) return columns;
+  const Strings present =
+      mapped(physical_fields(transaction_, table_->id), std::mem_fn(&Field::name));
+  for (int id = 1; id <= last; ++id) {
+    if (!contains(columns, id) && contains(present, stored_name(id))) columns.push_back(id);
+  }
+  return columns;
+}
+
+// Only an engine that keeps files can cluster them.
+Strings Writer::probed_columns() const {
+  Strings names;
+  if (transaction_.warehouse().capabilities().keeps_rows_in_file) return names;
+  const catalog::Catalog& catalog = transaction_.catalog();
+  for (const auto& reader : catalog.live(catalog::Kind::DynamicTable)) {
+    const auto& signature = catalog.storage(reader->id).signature;
+    for (size_t i = 0; signature && i < signature->inputs.size(); ++i) {
+      if (signature->inputs[i].table != table_->id) continue;
+      for (const int id : signature->inputs[i].probed) {
+        if (!contains(names, stored_name(id))) names.push_back(stored_name(id));
+      }
+    }
+  }
+  return names;
+}
+
+void Writer::append_rows(const Strings& columns, const engine::Source& rows) {
+  materialize(transaction_, table_->id);
+  count({.inserted = transaction_.engine().insert(
+             {live_table(table_->id), columns, rows, {}, probed_columns()})});
 }
 
 void Writer::count(RowCounts counts) {
@@ -73,8 +112,7 @@ void Writer::insert(const sql::Query& source, const ColumnValues& values, const 
   const StoredValues stored = stored_values(values, identity);
   sql::Query query = source;
   append(query.items, stored.values);
-  count({.inserted = transaction_.engine().insert(
-             {live_table(table_->id), stored.columns, sql::share(std::move(query))})});
+  append_rows(stored.columns, sql::share(std::move(query)));
 }
 
 void Writer::insert(const Rows& rows) {
@@ -85,14 +123,13 @@ void Writer::insert(const Rows& rows) {
   const PlanPtr written = plan::project(rows.plan, mapped(stored.values, [](const ExprPtr& value) {
                                           return plan::Assignment{plan::new_column(), value};
                                         }));
-  count({.inserted =
-             transaction_.engine().insert({live_table(table_->id), stored.columns, written})});
+  append_rows(stored.columns, written);
 }
 
 void Writer::remove(const sql::QueryPtr& addresses) {
   const ExprPtr where = addresses ? is_at(transaction_, addresses) : nullptr;
   const sql::TablePtr source = sql::table(live_table(table_->id));
-  Strings names = mapped(history_columns(*table_), stored_name);
+  Strings names = mapped(columns_to_keep(), stored_name);
   sql::Exprs items = mapped(names, [](const std::string& name) { return sql::name(name); });
   names.push_back(stored_name(stored::kRemovedIn));
   items.push_back(sql::integer(transaction_.version_for(table_->id)));
@@ -138,10 +175,14 @@ plan::ColumnTypes Writer::types_of(const Rows& rows) const {
 void Writer::apply(const Rows& rows, delta::Signs signs) { apply_stored(as_stored(rows), signs); }
 
 void Writer::apply_stored(const Rows& rows, delta::Signs signs) {
-  if (signs == delta::Signs::InsertsOnly) return insert(rows);
+  // A change may prove to be empty, and a clone is then not copied.
+  if (signs == delta::Signs::InsertsOnly && !transaction_.catalog().storage(table_->id).shared)
+    return insert(rows);
   const plan::ColumnTypes types = types_of(rows);
   const PlanPtr change = transaction_.store(delta::consolidate({rows.plan, signs}, types));
   if (row_count(change) == 0) return;
+  materialize(transaction_, table_->id);
+  if (signs == delta::Signs::InsertsOnly) return insert({change, rows.stored_columns, rows.stamps});
   const Retraction retraction(
       transaction_, Reading(plan::Scan{table_->id, rows.stored_columns}, data_columns(rows)),
       change, types);

@@ -27,8 +27,13 @@ struct BatchRows {
 /// The only code that changes a table's rows. Every change is recorded in the table's next version.
 class Writer {
  public:
+  /// When a clone gets rows of its own. A caller that finds rows by their addresses needs them
+  /// first.
+  enum class Copying { AtOnce, AtFirstWrite };
+
   /// The transaction must have locked the table.
-  Writer(Transaction& transaction, ObjectId table, std::string operation);
+  Writer(Transaction& transaction, ObjectId table, std::string operation,
+         Copying copying = Copying::AtOnce);
 
   /// What has been written so far.
   RowCounts counts() const { return counts_; }
@@ -64,6 +69,9 @@ class Writer {
   };
 
   StoredValues stored_values(const ColumnValues& values, const sql::ExprPtr& identity) const;
+  std::vector<int> columns_to_keep() const;
+  Strings probed_columns() const;
+  void append_rows(const Strings& columns, const engine::Source& rows);
   Rows as_stored(const Rows& rows) const;
   plan::PlanPtr unfrozen(const Rows& rows) const;
   plan::ColumnTypes types_of(const Rows& rows) const;

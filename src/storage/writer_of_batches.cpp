@@ -4,6 +4,7 @@
 #include "plan/build.h"
 #include "sql/build.h"
 #include "sql/rewrite.h"
+#include "storage/clones.h"
 #include "storage/index/weighted_rows.h"
 #include "storage/stored_values.h"
 
@@ -87,8 +88,8 @@ void Writer::replace(const StoredRows& leaving, const BatchRows& arriving) {
 void Writer::move_to_history(const StoredRows& rows) {
   if (rows.addresses.empty()) return;
   TableReader live = TableReader::live(transaction_, table_->id);
-  const std::vector<int> others = filtered(
-      history_columns(*table_), [&](int column) { return !contains(rows.columns, column); });
+  const std::vector<int> others =
+      filtered(columns_to_keep(), [&](int column) { return !contains(rows.columns, column); });
   const RowBatch history =
       live.read(mapped(others, stored_name), rows.addresses)
           .beside(repeated(transaction_.version_for(table_->id), rows.addresses.size()))
@@ -130,6 +131,8 @@ void Writer::apply(const BatchRows& change) {
       throw needs_statements(fmt::format("its column {} is stored in another type", column.name));
   }
   const RowBatch net = consolidated(unfrozen(change));
+  if (net.rows() == 0) return;
+  materialize(transaction_, table_->id);
   const duck::Indexes added = additions_in(net, most_batch_rows(transaction_, net.width()));
   const duck::Indexes removed = removals_in(net);
   replace(removed.empty() ? StoredRows()

@@ -1,7 +1,9 @@
 #include "property/case.h"
 
+#include <regex>
 #include "base/ranges.h"
 #include "duck/vectors/plan_rewrites.h"
+#include "sql/print.h"
 #include "support/harness.h"
 
 namespace ingot::testing::property {
@@ -48,12 +50,40 @@ Strings with_unsigned_keys(Strings rows) {
   return sorted(std::move(rows));
 }
 
+// Some edits leave every stage as it is, some a few, and some none.
+Relation edited(Relation relation, size_t kind) {
+  const auto filter = [](const Relation& input) {
+    return Relation{"SELECT k, v, s FROM <0> AS kept WHERE s IS DISTINCT FROM 'a'", {input}};
+  };
+  if (kind % 4 == 1 || relation.inputs.empty()) return filter(relation);
+  if (kind % 4 == 2) relation.inputs.back() = edited(relation.inputs.back(), kind / 4 % 2 + 1);
+  return kind % 4 == 3 ? relation.inputs[0] : relation;
+}
+
+// Under one operator whose rows can change when others go, a trace is enough. Under two, an
+// untraced row of the lower one may change, and then count in the upper.
+int nonmonotonic_depth(const Relation& relation, const std::vector<Definition>& definitions) {
+  const auto defined = std::ranges::find(definitions, relation.text, &Definition::name);
+  if (defined != definitions.end()) return nonmonotonic_depth(defined->relation, definitions);
+  int below = 0;
+  for (const Relation& input : relation.inputs)
+    below = std::max(below, nonmonotonic_depth(input, definitions));
+  const auto has = [&](const char* pattern) {
+    return std::regex_search(relation.text, std::regex(pattern, std::regex::icase)) ? 1 : 0;
+  };
+  return below + has(R"(NOT |EXCEPT|ANTI|LEFT|RIGHT|FULL|ASOF| ALL ?\(|CASE.*EXISTS| OR )") +
+         has(R"(GROUP BY|OVER|LIMIT|OFFSET|DISTINCT ON|PIVOT|INTERSECT ALL|EXCEPT ALL|\b(sum|count|min|max|avg|median|list)\()");
+}
+
 /// Runs a case on Ingot and on plain DuckDB, where each dynamic table is a table that is recomputed
 /// from its query.
 class Comparison {
  public:
-  explicit Comparison(const Case& test)
-      : test_(test), database_(duck::Settings{{"threads", "1"}}), oracle_(database_) {
+  Comparison(Case test, Variation variation)
+      : test_(std::move(test)),
+        variation_(variation),
+        database_(duck::Settings{{"threads", "1"}}),
+        oracle_(database_) {
     // DuckDB 2.0.0 returns wrong rows without these; see docs/internals.md.
     oracle_.run("SET disabled_optimizers = 'row_group_pruner'");
     duck::install_plan_rewrites(oracle_);
@@ -70,6 +100,7 @@ class Comparison {
         session_->execute(create_statement(definition));
       compare("");
       for (const auto& step : test_.steps) take(step);
+      if (variation_ == Variation::Tracing) trace();
     } catch (const Error& error) {
       outcome_.refused = instance_ && instance_->warehouse.capabilities().most_local_bytes &&
                          error.kind() == ErrorKind::Unsupported && outcome_.compared == 0;
@@ -85,7 +116,8 @@ class Comparison {
     instance_ = warehouse_for(test_, folder_);
     session_ = std::make_unique<session::Session>(*instance_,
                                                   session::SessionOptions{sql::Dialect::DuckDB});
-    testing::run(*session_, preparation + "; USE DATABASE example; " + test_.zone_setting());
+    testing::run(*session_,
+                 preparation + "; USE DATABASE " + database_name_ + "; " + test_.zone_setting());
   }
 
   void take(const Step& step) {
@@ -111,11 +143,72 @@ class Comparison {
       on_oracle("CREATE OR REPLACE TABLE " + name + " AS " + relation.query());
   }
 
+  void redefine() {
+    const size_t index = variations_ % originals_.size();
+    Definition& definition = test_.definitions[index];
+    definition.relation = edited(originals_[index].relation, ++variations_);
+    session_->execute(
+        replace_all(create_statement(definition), "CREATE DYNAMIC", "CREATE OR ALTER DYNAMIC"));
+  }
+
+  void move_to_clone() {
+    const std::string original =
+        std::exchange(database_name_, "clone" + std::to_string(++variations_));
+    session_->execute("CREATE DATABASE " + database_name_ + " CLONE " + original);
+    session_->execute("DELETE FROM t0 WHERE k = " + std::to_string(variations_ % 3));
+    for (const auto& definition : test_.definitions)
+      session_->execute("REFRESH DYNAMIC TABLE " + definition.name);
+    session_->execute("USE DATABASE " + database_name_);
+  }
+
+  void trace() {
+    refresh({});
+    const Definition& last = test_.definitions.back();
+    const Strings keys = testing::run(*session_, "SELECT min(k) FROM " + last.name);
+    if (keys.at(0) == "NULL") return;
+    const std::string traced = last.name + " WHERE k = " + sql::string_literal(keys[0]);
+    const std::string query = "SELECT k, v + 0, s FROM " + traced;
+    const Strings before = with_unsigned_keys(plain_rows(oracle_, query));
+    for (const auto& counted_rows : testing::run(*session_, "TRACE " + traced)) {
+      const std::string table = split(counted_rows, '|').at(1);
+      if (table.starts_with('t'))
+        keep_only(table, session_->execute("TRACE " + traced + " TO " + table));
+    }
+    if (nonmonotonic_depth(last.relation, test_.definitions) > 1) return;
+    recompute();
+    const Strings after = with_unsigned_keys(plain_rows(oracle_, query));
+    if (!std::ranges::includes(after, before))
+      throw invalid("from their trace, [" + join(before, ", ") + "] of " + traced + " become [" +
+                    join(after, ", ") + "]");
+  }
+
+  void keep_only(const std::string& table, std::optional<session::Rows> rows) {
+    if (!rows) throw invalid("TRACE gave no result");
+    const std::vector<duck::Row> kept = rows->values.all_rows();
+    outcome_.narrow_traces +=
+        oracle_.run("DELETE FROM " + table).count() > std::ssize(kept) ? 1 : 0;
+    for (const duck::Row& row : kept)
+      oracle_.run("INSERT INTO " + table + " VALUES (" +
+                  join(mapped(row,
+                              [](const duck::Cell& cell) {
+                                return cell ? sql::string_literal(*cell) : "NULL";
+                              }),
+                       ", ") +
+                  ")");
+  }
+
   void refresh(const Step& step) {
+    if (variation_ == Variation::Redefining) redefine();
+    if (variation_ == Variation::Cloning) move_to_clone();
     recompute();
     for (const auto& row : testing::run(*session_, step.text())) {
       const std::string action = split(row, '|').at(4);
-      if (!is_one_of(action, "INCREMENTAL NO_DATA")) throw invalid("not incremental: " + row);
+      outcome_.reused += row.find("it reuses") != std::string::npos ||
+                                 row.find("it starts from") != std::string::npos
+                             ? 1
+                             : 0;
+      if (!is_one_of(action, "INCREMENTAL NO_DATA") && variation_ != Variation::Redefining)
+        throw invalid("not incremental: " + row);
       ++outcome_.executors[split(row, '|').back()];
     }
     compare(step.refreshed);
@@ -135,7 +228,11 @@ class Comparison {
     }
   }
 
-  const Case& test_;
+  Case test_;
+  Variation variation_;
+  std::vector<Definition> originals_ = test_.definitions;
+  size_t variations_ = 0;
+  std::string database_name_ = "example";
   TempFolder folder_;
   std::shared_ptr<session::Instance> instance_;
   std::unique_ptr<session::Session> session_;
@@ -174,6 +271,6 @@ std::string Case::script() const {
          join(statements, ";\n") + ";\n";
 }
 
-Outcome check(const Case& test) { return Comparison(test).run(); }
+Outcome check(const Case& test, Variation variation) { return Comparison(test, variation).run(); }
 
 }  // namespace ingot::testing::property

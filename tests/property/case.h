@@ -68,12 +68,26 @@ struct Outcome {
   int compared_with_rows = 0;
   /// How many refreshes each executor did.
   std::map<std::string, int> executors;
+  /// How many refreshes started from stored stages, and how many traces left out a source row.
+  int reused = 0;
+  int narrow_traces = 0;
   /// Plain DuckDB could not run the case to its end.
   bool abandoned = false;
   /// Spark has no faithful translation of a definition.
   bool refused = false;
 };
-Outcome check(const Case& test);
+/// What is done to a case besides its steps.
+enum class Variation {
+  None,
+  /// Before each refresh, a definition is edited.
+  Redefining,
+  /// Before each refresh, the case moves to a clone of its database, and the original is changed.
+  Cloning,
+  /// At the end, some rows are traced, and must follow from the traced source rows alone.
+  Tracing
+};
+
+Outcome check(const Case& test, Variation variation = Variation::None);
 
 /// A smaller case that still fails.
 Case shrink(Case failing, const std::function<bool(const Case&)>& fails);

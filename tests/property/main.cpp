@@ -10,9 +10,15 @@ int main(int argc, char** argv) {
     std::cout << property::generate(*first).script();
     return 0;
   }
-  const auto count = argc == 3 ? ingot::parse_integer(argv[2]) : std::nullopt;
-  if (!first || !count) {
-    std::cerr << "Usage: ingot_property FIRST_SEED [COUNT]\n";
+  const std::map<std::string, property::Variation> variations{
+      {"", property::Variation::None},
+      {"redefining", property::Variation::Redefining},
+      {"cloning", property::Variation::Cloning},
+      {"tracing", property::Variation::Tracing}};
+  const auto variation = variations.find(argc == 4 ? argv[3] : "");
+  const auto count = argc == 3 || argc == 4 ? ingot::parse_integer(argv[2]) : std::nullopt;
+  if (!first || !count || variation == variations.end()) {
+    std::cerr << "Usage: ingot_property FIRST_SEED [COUNT [redefining|cloning|tracing]]\n";
     return 2;
   }
   int failed = 0;
@@ -20,7 +26,7 @@ int main(int argc, char** argv) {
   int refused = 0;
   property::Outcome total;
   for (int64_t seed = *first; seed < *first + *count; ++seed) {
-    const property::Outcome outcome = property::check(property::generate(seed));
+    const property::Outcome outcome = property::check(property::generate(seed), variation->second);
     total.compared += outcome.compared;
     total.compared_with_rows += outcome.compared_with_rows;
     for (const auto& [name, count] : outcome.executors) total.executors[name] += count;
@@ -29,7 +35,7 @@ int main(int argc, char** argv) {
     failed += outcome.failure.empty() ? 0 : 1;
     // Shrinking would take hours on Spark.
     if (!outcome.failure.empty())
-      std::cout << (std::getenv("INGOT_ENGINE")
+      std::cout << (std::getenv("INGOT_ENGINE") || argc == 4
                         ? outcome.failure + "\n" + property::generate(seed).script()
                         : property::report(seed))
                 << std::flush;

@@ -28,6 +28,29 @@ TEST_P(RandomPipelines, EqualPlainDuckDB) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomPipelines, ::testing::Range(0, 8));
 
+Outcome total_of(Variation variation) {
+  Outcome total;
+  for (int seed = 0; seed < kCasesInBatch; ++seed) {
+    const Outcome outcome = check(generate(seed), variation);
+    EXPECT_EQ(outcome.failure, "") << generate(seed).script();
+    total.reused += outcome.reused;
+    total.narrow_traces += outcome.narrow_traces;
+  }
+  return total;
+}
+
+TEST(RandomChanges, EditedDefinitionsEqualPlainDuckDB) {
+  EXPECT_GT(total_of(Variation::Redefining).reused, kCasesInBatch / 5);
+}
+
+TEST(RandomChanges, ClonesGoOnIncrementally) {
+  EXPECT_GT(total_of(Variation::Cloning).reused, kCasesInBatch / 5);
+}
+
+TEST(RandomChanges, TracedRowsFollowFromTheirTrace) {
+  EXPECT_GT(total_of(Variation::Tracing).narrow_traces, kCasesInBatch / 5);
+}
+
 TEST(Shrinking, KeepsOnlyWhatTheFailureNeeds) {
   const auto has_join = [](const Case& test) {
     return test.script().find(" JOIN ") != std::string::npos;

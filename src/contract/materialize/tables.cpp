@@ -114,10 +114,9 @@ class TableMaker {
   query::Environment environment() const {
     return {
         .dialect = sql::Dialect::DuckDB,
-        .schema = transaction_.catalog()
-                      .get({{contract_.table()[0]}}, catalog::Kind::Schema, catalog::kDefaultSchema)
-                      ->id,
-        .second_schema = catalog::kDefaultSchema};
+        .schema =
+            transaction_.catalog().get({{contract_.table()[0]}}, catalog::Kind::Schema, home_)->id,
+        .second_schema = home_};
   }
 
   Describe describer() const {
@@ -143,10 +142,7 @@ class TableMaker {
   // A name without a schema is in the default one, as it is in the project's SQL.
   Strings whole_name(const Value& source) const {
     const Strings table = table_behind(contract_, source);
-    return table.size() == 1 && transaction_.catalog().find({table}, catalog::Kind::Table,
-                                                            catalog::kDefaultSchema)
-               ? Strings{catalog::kPublic, table[0]}
-               : table;
+    return table.size() == 1 && find(table) ? Strings{catalog::kPublic, table[0]} : table;
   }
 
   // A table that replaces another has a larger id, so its rows arrive later whatever their
@@ -162,8 +158,9 @@ class TableMaker {
                                      : name(otherwise);
     };
     if (table->has_rows()) {
-      input.arrival = sql::infix(sql::cast(sql::integer(table->id << 32), Type("BIGINT")), "+",
-                                 or_file(catalog::kLoadVersion, catalog::kRowVersion));
+      input.arrival = sql::infix(
+          sql::cast(sql::integer(transaction_.catalog().root_of(table->id) << 32), Type("BIGINT")),
+          "+", or_file(catalog::kLoadVersion, catalog::kRowVersion));
       input.line = or_file(catalog::kFileLine, catalog::kRowNumber);
     }
     input.hook = [this](const QueryPtr& rows) {
@@ -205,7 +202,7 @@ class TableMaker {
   }
 
   catalog::ObjectPtr find(const Strings& table) const {
-    return transaction_.catalog().find({table}, catalog::Kind::Table, catalog::kDefaultSchema);
+    return transaction_.catalog().find({table}, catalog::Kind::Table, home_);
   }
 
   QueryPtr derived(const Observations& observations) const {
@@ -333,6 +330,10 @@ class TableMaker {
   query::Transaction& transaction_;
   const std::function<void(sql::Create)>& define_;
   Strings checked_;
+  catalog::ObjectId home_ = transaction_.catalog()
+                                .get({{contract_.database, catalog::kPublic}},
+                                     catalog::Kind::Schema, catalog::kDefaultSchema)
+                                ->id;
   Input input_;
   Validated validated_;
 };

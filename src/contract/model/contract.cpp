@@ -107,7 +107,9 @@ Contract::Contract(std::string path, std::string yaml, const Variant& variant)
                            : ""));
   if (!root_["version"])
     throw invalid("a contract needs the key version", "Add version: 1.0.0.", 0);
+  database = root_["info"]["database"].text(database);
   read_model();
+  check_former_names();
   warn_of_unmasked_fields();
   drop_unused_scd2();
   read_strategy();
@@ -149,6 +151,15 @@ void Contract::read_model() {
         !nearest.empty() && !is_one_of(type, "uuid time map list struct object variant"))
       throw spec["type"].error("there is no type " + type, nearest);
     notices.push_back(join({name, " is not cast, as its type is ", type}, ""));
+  }
+}
+
+void Contract::check_former_names() const {
+  for (const auto& declared : fields) {
+    if (!declared.former_name().empty() && field(declared.former_name()))
+      throw declared.spec["renamed_from"].error(
+          declared.former_name() + " is still a field, so it cannot be the former name of another",
+          "Give the name to a new field only after renamed_from is gone.");
   }
 }
 

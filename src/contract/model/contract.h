@@ -16,6 +16,9 @@ struct ModelField {
   Value spec;
   /// Its mask is applied when the table is read, and the rows hold the value itself.
   bool is_masked_on_reading = false;
+
+  /// The name that it had before; empty if there is none.
+  std::string former_name() const { return spec["renamed_from"].text(); }
 };
 
 /// Chooses the stage, the environment and the variables with which a contract is read.
@@ -75,10 +78,18 @@ class Contract {
   /// Whether its Bronze tables are prefixed with its schema, because another contract has the usual
   /// names.
   bool has_qualified_bronze = false;
+  /// The database of its tables in a project.
+  std::string database = "ingot";
+  /// Whether a CDC contract's table has the fields that tell of a change, such as `op`, though the
+  /// model lacks them.
+  bool keeps_cdc_fields = true;
+  /// Whether a value that is computed from a masked field is stored masked too.
+  bool masks_computed_values = true;
 
  private:
   void choose(const Variant& variant);
   void read_model();
+  void check_former_names() const;
   void warn_of_unmasked_fields();
   void drop(const char* section, bool (*is_dropped)(const std::string& key));
   void drop_unused_scd2();

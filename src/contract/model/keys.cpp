@@ -21,9 +21,9 @@ constexpr std::string_view kStarts =
 constexpr KnownKeys kKeys[] = {
     {"", "version info dataset primary_key model source links schema_policy transformations quality quarantine materialization lineage external_logic server stages soft_deletes environments metadata tier layer target_layer target_lag",
      "upstream upstream_contracts upstream_sources downstream schedule ownership natural_key logic contract_file_name extensions service_levels extraction compliance observatory"},
-    {"info", "title version table_name description owner contact target_layer status classification domain system data_product data_product_output"},
+    {"info", "title version database table_name renamed_from description owner contact target_layer status classification domain system data_product data_product_output"},
     {"model", "fields grain grain_key"},
-    {"model.fields", "name type required description rules accepted_values pii phi sensitive masking masking_format security_groups classification milestone generated range", "nullable min max max_length foreign_key"},
+    {"model.fields", "name renamed_from type required description rules accepted_values pii phi sensitive masking masking_format security_groups classification milestone generated range", "nullable min max max_length foreign_key"},
     {"model.fields.rules", "name sql category description severity phase"},
     {"source", "type path table format options load_mode on_change cdc_op_field cdc_timestamp_field cdc_sequence_field cdc_delete_values pattern query partition empty_behavior flatten_nested post_ingestion watermark_field watermark_strategy lookback from_date to_date record_length encoding skip_rows skip_footer strip",
      "target_path pipeline_log_table pipeline_name manifest_path watermark_date_parts partition_filters"},

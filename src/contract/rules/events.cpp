@@ -109,7 +109,11 @@ class EventReader {
     const ExprPtr is_no_change = sql::any_of({envelope_.is_tombstone(), has_operation("m")});
     flow_.set({{kRowStatus, sql::case_when({is_no_change, status_number(RowStatus::Filtered),
                                             sql::name(kRowStatus)})}});
-    check_columns(names);
+    check_columns(concatenated(names, mapped(filtered(contract_.fields,
+                                                      [](const ModelField& field) {
+                                                        return !field.former_name().empty();
+                                                      }),
+                                             std::mem_fn(&ModelField::former_name))));
     check_decimals();
     if (contract_.is_keyed()) flow_.set({{kTruncates, has_operation("t")}});
     const Strings large = large_fields(contract_);
@@ -150,6 +154,8 @@ class EventReader {
     const bool is_spelled_by_hand =
         options["date_formats"].member(name) || options["implied_decimals"].member(name);
     ExprPtr text = is_spelled_by_hand ? envelope_.text_in_row(name) : in_row(name, type);
+    if (field && !field->former_name().empty())
+      text = sql::call("coalesce", {text, in_row(field->former_name(), type)});
     if (find_name(own_, name))
       text = sql::call("coalesce", {envelope_.text(split(name, '.')), text});
     if (is_spelled_by_hand || (!type.is_date() && !type.is_timestamp())) return text;

@@ -146,8 +146,38 @@ Fields final_columns(const Flow& flow) {
              return column.name.starts_with("_upstream_") && !contract.field(column.name);
            }));
   }
-  const Strings generated = concatenated(lineage_columns(contract), history_columns(contract));
+  Strings generated = concatenated(lineage_columns(contract), history_columns(contract));
+  const Value& operation = contract["source"]["cdc_op_field"];
+  if (!contract.keeps_cdc_fields && operation && contract.is_keyed())
+    append(generated, filtered(Strings{operation.text(), time_field(contract).text(),
+                                       sequence_field(contract).text()},
+                               [&](const std::string& name) { return !contract.field(name); }));
   return filtered(columns, [&](const Field& column) { return !find_name(generated, column.name); });
+}
+
+// Files from before a rename have the old name, and those after it the new one.
+void merge_former_names(Flow& flow) {
+  for (const auto& field : flow.contract.fields) {
+    const Field* found = field.former_name().empty() ? nullptr : flow.find(field.former_name());
+    if (!found) continue;
+    const Field former = *found;
+    ExprPtr value = value_of(former);
+    const Field* present = flow.find(field.name);
+    const std::string name = present ? present->name : field.name;
+    if (present && present->type == former.type) {
+      value = sql::call("coalesce", {value_of(*present), value});
+    } else if (present) {
+      value = sql::call("coalesce",
+                        {as_text(value_of(*present), present->type), as_text(value, former.type)});
+    }
+    flow.keep(
+        mapped(filtered(flow.columns(), [&](const Field& column) { return column.name != name; }),
+               [&](const Field& column) {
+                 return column == former ? std::pair(name, value)
+                                         : std::pair(column.name, value_of(column));
+               }));
+    flow.origins.erase(name);
+  }
 }
 
 }  // namespace ingot::contract

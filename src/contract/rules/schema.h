@@ -19,4 +19,7 @@ void add_missing_fields(Flow& flow, const Strings& later);
 /// The columns that the good rows have in the output.
 Fields final_columns(const Flow& flow);
 
+/// Puts the values of each field's `renamed_from` column into the field.
+void merge_former_names(Flow& flow);
+
 }  // namespace ingot::contract

@@ -25,6 +25,7 @@ class Validator {
 
   Validated run() {
     unpack(flow_, input_);
+    merge_former_names(flow_);
     if (shows_latest_load(contract_) && input_.has_several_files && !input_.is_untracked)
       exclude_earlier_loads();
     if (input_.prefilter) input_.prefilter(flow_);

@@ -46,13 +46,30 @@ ExprPtr partly_hidden(const Value& format, const ExprPtr& text) {
 
 using Copies = std::vector<std::pair<std::string, std::string>>;
 
-/// Finds the select items that give a column another name.
+/// Whether a mask follows only copies of a value, or also what is computed from it.
+enum class Following { Copies, ComputedValues };
+
+// The names whose values flow into an expression. A count tells none, nor does a window's order.
+void collect_names(const sql::Expr& value, Strings& names) {
+  if (sql::is_call(value, "count")) return;
+  if (value.kind == sql::ExprKind::Name) append(names, value.path);
+  for (const auto& argument : value.args) collect_names(*argument, names);
+  for (const auto& item : value.kind == sql::ExprKind::Scalar ? value.query->items : Exprs())
+    collect_names(*item, names);
+}
+
+/// Finds the select items that give a column, or a value that is computed from it, another name.
 class Aliases final : public sql::Rewriter {
  public:
+  explicit Aliases(Following following) : following_(following) {}
+
   QueryPtr query(const QueryPtr& node) override {
     for (const auto& item : node->items) {
-      if (item->kind == sql::ExprKind::Name && !item->alias.empty())
-        found.emplace_back(item->path.back(), item->alias);
+      Strings names;
+      if (following_ == Following::ComputedValues) collect_names(*item, names);
+      if (item->kind == sql::ExprKind::Name) names = {item->path.back()};
+      for (const auto& name : item->alias.empty() ? Strings() : names)
+        found.emplace_back(name, item->alias);
       for (const auto& [from, to] :
            item->star ? item->star->rename : decltype(item->star->rename)())
         found.emplace_back(from.back(), to);
@@ -68,9 +85,12 @@ class Aliases final : public sql::Rewriter {
   }
 
   Copies found;
+
+ private:
+  Following following_;
 };
 
-Copies copies_in(const Transformation& step) {
+Copies copies_in(const Transformation& step, Following following) {
   const Value& spec = step.spec;
   if (step.is("rename")) return renamings_in(spec);
   const auto into = [](const Value& sources, const std::string& to) {
@@ -82,7 +102,12 @@ Copies copies_in(const Transformation& step) {
     return into(spec["value_vars value_cols"], spec["value_field"].text("value"));
   if (step.is("rollup"))
     return into(spec["keys"], spec["rollup_keys_column"].text("_lakelogic_rollup_keys"));
-  Aliases aliases;
+  if (following == Following::ComputedValues && step.is("map_values bucket json_extract date_diff"))
+    return step.is("map_values")  ? into(spec["field"], spec["output field"].text())
+           : step.is("date_diff") ? concatenated(into(spec["from_col"], spec["field"].text()),
+                                                 into(spec["to_col"], spec["field"].text()))
+                                  : into(spec["source"], spec["field"].text());
+  Aliases aliases(following);
   if (step.is("sql")) spec.blame([&] { aliases.query(query_in(spec)); });
   if (step.is("derive"))
     aliases.query(sql::select(
@@ -91,10 +116,10 @@ Copies copies_in(const Transformation& step) {
 }
 
 /// The names that steps copy a field's values to.
-Strings later_names(const Contract& contract, const ModelField& field) {
+Strings later_names(const Contract& contract, const ModelField& field, Following following) {
   Strings names{files::loose_key(field.name)};
   for (const auto& step : transformations_of(contract)) {
-    const Copies copies = copies_in(step);
+    const Copies copies = copies_in(step, following);
     for (size_t known = 0; known < names.size(); ++known) {
       for (const auto& [from, to] : copies) {
         if (names[known] == files::loose_key(from) && !contains(names, files::loose_key(to)))
@@ -103,7 +128,26 @@ Strings later_names(const Contract& contract, const ModelField& field) {
     }
   }
   names.erase(names.begin());
+  // A field that says `pii: false` is declared harmless, though a copy is not.
+  if (following == Following::ComputedValues) {
+    const Strings copies = later_names(contract, field, Following::Copies);
+    std::erase_if(names, [&](const std::string& name) {
+      const ModelField* own = contract.field(name);
+      return own && !own->spec["pii"].flag(true) && !contains(copies, name);
+    });
+  }
   return names;
+}
+
+bool reaches(const Contract& contract, const ModelField& field, const std::string& column,
+             Following following) {
+  return (!field.former_name().empty() &&
+          files::loose_key(column) == files::loose_key(field.former_name())) ||
+         contains(later_names(contract, field, following), files::loose_key(column));
+}
+
+Following stored_following(const Contract& contract) {
+  return contract.masks_computed_values ? Following::ComputedValues : Following::Copies;
 }
 
 // A copy of a field inherits its mask, unless it declares its own.
@@ -111,7 +155,7 @@ const ModelField* mask_for(const Contract& contract, const std::string& column) 
   const ModelField* own = declared_as(contract, column);
   if (own && own->spec["masking"]) return is_masked(*own) ? own : nullptr;
   for (const auto& field : contract.fields) {
-    if (is_masked(field) && contains(later_names(contract, field), files::loose_key(column)))
+    if (is_masked(field) && reaches(contract, field, column, stored_following(contract)))
       return &field;
   }
   return nullptr;
@@ -133,7 +177,7 @@ bool is_personal(const ModelField& field) {
 const ModelField* personal_field_in(const Contract& contract, const std::string& column) {
   if (const ModelField* own = declared_as(contract, column); own && is_personal(*own)) return own;
   const auto copied = std::ranges::find_if(contract.fields, [&](const ModelField& field) {
-    return is_personal(field) && contains(later_names(contract, field), files::loose_key(column));
+    return is_personal(field) && reaches(contract, field, column, Following::ComputedValues);
   });
   return copied == contract.fields.end() ? nullptr : &*copied;
 }
@@ -225,7 +269,7 @@ std::string masking_signature(const Contract& contract) {
   for (const auto& field : filtered(contract.fields, is_masked))
     signature += field.name + field.spec["masking"].text() + field.spec["masking_format"].text() +
                  pii::secret_check(pii::kSaltVariable) + pii::secret_check(pii::kKeyVariable) +
-                 join(later_names(contract, field), " ");
+                 join(later_names(contract, field, stored_following(contract)), " ");
   return signature;
 }
 

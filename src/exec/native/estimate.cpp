@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "exec/native/inputs.h"
 #include "plan/walk.h"
+#include "storage/clones.h"
 
 namespace ingot::exec::native {
 namespace {
@@ -54,9 +55,10 @@ double joined_rows_per_key(Run& run, const Plan& node, const plan::ColumnSet& ke
 
 double rows_per_key(Run& run, const Plan& node, const plan::ColumnSet& keys) {
   if (const auto* scan = node.as<plan::Scan>()) {
-    return stored_rows_per_key(storage::TableReader::live(run.transaction, scan->table),
-                               run.job.to.frontier.at(scan->table).rows(), node,
-                               stored_names(run, node), keys);
+    return stored_rows_per_key(
+        storage::TableReader::live(run.transaction,
+                                   storage::holder_of(run.transaction.catalog(), scan->table)),
+        run.job.to.frontier.at(scan->table).rows(), node, stored_names(run, node), keys);
   }
   if (const auto* scan = node.as<plan::StageScan>()) {
     return stored_rows_per_key(run.stage_reader(scan->stage), run.stage_rows(scan->stage), node,

@@ -36,21 +36,23 @@ Outcome SqlExecutor::propagate(const Target& target) {
 PlanPtr SqlExecutor::rebuild() {
   storage::drop_stages(transaction_, job_.table);
   delta::Deriver deriver(*this, job_.plan.types);
-  for (size_t index = 0; index < job_.plan.stages.size(); ++index) {
-    const plan::Stage& stage = job_.plan.stages[index];
-    Fields fields{{kStageStamp, Type("BIGINT")}};
-    for (size_t i = 0; i < stage.body->columns.size(); ++i) {
-      fields.push_back(
-          {job_.stage_columns[index][i], job_.plan.types.at(stage.body->columns[i]).storable()});
-    }
-    transaction_.run(sql::command::CreateTable{engine::stage_table(job_.table, index), fields,
-                                               sql::command::WideNumbers::Plain});
-    // A stage that was small is read whole anyway, so sorting it gains nothing.
-    const bool is_small = stage_rows_[index] > 0 && stage_rows_[index] < large_row_count() / 2;
-    stage_rows_[index] =
-        insert(index, deriver.at(stage.body, Moment::New), is_small ? Columns() : stage.keys);
-  }
+  for (size_t index = 0; index < job_.plan.stages.size(); ++index)
+    create_stage(index, deriver.at(job_.plan.stages[index].body, Moment::New), job_.stamp);
   return deriver.at(job_.plan.result, Moment::New);
+}
+
+void SqlExecutor::create_stage(size_t index, const PlanPtr& rows, int64_t stamp) {
+  const plan::Stage& stage = job_.plan.stages[index];
+  Fields fields{{kStageStamp, Type("BIGINT")}};
+  for (size_t i = 0; i < stage.body->columns.size(); ++i) {
+    fields.push_back(
+        {job_.stage_columns[index][i], job_.plan.types.at(stage.body->columns[i]).storable()});
+  }
+  transaction_.run(sql::command::CreateTable{engine::stage_table(job_.table, index), fields,
+                                             sql::command::WideNumbers::Plain});
+  // A stage that was small is read whole anyway, so sorting it gains nothing.
+  const bool is_small = stage_rows_[index] > 0 && stage_rows_[index] < large_row_count() / 2;
+  stage_rows_[index] = insert(index, rows, is_small ? Columns() : stage.keys, stamp);
 }
 
 int64_t SqlExecutor::write(const engine::Insertion& insertion) {
@@ -62,13 +64,19 @@ int64_t SqlExecutor::write(const engine::Deletion& deletion) {
 }
 
 // Rows that are sorted by key let later refreshes skip most of the stage.
-int64_t SqlExecutor::insert(size_t stage, const PlanPtr& rows, const Columns& order) {
+int64_t SqlExecutor::insert(size_t stage, const PlanPtr& rows, const Columns& order,
+                            int64_t stamp) {
+  const Columns& columns = job_.plan.stages[stage].body->columns;
   const plan::Assignments values =
-      concatenated(plan::unchanged(job_.plan.stages[stage].body->columns),
-                   {{plan::new_column(), sql::integer(job_.stamp)}});
+      concatenated(plan::unchanged(columns), {{plan::new_column(), sql::integer(stamp)}});
+  Strings probed;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (contains(job_.plan.stages[stage].keys, columns[i]))
+      probed.push_back(job_.stage_columns[stage][i]);
+  }
   return write(engine::Insertion{engine::stage_table(job_.table, stage),
                                  concatenated(job_.stage_columns[stage], {kStageStamp}),
-                                 plan::project(rows, values), order});
+                                 plan::project(rows, values), order, probed});
 }
 
 PlanPtr SqlExecutor::stage_rows(size_t stage, const Strings& extra_names,
@@ -157,7 +165,7 @@ void SqlExecutor::update_stage(size_t stage, const PlanPtr& leaving, ColumnId ad
   const engine::Deletion remove{engine::stage_table(job_.table, stage), addresses};
   const int64_t deleted = leaving ? write(remove) : 0;
   const PlanPtr additions = plan::filter(edits, {sql::is_null(sql::column(address))});
-  stage_rows_[stage] += (arriving ? insert(stage, additions, {}) : 0) - deleted;
+  stage_rows_[stage] += (arriving ? insert(stage, additions, {}, job_.stamp) : 0) - deleted;
   stage_changes_[stage] = {plan::keep(edits, delta::with_weight(columns)),
                            deleted == 0 ? delta::Signs::InsertsOnly : delta::Signs::Mixed};
 }

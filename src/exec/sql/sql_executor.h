@@ -34,10 +34,15 @@ class SqlExecutor : public delta::ExecutionContext {
   virtual int64_t write(const engine::Insertion& insertion);
   virtual int64_t write(const engine::Deletion& deletion);
 
+  void create_stage(size_t index, const plan::PlanPtr& rows, int64_t stamp);
+  storage::Transaction& transaction() const { return transaction_; }
+  const Job& job() const { return job_; }
+
  private:
   plan::PlanPtr stage_rows(size_t stage, const Strings& extra_names,
                            const plan::Columns& extra_columns) const;
-  int64_t insert(size_t stage, const plan::PlanPtr& rows, const plan::Columns& order);
+  int64_t insert(size_t stage, const plan::PlanPtr& rows, const plan::Columns& order,
+                 int64_t stamp);
 
   storage::Transaction& transaction_;
   Job job_;

@@ -12,10 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-catalog::ObjectPtr object_named(const catalog::Catalog& catalog, const Strings& name, Kind kind) {
-  return name.empty() ? nullptr : catalog.find({name}, kind, catalog::kDefaultSchema);
-}
-
 std::string whole_path(const std::string& folder, const std::string& path) {
   if (is_url(path)) return path.ends_with('/') ? path : path + "/";
   std::error_code unreadable;
@@ -27,6 +23,12 @@ bool has_stem(const std::string& table, const std::string& stem) {
 }
 
 }  // namespace
+
+catalog::ObjectPtr AppliedContract::find(const Strings& object, Kind kind) const {
+  const catalog::ObjectPtr home =
+      catalog.child(catalog.database_of(checked->id).id, catalog::kPublic, Kind::Schema);
+  return object.empty() || !home ? nullptr : catalog.find({object}, kind, home->id);
+}
 
 bool AppliedContract::has_columns(const std::vector<contract::ModelField>& fields) const {
   return std::ranges::all_of(fields, [&](const contract::ModelField& field) {
@@ -46,16 +48,14 @@ Strings AppliedContract::source_name() const {
   return first == query->ctes.end() || !first->query->from ? Strings() : first->query->from->name;
 }
 
-catalog::ObjectPtr AppliedContract::source() const {
-  return object_named(catalog, source_name(), Kind::Table);
-}
+catalog::ObjectPtr AppliedContract::source() const { return find(source_name(), Kind::Table); }
 
 bool AppliedContract::loads(const Strings& bronze) const {
   if (bronze.size() != 2 || !same_name(bronze[0], "bronze") ||
       !(has_stem(bronze[1], name[1]) || has_stem(bronze[1], join(name, "_"))))
     return false;
-  const catalog::ObjectPtr rows = object_named(catalog, bronze, Kind::Table);
-  return rows && (!rows->dynamic().task.empty() || object_named(catalog, bronze, Kind::Pipe)) &&
+  const catalog::ObjectPtr rows = find(bronze, Kind::Table);
+  return rows && (!rows->dynamic().task.empty() || find(bronze, Kind::Pipe)) &&
          query::dependencies_of(catalog, *checked).tables.contains(rows->id);
 }
 
@@ -72,13 +72,13 @@ bool AppliedContract::has_source_of(const Step& step) const {
   const catalog::ObjectPtr own = source();
   if (!own) return false;
   if (contract::names_table(other["source"]))
-    return own == object_named(catalog, table_behind(other, other["source"]), Kind::Table);
+    return own == find(table_behind(other, other["source"]), Kind::Table);
   if (!loads_source()) return false;
   const std::string path = contract::path_of(other, other["source"]["path"].text(), step.folder);
   if (!own->dynamic().task.empty())
     return whole_path("", exchange::Json::parse(own->dynamic().task).value("path", "")) ==
            whole_path(step.folder, path);
-  const catalog::Definition& pipe = object_named(catalog, source_name(), Kind::Pipe)->definition;
+  const catalog::Definition& pipe = find(source_name(), Kind::Pipe)->definition;
   const sql::Statement body = sql::parse_statement({pipe.text}, pipe.dialect);
   if (const auto* live = std::get_if<sql::LiveSource>(&body.action))
     return contract::reads_same_source(other, *live);
@@ -88,12 +88,13 @@ bool AppliedContract::has_source_of(const Step& step) const {
          whole_path(step.folder, path);
 }
 
-std::vector<AppliedContract> applied_contracts(const catalog::Catalog& catalog) {
+std::vector<AppliedContract> applied_contracts(const catalog::Catalog& catalog,
+                                               const std::string& database) {
   std::vector<AppliedContract> found;
   for (const auto& object : catalog.live(Kind::DynamicTable)) {
     const std::string& table = object->dynamic().contract;
     if (table.empty() || !same_name(object->name, "_" + table + "_checked") ||
-        catalog.database_of(object->id).id != catalog::kDefaultDatabase)
+        !same_name(catalog.database_of(object->id).name, database))
       continue;
     found.push_back({catalog,
                      {catalog.schema_of(object->id).name, table},

@@ -21,6 +21,8 @@ struct AppliedContract {
   bool has_columns(const std::vector<contract::ModelField>& fields) const;
   bool has_most_of(const std::vector<contract::ModelField>& fields) const;
 
+  /// Looks a name up in the contract's database.
+  catalog::ObjectPtr find(const Strings& object, Kind kind) const;
   Strings source_name() const;
   catalog::ObjectPtr source() const;
   /// Whether `bronze` is one of the contract's own Bronze tables.
@@ -31,6 +33,7 @@ struct AppliedContract {
   bool has_source_of(const Step& step) const;
 };
 
-std::vector<AppliedContract> applied_contracts(const catalog::Catalog& catalog);
+std::vector<AppliedContract> applied_contracts(const catalog::Catalog& catalog,
+                                               const std::string& database);
 
 }  // namespace ingot::project

@@ -38,8 +38,9 @@ bool goes_by_arrival(const contract::Contract& contract) {
 std::vector<duck::Row> supersessions(storage::Transaction& transaction,
                                      const contract::Contract& contract, const Strings& table,
                                      const Strings& files) {
-  const catalog::ObjectPtr rows =
-      transaction.catalog().find({table}, Kind::Table, catalog::kDefaultSchema);
+  const catalog::ObjectPtr rows = transaction.catalog().find(
+      {table.size() == 2 ? concatenated({contract.database}, table) : table}, Kind::Table,
+      catalog::kDefaultSchema);
   const auto has_column = [&](const std::string& column) { return rows->find_column(column); };
   if (!rows || !std::ranges::all_of(contract.primary_key, has_column)) return {};
   const bool is_validated = has_column(contract::carried::kRowStatus);
@@ -60,12 +61,13 @@ std::vector<duck::Row> supersessions(storage::Transaction& transaction,
   if (is_validated)
     conditions.push_back(sql::infix(value("late", contract::carried::kRowStatus),
                                     "<=", contract::status_number(last_status)));
-  const Strings stored = engine::live_table(rows->id);
-  sql::Query query =
-      *sql::select({value("late", file), sql::call("max", {value("early", file)}),
-                    contract::formula("count(DISTINCT #1)", {value("late", line)})},
-                   sql::joined(sql::JoinKind::Inner, sql::table(stored, "late"),
-                               sql::table(stored, "early"), sql::all_of(conditions)));
+  const auto stored = [&](const char* alias) {
+    return storage::live_source(transaction.catalog(), rows->id, alias);
+  };
+  sql::Query query = *sql::select(
+      {value("late", file), sql::call("max", {value("early", file)}),
+       contract::formula("count(DISTINCT #1)", {value("late", line)})},
+      sql::joined(sql::JoinKind::Inner, stored("late"), stored("early"), sql::all_of(conditions)));
   query.group_by = {value("late", file)};
   query.order = {{value("late", file)}};
   return transaction.run(sql::share(std::move(query))).all_rows();
@@ -94,8 +96,9 @@ std::map<std::string, int64_t> earlier_load_order(storage::Connection& connectio
   };
   const sql::ExprPtr file = value(catalog::kFileName);
   const sql::ExprPtr load = sql::call("min", {value(catalog::kLoadVersion)});
-  sql::Query query = *sql::select({file, load}, sql::table(engine::live_table(earlier->id)),
-                                  sql::is_not_null(file));
+  sql::Query query =
+      *sql::select({file, load}, storage::live_source(transaction.catalog(), earlier->id),
+                   sql::is_not_null(file));
   query.group_by = {file};
   query.order = {{load}, {file}};
   const std::vector<duck::Row> loads = transaction.run(sql::share(std::move(query))).all_rows();
@@ -144,14 +147,15 @@ void tell_of_skipped_versions(storage::Transaction& transaction, const Step& ste
                               const StepSession& session) {
   const contract::Contract& contract = *step.contract;
   if (contract.strategy != Strategy::Scd2) return;
-  const catalog::ObjectPtr kept = transaction.catalog().find({contract::kept_table_of(contract)},
-                                                             Kind::Table, catalog::kDefaultSchema);
+  const catalog::ObjectPtr kept =
+      step.find(transaction.catalog(), contract::kept_table_of(contract));
   if (!kept || !kept->find_column(contract::carried::kSeen)) return;
   const sql::Exprs items = mapped(kept->visible_columns(), [](const catalog::Column& column) {
     return sql::aliased(name(engine::stored_name(column.id)), column.name);
   });
   const sql::QueryPtr recent = sql::select(
-      {sql::star()}, sql::subquery(sql::select(items, sql::table(engine::live_table(kept->id)))),
+      {sql::star()},
+      sql::subquery(sql::select(items, storage::live_source(transaction.catalog(), kept->id))),
       sql::infix(name(contract::carried::kSeen), ">=", sql::timestamp(start)));
   contract::LocalWorkspace workspace(transaction);
   if (const auto notice = contract::skipped_versions_notice(

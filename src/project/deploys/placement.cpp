@@ -38,24 +38,51 @@ std::vector<Strings> derived_tables_of(const Contract& contract) {
 
 class Placer {
  public:
-  Placer(const Steps& steps, const Variables& variables, const catalog::Catalog& catalog)
+  Placer(const Steps& steps, const Variables& variables, const catalog::Catalog& catalog,
+         std::string database)
       : steps_(steps),
         variables_(variables),
         catalog_(catalog),
-        applied_(applied_contracts(catalog)) {}
+        database_(std::move(database)),
+        applied_(applied_contracts(catalog, database_)) {}
 
   Steps run() {
-    for (const auto& step : steps_) step.is_contract() ? place(step) : placed_.push_back(step);
+    for (const auto& step : steps_) is_own(step) ? place(step) : placed_.push_back(step);
     return placed_;
   }
 
  private:
+  bool is_own(const Step& step) const {
+    return step.is_contract() && same_name(step.contract->database, database_);
+  }
+
+  /// The applied contract that the step's `renamed_from` names; null if there is none any more.
+  const AppliedContract* declared_former(const Step& step) const {
+    const contract::Value& written = (*step.contract)["info"]["renamed_from"];
+    Strings name = split(written.text(), '.');
+    if (name.size() == 1) name.insert(name.begin(), step.contract->table()[0]);
+    const auto has_name = [&](const Step& other) {
+      return is_own(other) && same_table(other.contract->table(), name);
+    };
+    const auto found = std::ranges::find_if(
+        applied_, [&](const AppliedContract& other) { return same_table(other.name, name); });
+    if (found == applied_.end()) return nullptr;
+    if (std::ranges::any_of(steps_, has_name) || contains(renamed_, &*found))
+      throw Faults(
+          {placed(written.error("another contract of the project continues " + join(name, "."),
+                                "Give the old name to a new contract in a later run."),
+                  step.place(written.offset))});
+    return &*found;
+  }
+
   void place(Step step) {
     Contract contract = *step.contract;
     const auto own = std::ranges::find_if(applied_, [&](const AppliedContract& other) {
       return same_table(other.name, contract.table());
     });
-    const AppliedContract* former = own == applied_.end() ? renamed_contract(step) : nullptr;
+    const AppliedContract* former = nullptr;
+    if (own == applied_.end() && contract["info"]["renamed_from"]) former = declared_former(step);
+    if (own == applied_.end() && !former) former = renamed_contract(step);
     contract.has_qualified_bronze =
         needs_qualified_bronze(step, own == applied_.end() ? former : &*own);
     if (own != applied_.end()) step.refusal = refusal_of_source(step, contract, *own);
@@ -89,7 +116,7 @@ class Placer {
              !(may_share && other.has_source_of(step));
     };
     const auto is_taken = [&](const Strings& table) {
-      const catalog::ObjectPtr pipe = catalog_.find({table}, Kind::Pipe, catalog::kDefaultSchema);
+      const catalog::ObjectPtr pipe = step.find(catalog_, table, Kind::Pipe);
       return std::ranges::any_of(bronze_names_,
                                  [&](const Strings& other) { return same_table(other, table); }) ||
              (!may_share && pipe && is_in_environment(*pipe, variables_) == false);
@@ -142,7 +169,7 @@ class Placer {
       const auto reads_it_already = [&](const AppliedContract& applied) {
         return same_table(applied.name, other.contract->table()) && applied.has_source_of(other);
       };
-      return other.is_contract() && own.has_source_of(other) &&
+      return is_own(other) && own.has_source_of(other) &&
              std::ranges::none_of(applied_, reads_it_already);
     });
     return found == steps_.end() ? nullptr : &*found;
@@ -160,7 +187,7 @@ class Placer {
   /// Whether the step's contract could be `other` under a new name.
   bool is_candidate(const AppliedContract& other, const Step& step) const {
     const bool is_in_run = std::ranges::any_of(steps_, [&](const Step& any) {
-      return any.is_contract() && same_table(any.contract->table(), other.name);
+      return is_own(any) && same_table(any.contract->table(), other.name);
     });
     const bool is_other_environment =
         !is_in_environment(*other.checked, variables_)
@@ -242,57 +269,35 @@ class Placer {
 
   static Error possible_rename_error(const AppliedContract& other, const Contract& contract) {
     const std::string name = join(contract.table(), ".");
-    return invalid(fmt::format("{} may be {} under a new name, and would lack its history", name,
-                               join(other.name, ".")),
-                   fmt::format("To keep the history, change only the name, of one contract, in the "
-                               "same folder and without new variables, and run; make the other "
-                               "changes after that. For a new table, add --rebuild {}.",
-                               name));
+    return invalid(
+        fmt::format("{} may be {} under a new name, and would lack its history", name,
+                    join(other.name, ".")),
+        fmt::format(
+            "To keep the history, write info.renamed_from: {}. For a new table, add --rebuild {}.",
+            join(other.name, "."), name));
   }
 
   const Steps& steps_;
   const Variables& variables_;
   const catalog::Catalog& catalog_;
+  std::string database_;
   std::vector<AppliedContract> applied_;
   std::vector<const AppliedContract*> renamed_;
   std::vector<Strings> bronze_names_;
   Steps placed_;
 };
 
-bool rename(storage::Transaction& transaction, Kind kind, const Strings& from, const Strings& to) {
-  const catalog::Catalog& catalog = transaction.catalog();
-  const catalog::ObjectPtr found = catalog.find({from}, kind, catalog::kDefaultSchema);
-  if (!found || same_table(from, to)) return false;
-  if (catalog.find({to}, kind, catalog::kDefaultSchema))
-    throw invalid(
-        fmt::format("{} cannot take the name {}, which exists", join(from, "."), join(to, ".")),
-        "Drop that, or choose another name.");
-  catalog::Object object = *found;
-  const catalog::ObjectId parent = catalog.parent_for({to}, kind, catalog::kDefaultSchema);
-  if (object.definition.schema == object.parent) object.definition.schema = parent;
-  std::tie(object.parent, object.name) = std::pair(parent, to.back());
-  transaction.lock(object.id);
-  transaction.edit({object.id, object});
-  return true;
-}
-
 }  // namespace
 
 Steps with_contracts_placed(const Steps& steps, const Variables& variables,
                             const catalog::Catalog& catalog) {
-  return std::ranges::any_of(steps, &Step::is_contract) ? Placer(steps, variables, catalog).run()
-                                                        : steps;
-}
-
-bool apply_renames(storage::Transaction& transaction, const Step& step) {
-  bool has_renamed = false;
-  for (const auto& [to, from] : step.renames) {
-    const bool is_own =
-        step.is_contract() || same_table(to, {step.subject.parts[1], step.subject.parts[2]});
-    if (is_own && step.kind == Kind::Pipe) rename(transaction, Kind::Pipe, from, to);
-    if (is_own) has_renamed = rename(transaction, Kind::Table, from, to) || has_renamed;
-  }
-  return has_renamed;
+  std::set<std::string> databases;
+  for (const Step& step : filtered(steps, std::mem_fn(&Step::is_contract)))
+    databases.insert(lower(step.contract->database));
+  Steps placed = steps;
+  for (const auto& database : databases)
+    placed = Placer(placed, variables, catalog, database).run();
+  return placed;
 }
 
 }  // namespace ingot::project

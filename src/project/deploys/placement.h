@@ -11,7 +11,4 @@ namespace ingot::project {
 Steps with_contracts_placed(const Steps& steps, const Variables& variables,
                             const catalog::Catalog& catalog);
 
-/// Renames the objects of a renamed contract's step. Returns false if there was nothing to rename.
-bool apply_renames(storage::Transaction& transaction, const Step& step);
-
 }  // namespace ingot::project

@@ -93,7 +93,7 @@ PlanPtr inserted_rows(const catalog::Catalog& catalog, const Reading& reading,
 
 catalog::Frontier stream_end(Transaction& transaction, ObjectId stream) {
   catalog::Frontier end = transaction.catalog().progress(stream).frontier;
-  for (auto& [table, state] : end) state = transaction.snapshot().state(table);
+  for (auto& [table, state] : end) state = transaction.committed_state(table);
   return end;
 }
 

@@ -10,6 +10,7 @@
 #include "sql/build.h"
 #include "sql/dialects/translate.h"
 #include "sql/parse.h"
+#include "storage/versions.h"
 
 namespace ingot::query {
 namespace {
@@ -133,12 +134,19 @@ BoundWrite::BoundWrite(Transaction& transaction, ObjectId table, const sql::Writ
   } else {
     if (table != environment_.self)
       protection_ = access::protection_of({transaction, environment_.reader}, *table_);
-    prepared_ = prepare(
-        transaction, edit_query(*table_, write, environment_.dialect, protection_.masked_columns()),
-        environment_);
+    bind_edits();
     if (environment_.is_postgres)
       append(prepared_.warnings, rounding_warnings(*table_, write, environment_.dialect));
   }
+}
+
+void BoundWrite::bind_edits() {
+  const sql::TablePtr rows =
+      storage::live_source(transaction_.catalog(), table_->id, edit::kTarget);
+  prepared_ =
+      prepare(transaction_,
+              edit_query(*table_, rows, write_, environment_.dialect, protection_.masked_columns()),
+              environment_);
 }
 
 // Each value of a VALUES list is cast straight to its column's type, so the rows need no common
@@ -190,8 +198,10 @@ void BoundWrite::bind_insert(const sql::Insert& insert) {
 }
 
 storage::RowCounts BoundWrite::run(const ExprPtr& allowed) {
+  const bool had_addresses = !transaction_.catalog().storage(table_->id).shared;
   storage::Writer writer(transaction_, table_->id, operation_of(write_));
   const auto* insert = std::get_if<sql::Insert>(&write_.action);
+  if (!insert && !had_addresses) bind_edits();
   const auto* remove = std::get_if<sql::Delete>(&write_.action);
   if (insert) {
     run_insert(*insert, writer);

@@ -27,6 +27,7 @@ class BoundWrite {
 
  private:
   void bind_insert(const sql::Insert& insert);
+  void bind_edits();
   sql::QueryPtr source_of(const sql::Insert& insert,
                           const std::vector<catalog::Column>& targets) const;
   void run_insert(const sql::Insert& insert, storage::Writer& writer);

@@ -22,9 +22,10 @@ using edit::kSource;
 /// Builds the edit query for each kind of write.
 class EditBuilder {
  public:
-  EditBuilder(const catalog::Object& table, const sql::Write& write, sql::Dialect dialect,
-              Strings masked)
+  EditBuilder(const catalog::Object& table, sql::TablePtr rows, const sql::Write& write,
+              sql::Dialect dialect, Strings masked)
       : table_(table),
+        rows_(std::move(rows)),
         dialect_(dialect),
         alias_(alias_of(write.target)),
         masked_(std::move(masked)) {}
@@ -89,8 +90,7 @@ class EditBuilder {
     if (!find_name(masked_, column.name)) return own(column.name);
     const auto stored = [](int id) { return sql::name(engine::stored_name(id)); };
     sql::TableRef rows =
-        *sql::subquery(sql::select({stored(engine::stored::kAddress), stored(column.id)},
-                                   sql::table(engine::live_table(table_.id))),
+        *sql::subquery(sql::select({stored(engine::stored::kAddress), stored(column.id)}, rows_),
                        "_stored", {"_at", "_value"});
     rows.translated = true;
     return sql::share(sql::Expr{
@@ -110,11 +110,10 @@ class EditBuilder {
         mapped(table_.columns, [&](const Column& column) { return item(column.id, column.name); });
     append(columns, {item(engine::stored::kAddress, edit::kAddress),
                      item(engine::stored::kIdentity, edit::kIdentity)});
-    return sql::share(sql::TableRef{
-        .kind = sql::TableKind::Stored,
-        .query = sql::select(columns, sql::table(engine::live_table(table_.id), edit::kTarget)),
-        .alias = alias_,
-        .table = table_.id});
+    return sql::share(sql::TableRef{.kind = sql::TableKind::Stored,
+                                    .query = sql::select(columns, rows_),
+                                    .alias = alias_,
+                                    .table = table_.id});
   }
 
   sql::TablePtr with_others(const sql::Fragment& from) const {
@@ -203,6 +202,7 @@ class EditBuilder {
   }
 
   const catalog::Object& table_;
+  sql::TablePtr rows_;
   sql::Dialect dialect_;
   std::string alias_;
   Strings masked_;
@@ -239,9 +239,9 @@ std::vector<sql::Cte> leading_ctes(const sql::Write& write, sql::Dialect dialect
   return sql::parse_query({write.ctes.text + " SELECT 1", write.ctes.offset}, dialect)->ctes;
 }
 
-QueryPtr edit_query(const catalog::Object& table, const sql::Write& write, sql::Dialect dialect,
-                    const Strings& masked) {
-  sql::Query query = *std::visit(EditBuilder(table, write, dialect, masked), write.action);
+QueryPtr edit_query(const catalog::Object& table, const sql::TablePtr& rows,
+                    const sql::Write& write, sql::Dialect dialect, const Strings& masked) {
+  sql::Query query = *std::visit(EditBuilder(table, rows, write, dialect, masked), write.action);
   query.ctes = concatenated(leading_ctes(write, dialect), query.ctes);
   return sql::share(std::move(query));
 }

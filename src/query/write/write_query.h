@@ -25,8 +25,9 @@ std::vector<sql::Cte> leading_ctes(const sql::Write& write, sql::Dialect dialect
 /// The query that gives a row for each row that an UPDATE, DELETE or MERGE changes. The
 /// statement sees the `masked` columns through their masks, and those that it does not set keep
 /// their stored values.
-sql::QueryPtr edit_query(const catalog::Object& table, const sql::Write& write,
-                         sql::Dialect dialect, const Strings& masked = {});
+/// `rows` are the table's live rows, called edit::kTarget.
+sql::QueryPtr edit_query(const catalog::Object& table, const sql::TablePtr& rows,
+                         const sql::Write& write, sql::Dialect dialect, const Strings& masked = {});
 /// A query that names every table that a write reads. It is not meant to be run.
 sql::QueryPtr everything_read_by(const sql::Write& write, sql::Dialect dialect);
 

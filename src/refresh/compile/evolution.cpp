@@ -1,6 +1,7 @@
 #include "refresh/compile/evolution.h"
 
 #include "base/ranges.h"
+#include "refresh/compile/reuse.h"
 #include "sql/build.h"
 #include "storage/tables.h"
 #include "storage/versions.h"
@@ -74,8 +75,8 @@ bool is_from_earlier_release(const catalog::Progress& progress) {
   return progress.data_timestamp && progress.semantics_version < catalog::kSemanticsVersion;
 }
 
-std::string reason_to_reinitialize(const catalog::Catalog& catalog, const Compiled& compiled,
-                                   const catalog::Progress& progress) {
+std::string reason_to_reinitialize(const catalog::Catalog& catalog, const catalog::Object& table,
+                                   const Compiled& compiled, const catalog::Progress& progress) {
   for (const ObjectId input : compiled.inputs) {
     if (!progress.frontier.contains(input))
       return "its source " + catalog.display_name(input) + " is new or has been replaced";
@@ -89,6 +90,9 @@ std::string reason_to_reinitialize(const catalog::Catalog& catalog, const Compil
     return "its columns have changed, or it was restored, cloned or made in a transaction that "
            "wrote its sources";
   if (is_from_earlier_release(progress)) return "";
+  if (progress.fingerprint == catalog::kCloned && compiled.incremental &&
+      has_rows_of(catalog, table, *compiled.incremental))
+    return "";
   if (compiled.fingerprint != progress.fingerprint)
     return "its definition, or a column, view or function that it uses, has changed";
   if (!compiled.incremental) return "";

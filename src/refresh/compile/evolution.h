@@ -20,8 +20,8 @@ bool is_from_earlier_release(const catalog::Progress& progress);
 /// Why the stored rows cannot be brought up to date by the change in the inputs; empty if they can.
 /// A fingerprint from an earlier release is not comparable, so the caller must compare those rows
 /// instead.
-std::string reason_to_reinitialize(const catalog::Catalog& catalog, const Compiled& compiled,
-                                   const catalog::Progress& progress);
+std::string reason_to_reinitialize(const catalog::Catalog& catalog, const catalog::Object& table,
+                                   const Compiled& compiled, const catalog::Progress& progress);
 
 /// Adds to the stages the carried columns that the sources have gained.
 void extend_stages(Transaction& transaction, ObjectId table, const IncrementalPlan& plan);

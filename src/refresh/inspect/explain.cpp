@@ -176,9 +176,11 @@ Strings explain_incremental(Transaction& transaction, const catalog::Object& tab
 
   Strings lines{"Refresh: INCREMENTAL (REFRESH_MODE is " + to_string(table.dynamic().mode) + ")"};
   const std::string rebuild =
-      progress.data_timestamp ? reason_to_reinitialize(transaction.catalog(), compiled, progress)
-                              : "it is the first";
-  if (!rebuild.empty()) lines.push_back("The next refresh computes everything: " + rebuild);
+      progress.data_timestamp
+          ? reason_to_reinitialize(transaction.catalog(), table, compiled, progress)
+          : "it is the first";
+  if (!rebuild.empty())
+    lines.push_back("The next refresh computes everything that no stored stage has: " + rebuild);
   const bool may_be_native =
       exec::reason_for_statements(transaction.connection(), plan.staged, 0).empty();
   for (size_t i = 0; i < stages; ++i) {

@@ -83,7 +83,7 @@ std::string reason_not_to_verify(const catalog::Catalog& catalog, const catalog:
     if (catalog.find(source) && state.version < catalog.horizon(source).version)
       return "the rows of " + catalog.display_name(source) + " at its last refresh have expired";
   }
-  const std::string reason = reason_to_reinitialize(catalog, compiled, progress);
+  const std::string reason = reason_to_reinitialize(catalog, table, compiled, progress);
   if (!reason.empty()) return "it awaits a refresh: " + reason;
   return wanted_columns(table, compiled.fields) == table.visible_fields()
              ? ""

@@ -88,7 +88,7 @@ class CustomTable final : public Node {
         std::exchange(progress.measured, {compiled->fingerprint, now.version});
     if (!plan.measures.empty() && run.retry_reason.empty() && last.plan == compiled->fingerprint &&
         last.version == before.version && reason_for_full(size, {}).empty()) {
-      storage::Writer unused(transaction, id, "REFRESH");
+      storage::Writer unused(transaction, id, "REFRESH", storage::Writer::Copying::AtFirstWrite);
       progress.stage_rows = with_full_fallback([&] {
                               return exec::propagate(transaction, job, {unused});
                             }).stage_rows;

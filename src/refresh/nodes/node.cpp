@@ -87,7 +87,9 @@ catalog::Frontier Run::frontier_of(const std::set<ObjectId>& inputs) const {
       throw invalid(fmt::format("its source {} is not initialized", catalog.display_name(id)),
                     fmt::format("Run REFRESH DYNAMIC TABLE {}.", catalog.display_name(id)));
     }
-    frontier[id] = lease ? readable_state(*lease, catalog, id) : catalog.state(id);
+    frontier[id] = lease               ? readable_state(*lease, catalog, id)
+                   : pins.contains(id) ? pins.at(id)
+                                       : catalog.state(id);
   }
   return frontier;
 }
@@ -118,6 +120,7 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, Trigger trigger) {
                                                               : make_query_table(object))
           ->refresh(run, progress);
 
+  run.donor = outcome.donor;
   note_former_inputs(transaction.catalog(), table, progress);
   if (object->dynamic().is_materialized_view)
     progress.inputs = query::signature_of_inputs(transaction, *object);

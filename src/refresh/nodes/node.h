@@ -17,6 +17,10 @@ struct Run {
   /// Why an incremental attempt was given up, if one was.
   std::string retry_reason;
   Time data_timestamp = lease ? lease->time() : transaction.time();
+  /// For a run without a lease: the states in which these inputs are read instead.
+  catalog::Frontier pins;
+  /// Set by the refresh: see Outcome.
+  ObjectId donor = 0;
 
   /// The state in which this refresh reads each of `inputs`.
   /// Throws `overtaken` if an input has been replaced, or that state of it has been erased.
@@ -34,6 +38,8 @@ struct Outcome {
   /// Something stored has changed, though perhaps no row of the table.
   bool has_written = false;
   catalog::RefreshExecutor executor = catalog::RefreshExecutor::Sql;
+  /// The table whose stages or rows it started from; zero if there was none.
+  ObjectId donor = 0;
 };
 
 /// Thrown when an incremental attempt fails on rows that a full refresh may never meet.

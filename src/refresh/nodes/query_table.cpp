@@ -3,6 +3,7 @@
 #include "query/dependencies.h"
 #include "query/write/write.h"
 #include "refresh/compile/evolution.h"
+#include "refresh/compile/reuse.h"
 #include "refresh/inspect/verify.h"
 #include "refresh/nodes/node.h"
 #include "refresh/nodes/results.h"
@@ -37,7 +38,8 @@ class QueryRefresh {
     const bool keeps_rows =
         outcome.action == Action::Incremental || outcome.action == Action::NoData;
     const auto& plan = compiled_->incremental;
-    if (columns_changed && keeps_rows && plan) extend_stages(transaction_, table_.id, *plan);
+    if (columns_changed && keeps_rows && plan && has_stages(*plan))
+      extend_stages(transaction_, table_.id, *plan);
     if (outcome.action != Action::NoData) outcome.counts = write(outcome);
     if (outcome.action == Action::Incremental && size_.changed_rows == 0 &&
         outcome.counts.inserted + outcome.counts.deleted == 0) {
@@ -47,8 +49,12 @@ class QueryRefresh {
     outcome.has_written =
         columns_changed || has_changed_stages_ || outcome.action != Action::NoData;
     progress_.frontier = to_.frontier;
+    const auto carried = carried_sources(*compiled_);
+    if (columns_changed || !keeps_rows || progress_.fingerprint != compiled_->fingerprint ||
+        progress_.carried != carried || !transaction_.catalog().storage(table_.id).signature)
+      save_signature(transaction_, table_, plan ? &*plan : nullptr);
     progress_.fingerprint = compiled_->fingerprint;
-    progress_.carried = carried_sources(*compiled_);
+    progress_.carried = carried;
     progress_.full_reason = compiled_->full_reason;
     return outcome;
   }
@@ -78,7 +84,8 @@ class QueryRefresh {
     }
     if (!progress_.data_timestamp)
       return {Action::Full, compiled_->incremental ? "first refresh" : compiled_->full_reason};
-    std::string reason = reason_to_reinitialize(transaction_.catalog(), *compiled_, progress_);
+    std::string reason =
+        reason_to_reinitialize(transaction_.catalog(), table_, *compiled_, progress_);
     if (!compiled_->parameters.empty() && progress_.fingerprint != compiled_->fingerprint)
       return {Action::Full, "its parameters or its partition differ from the last refresh's"};
     if (!reason.empty()) return {Action::Reinitialize, reason};
@@ -115,6 +122,11 @@ class QueryRefresh {
     });
   }
 
+  // A clone has none until its first refresh that finds a change.
+  bool has_stages(const IncrementalPlan& plan) const {
+    return progress_.stage_rows.size() == plan.staged.stages.size();
+  }
+
   bool has_work() const {
     return size_.changed_rows > 0 || compiled_->reads_clock || compiled_->is_untracked;
   }
@@ -142,6 +154,12 @@ class QueryRefresh {
     job.is_repeated = run_.cache.note_write(table_.id);
     job.may_decline =
         table_.dynamic().mode != catalog::RefreshMode::Incremental && plan.measures.empty();
+    const bool lacks_stages = outcome.action == Action::Incremental && !has_stages(plan);
+    if (lacks_stages || outcome.action == Action::Reinitialize || !progress_.data_timestamp) {
+      if (reuse(writer, job, plan, outcome)) return writer.counts();
+      if (lacks_stages)
+        outcome = {Action::Reinitialize, "the table that it was cloned from has other stages now"};
+    }
     if (outcome.action == Action::Incremental) {
       const std::optional<std::string> declined = apply_change(writer, job, plan);
       if (!declined) {
@@ -159,6 +177,26 @@ class QueryRefresh {
     record_full(progress_.costs, size_, watch.milliseconds() * (is_fresh ? kBeyondFilling : 1));
     progress_.stage_rows = executor.stage_rows();
     return writer.counts();
+  }
+
+  /// Returns false, having written nothing, if no stored stages or rows are worth starting from.
+  bool reuse(storage::Writer& writer, exec::Job job, const IncrementalPlan& plan,
+             Outcome& outcome) {
+    const std::optional<exec::Donor> donor =
+        run_.retry_reason.empty() ? best_donor(transaction_, table_, plan) : std::nullopt;
+    if (!donor) return false;
+    job.from.time = donor->time;
+    exec::ReusingExecutor executor(transaction_, job, *donor);
+    if (!reason_for_full({size_.input_rows, executor.compare_inputs()}, {}).empty()) return false;
+    plan.program.reset();
+    const storage::Rows rows = rows_of(table_, plan, nullptr, to_.time);
+    with_full_fallback([&] { executor.run({writer, rows.stored_columns, rows.stamps}); });
+    progress_.stage_rows = executor.stage_rows();
+    has_changed_stages_ = true;
+    outcome.reason += (outcome.reason.empty() ? "" : "; ") +
+                      describe_reuse(transaction_.catalog(), table_.id, plan, *donor);
+    outcome.donor = donor->table;
+    return true;
   }
 
   /// Returns the executor's reason, if it has declined the job.

@@ -40,7 +40,7 @@ sql::ExprPtr frozen_condition(Transaction& transaction, const catalog::Object& t
 }
 
 storage::Writer unfrozen_writer(Transaction& transaction, const catalog::Object& table, Time now) {
-  storage::Writer writer(transaction, table.id, "REFRESH");
+  storage::Writer writer(transaction, table.id, "REFRESH", storage::Writer::Copying::AtFirstWrite);
   writer.freeze(frozen_condition(transaction, table, now));
   return writer;
 }

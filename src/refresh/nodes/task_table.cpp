@@ -4,6 +4,7 @@
 #include "plan/to_query.h"
 #include "query/write/write.h"
 #include "refresh/compile/evolution.h"
+#include "refresh/compile/reuse.h"
 #include "refresh/nodes/node.h"
 #include "sql/build.h"
 
@@ -37,6 +38,7 @@ class TaskTable final : public Node {
         exchange::run_task(run.transaction, task_, input, is_same ? progress.cursor : "");
     std::tie(progress.frontier, progress.fingerprint, progress.cursor) =
         std::tie(frontier, fingerprint, fetched.cursor);
+    save_signature(run.transaction, table_, nullptr);
     if (!fetched.rows && !input) return {};
     if (fetched.is_change) {
       if (const auto counts = apply(run.transaction, fetched.rows))
@@ -57,7 +59,8 @@ class TaskTable final : public Node {
       return Field{field.name, field.type.storable()};
     });
     if (adopt_columns(transaction, table_, fields)) transaction.edit({table_.id, table_});
-    storage::Writer writer(transaction, table_.id, "REFRESH");
+    storage::Writer writer(transaction, table_.id, "REFRESH",
+                           storage::Writer::Copying::AtFirstWrite);
     const storage::Rows written = query::as_rows(rows, table_.visible_columns());
     fetched.is_addition ? writer.insert(written) : writer.mirror(written);
     return writer.counts();
@@ -73,7 +76,8 @@ class TaskTable final : public Node {
     plan::Relation rows =
         transaction.store(sql::select({sql::star()}, sql::subquery(change, "_change", names)));
     rows.names = names;
-    storage::Writer writer(transaction, table_.id, "REFRESH");
+    storage::Writer writer(transaction, table_.id, "REFRESH",
+                           storage::Writer::Copying::AtFirstWrite);
     writer.apply({plan::make(rows, {}, columns), ids}, delta::Signs::Mixed);
     return writer.counts();
   } catch (const Error& error) {

@@ -93,7 +93,8 @@ GroupRun::Work GroupRun::work_of(Run& run, ObjectId table) {
   storage::Connection& connection = run.transaction.connection();
   connection.use_time_zone(catalog.get(table).definition.time_zone);
   const auto compiled = cache_.get(run.transaction, catalog.get(table));
-  if (!compiled->incremental || !reason_to_reinitialize(catalog, *compiled, progress).empty())
+  if (!compiled->incremental ||
+      !reason_to_reinitialize(catalog, catalog.get(table), *compiled, progress).empty())
     return Work::Other;
   const ChangeSize size = ChangeSize::between(progress.frontier, run.frontier_of(compiled->inputs));
   if (size.changed_rows == 0 && !compiled->reads_clock) return Work::None;
@@ -102,6 +103,7 @@ GroupRun::Work GroupRun::work_of(Run& run, ObjectId table) {
       (trigger_ != Trigger::Scheduled || progress.suspension == catalog::Suspension::None);
   const bool is_small =
       leased_.tables.size() > 1 && was_quick(progress) && size.is_small() &&
+      progress.stage_rows.size() == compiled->incremental->staged.stages.size() &&
       exec::reason_for_statements(connection, compiled->incremental->staged, size.changed_rows)
           .empty();
   return is_wanted && is_small ? Work::Small : Work::Other;

@@ -52,9 +52,9 @@ bool can_join_batch(const sql::Statement& statement) {
       []<class Action>(const Action& /*action*/) {
         return !(std::is_same_v<Action, sql::Refresh> || std::is_same_v<Action, sql::RunPipe> ||
                  std::is_same_v<Action, sql::CopyInto> || std::is_same_v<Action, sql::Verify> ||
-                 std::is_same_v<Action, sql::Checkpoint> || std::is_same_v<Action, sql::Erase> ||
-                 std::is_same_v<Action, sql::Backup> || std::is_same_v<Action, sql::Scripted> ||
-                 std::is_same_v<Action, sql::ExecuteTask>);
+                 std::is_same_v<Action, sql::Trace> || std::is_same_v<Action, sql::Checkpoint> ||
+                 std::is_same_v<Action, sql::Erase> || std::is_same_v<Action, sql::Backup> ||
+                 std::is_same_v<Action, sql::Scripted> || std::is_same_v<Action, sql::ExecuteTask>);
       },
       statement.action);
 }

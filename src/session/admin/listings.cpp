@@ -10,6 +10,7 @@
 #include "session/admin/ddl_text.h"
 #include "sql/build.h"
 #include "sql/type_names.h"
+#include "storage/versions.h"
 
 namespace ingot::session {
 namespace {
@@ -131,7 +132,7 @@ sql::QueryPtr partition_rows(Context& context, const sql::Show& show) {
         sql::call("concat", {string(key.name + "="), sql::name(engine::stored_name(key.id))}));
   sql::Query rows = *sql::select({sql::aliased(sql::call("concat_ws", parts), "partitions"),
                                   sql::aliased(sql::call("count_star"), "total_rows")},
-                                 sql::table(engine::live_table(table->id)));
+                                 storage::live_source(context.transaction.catalog(), table->id));
   rows.group_by = {sql::integer(1)};
   rows.order = {{sql::integer(1)}};
   return sql::share(std::move(rows));

@@ -36,8 +36,8 @@ struct Alterer {
 
   int64_t count_rows(const sql::ExprPtr& where) const {
     return context.transaction
-        .run(sql::select({sql::call("count_star")}, sql::table(engine::live_table(object.id)),
-                         where))
+        .run(sql::select({sql::call("count_star")},
+                         storage::live_source(context.catalog(), object.id), where))
         .count();
   }
 
@@ -253,6 +253,8 @@ void run(Context& context, const sql::Alter& alter) {
   require_virtual_columns(context, object, resolved.name.offset);
   context.transaction.edit({object.id, object});
   for (const auto& action : resolved.actions) {
+    if (std::holds_alternative<alter::Rename>(action) && object.kind == Kind::Table)
+      context.transaction.journal().rename_in_logs(context.catalog(), object.id);
     if (const auto* added = std::get_if<alter::AddColumn>(&action))
       attach(context, object.id, added->column.attachments);
   }

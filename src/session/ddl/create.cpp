@@ -32,9 +32,17 @@ void create_container(Context& context, Creation& creation) {
   Object& container = creation.object;
   const bool alters = creation.existing && creation.statement.if_exists == IfExists::Alter;
   if (alters) container.id = std::exchange(creation.existing, nullptr)->id;
-  apply_options(context, container, creation.statement.options, Occasion::Create);
-  creation.commit_name(context);
-  if (container.kind == Kind::Database && !alters) {
+  const bool clones = creation.statement.copy == sql::Create::Copy::Rows;
+  if (clones && alters)
+    throw invalid("CREATE OR ALTER cannot clone", "Use CREATE OR REPLACE.",
+                  creation.statement.name.offset);
+  if (clones) {
+    clone_container(context, creation);
+  } else {
+    apply_options(context, container, creation.statement.options, Occasion::Create);
+    creation.commit_name(context);
+  }
+  if (container.kind == Kind::Database && !alters && !clones) {
     const ObjectId id = context.instance.warehouse.new_object_id();
     context.transaction.edit({id, Object{.id = id,
                                          .kind = Kind::Schema,
@@ -180,6 +188,11 @@ void run(Context& context, const sql::Create& create) {
     throw invalid(fmt::format("the schema name {} belongs to Ingot", create.name.parts.back()),
                   "Choose another.", create.name.offset);
   }
+  const auto is_renamed = [](const auto& column) { return !column.renamed_from.empty(); };
+  if (context.options.project.empty() &&
+      (!create.renamed_from.parts.empty() || std::ranges::any_of(create.columns, is_renamed)))
+    context.say({sql::Diagnostic::Level::Warning, "RENAMED_FROM has an effect only in a project",
+                 create.name.offset, "", "Use ingot run, or ALTER ... RENAME."});
   require_fitting_lifetime(context, create);
   require_schema(context, create);
   for (const auto& column : create.kind == Kind::Table && create.body.empty()

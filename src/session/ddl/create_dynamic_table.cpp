@@ -4,6 +4,7 @@
 #include "query/write/write.h"
 #include "query/write/write_query.h"
 #include "refresh/compile/evolution.h"
+#include "refresh/nodes/cloning.h"
 #include "refresh/nodes/results.h"
 #include "session/access/access.h"
 #include "session/ddl/creation.h"
@@ -12,6 +13,7 @@
 #include "session/ddl/options.h"
 #include "sql/build.h"
 #include "sql/parse.h"
+#include "storage/clones.h"
 #include "storage/tables.h"
 
 namespace ingot::session {
@@ -132,7 +134,9 @@ class DynamicTableCreator {
     table_.id = existing.id;
     table_.created = existing.created;
     table_.columns = existing.columns;
-    table_.edit<catalog::TableDetails>().last_column_id = existing.table().last_column_id;
+    auto& details = table_.edit<catalog::TableDetails>();
+    details.last_column_id = existing.table().last_column_id;
+    details.cloned_from = existing.table().cloned_from;
     if (statement_.if_exists == sql::IfExists::Alter)
       table_.edit_dynamic().initialization = existing.dynamic().initialization;
   }
@@ -302,7 +306,7 @@ class DynamicTableCreator {
                                .data_timestamp = transaction_.time(),
                                .last_attempt = transaction_.time()};
     for (const ObjectId source : bind_custom_body()) {
-      progress.frontier[source] = transaction_.snapshot().state(source);
+      progress.frontier[source] = transaction_.committed_state(source);
       if (!start) continue;
       const sql::ExprPtr point = sql::parse_expr(
           {"_at(" + start->value.value_or(sql::Fragment()).text + ")"}, context_.dialect);
@@ -326,6 +330,8 @@ class DynamicTableCreator {
                          creation_.existing ? creation_.existing->id : table_.id, context_.state.id,
                          table_.definition.text, table_.dynamic().timeout});
     context_.connection.activity().report("Filling " + statement_.name.text(), 0, 1);
+    // This transaction cannot try again, so it starts from no other table's stages.
+    run.retry_reason = "it is filled as it is created";
     try {
       refresh::refresh_one(run, table_.id, refresh::Trigger::Creation);
     } catch (const Error& error) {
@@ -336,15 +342,14 @@ class DynamicTableCreator {
     // version unseen, so the next refresh must rebuild.
     catalog::Progress progress = context_.catalog().progress(table_.id);
     const auto is_open = [&](const auto& input) {
-      return input.second.version > transaction_.snapshot().state(input.first).version;
+      return storage::is_open(transaction_, input.first, input.second.version);
     };
     if (std::ranges::none_of(progress.frontier, is_open)) return;
     if (statement_.body_is_dml)
       throw invalid(fmt::format("this transaction has written a table whose CHANGES {} reads",
                                 statement_.name.text()),
                     "COMMIT first.", statement_.name.offset);
-    progress.fingerprint = catalog::kNeedsRebuild;
-    transaction_.edit({table_.id, progress});
+    refresh::require_rebuild(transaction_, table_.id);
   }
 
   Context& context_;
@@ -358,7 +363,6 @@ class DynamicTableCreator {
   std::string emptied_column_;
 };
 
-// The clone starts suspended. Its stages are not copied, so its first refresh rebuilds them.
 void clone(Context& context, Creation& creation) {
   const query::TablePoint source = copy_table(context, creation);
   if (source.table->kind != Kind::DynamicTable)
@@ -368,13 +372,9 @@ void clone(Context& context, Creation& creation) {
     throw unsupported("a REFRESH USING table cannot be cloned at an earlier time",
                       "Use BACKFILL FROM with START AT.", creation.statement.source.offset);
   }
-  catalog::Progress progress = context.catalog().progress(source.table->id);
-  if (source.state || !progress.stage_rows.empty()) progress.fingerprint = catalog::kNeedsRebuild;
-  progress.stage_rows.clear();
-  progress.measured = {};
-  progress.suspension = catalog::Suspension::AsClone;
-  progress.suspended_on = context.transaction.time();
-  context.transaction.edit({creation.object.id, progress});
+  refresh::continue_in_clone(context.transaction, source.table->id, creation.object.id, {});
+  if (source.state || creation.statement.copy == sql::Create::Copy::Columns)
+    refresh::require_rebuild(context.transaction, creation.object.id);
   require_no_cycle(context, creation.statement.name.offset);
 }
 

@@ -9,6 +9,7 @@
 #include "session/ddl/options.h"
 #include "sql/build.h"
 #include "sql/parse.h"
+#include "storage/clones.h"
 #include "storage/tables.h"
 
 namespace ingot::session {
@@ -50,8 +51,7 @@ std::vector<sql::ColumnDefinition> templated_columns(Context& context, const sql
   });
 }
 
-void make_storage(Context& context, Creation& creation) {
-  storage::create_storage(context.transaction, creation.object);
+void complete_table(Context& context, Creation& creation) {
   add_virtual_columns(context, creation.object, creation.statement);
   apply_partitioning(context, creation.object, creation.statement.options);
   if (const auto enabled = flag_option(creation.statement.options, "ROW_TIMESTAMP"))
@@ -60,6 +60,18 @@ void make_storage(Context& context, Creation& creation) {
     set_primary_key(creation.object, creation.statement.primary_key,
                     creation.statement.name.offset);
   creation.commit_name(context);
+}
+
+void make_storage(Context& context, Creation& creation) {
+  storage::create_storage(context.transaction, creation.object);
+  complete_table(context, creation);
+}
+
+// A temporary table is gone too soon to share rows.
+bool can_share(Context& context, const Creation& creation, const Object& source,
+               const catalog::TableState& state) {
+  return state.rows() > 0 && source.session == 0 && creation.object.session == 0 &&
+         !storage::is_open(context.transaction, source.id, state.version);
 }
 
 void create_as_select(Context& context, Creation& creation) {
@@ -191,14 +203,23 @@ query::TablePoint copy_table(Context& context, Creation& creation) {
     throw access::denied("start hooks");
   table = std::move(copy);
   apply_options(context, table, statement.options, Occasion::Create);
-  make_storage(context, creation);
-  if (!table.table().is_clone) return source;
+  const catalog::TableState state =
+      source.state.value_or(context.catalog().state(source.table->id));
+  const bool shares = table.table().is_clone && can_share(context, creation, *source.table, state);
+  if (!shares) storage::create_storage(context.transaction, table);
+  if (shares) {
+    for (auto& column : table.columns) column.null_through = -1;
+    creation.commit_name(context);
+    creation.existing = nullptr;
+    storage::share_rows(context.transaction, table.id, source.table->id, state);
+  }
+  complete_table(context, creation);
+  if (shares || !table.table().is_clone) return source;
   const storage::Reading reading(source.table->id,
                                  storage::ids_of(source.table->written_columns()));
-  const catalog::Version version =
-      source.state.value_or(context.catalog().state(source.table->id)).version;
   storage::Writer(context.transaction, table.id, "CLONE")
-      .insert({storage::rows_at(context.catalog(), reading, version), reading.stored_columns});
+      .insert(
+          {storage::rows_at(context.catalog(), reading, state.version), reading.stored_columns});
   return source;
 }
 

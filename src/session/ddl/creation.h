@@ -39,6 +39,10 @@ void set_identity(Context& context, ObjectId table, catalog::Column& column,
 /// snapshot.
 void refresh_sources_of(Context& context, const sql::Create& create);
 
+/// Creates a schema or a database with a clone of everything in the statement's source.
+void clone_container(Context& context, Creation& creation);
+/// A counter that goes on from where `counter` is.
+std::string copy_counter(Context& context, ObjectId owner, const std::string& counter);
 /// Copies the shape, and for CLONE the rows, of the statement's source. Returns the source.
 query::TablePoint copy_table(Context& context, Creation& creation);
 catalog::Column column_from(Context& context, ObjectId table,

@@ -101,8 +101,8 @@ void run(Context& context, const sql::Undrop& undrop) {
         object->kind == undrop.kind || (undrop.kind == Kind::Table && object->has_rows());
     const std::optional<Time> dropped = object->dropped;
     const bool is_retained = dropped && *dropped + object->retention > context.transaction.time();
-    if (!is_kind || !is_retained || object->session != 0 || object->parent != parent ||
-        !same_name(object->name, undrop.name.parts.back()))
+    if (!is_kind || !is_retained || object->session != 0 || object->table().is_standby ||
+        object->parent != parent || !same_name(object->name, undrop.name.parts.back()))
       continue;
     if (!latest || object->dropped >= latest->dropped) latest = object;
   }

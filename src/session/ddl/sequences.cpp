@@ -2,6 +2,8 @@
 #include "session/ddl/creation.h"
 #include "session/ddl/incompatible_change.h"
 #include "session/ddl/options.h"
+#include "sql/parse.h"
+#include "sql/print.h"
 
 namespace ingot::session {
 namespace {
@@ -26,9 +28,12 @@ StoredOptions stored_options(const sql::SequenceOptions& options) {
   return stored;
 }
 
+std::string new_counter_name(Context& context, ObjectId owner) {
+  return fmt::format("_counter_{}_{}", owner, context.instance.warehouse.new_object_id());
+}
+
 std::string new_sequence(Context& context, ObjectId owner, const StoredOptions& options) {
-  std::string name =
-      fmt::format("_counter_{}_{}", owner, context.instance.warehouse.new_object_id());
+  std::string name = new_counter_name(context, owner);
   context.transaction.run(sql::command::Create{
       sql::command::ObjectKind::Sequence, {catalog::kInternalSchema, name}, options});
   return name;
@@ -74,6 +79,20 @@ void restart_sequence(Context& context, Object& sequence, std::optional<int64_t>
                          i + 1 < words.size() ? parse_integer(words[i + 1]) : std::nullopt);
   if (value) options.at(0).second = value;
   sequence.columns.at(0).sequence = new_sequence(context, sequence.id, options);
+}
+
+// DuckDB describes a sequence as starting from its next value.
+std::string copy_counter(Context& context, ObjectId owner, const std::string& counter) {
+  duck::Connection& local = context.connection.local().raw();
+  sql::Query described =
+      *sql::parse_query({"SELECT sql FROM duckdb_sequences()"}, sql::Dialect::DuckDB);
+  described.where = sql::equal(sql::name("sequence_name"), sql::string(counter));
+  const std::string text =
+      local.run(sql::print(sql::share(described)).text()).all_rows().at(0).at(0).value_or("");
+  std::string name = new_counter_name(context, owner);
+  local.run(fmt::format("CREATE SEQUENCE {}.{}{}", catalog::kInternalSchema, name,
+                        text.substr(text.find(" INCREMENT BY "))));
+  return name;
 }
 
 }  // namespace ingot::session

@@ -27,7 +27,7 @@ void create_stream(Context& context, Creation& creation) {
     const catalog::TableState start =
         point ? query::state_at(context.transaction, context.catalog().get(table), *point,
                                 context.environment())
-              : context.transaction.snapshot().state(table);
+              : context.transaction.committed_state(table);
     progress.frontier[table] = starts_empty ? catalog::TableState() : start;
   }
   creation.commit_name(context);

@@ -30,7 +30,7 @@ sql::QueryPtr first_loaded(storage::Transaction& transaction, const Object& tabl
                                         [&](const catalog::Column& column) {
                                           return sql::aliased(stored(column.id), column.name);
                                         }),
-                                 sql::table(engine::live_table(table.id)),
+                                 storage::live_source(transaction.catalog(), table.id),
                                  sql::equal(stored(engine::stored::kWrittenIn),
                                             sql::integer(transaction.version_for(table.id))));
   for (const auto& column :

@@ -6,9 +6,11 @@
 
 #include "access/confinement.h"
 #include "access/statement_rules.h"
+#include "access/visibility.h"
 #include "base/ranges.h"
 #include "base/restorer.h"
 #include "ingest/runs.h"
+#include "lineage/columns.h"
 #include "query/access.h"
 #include "query/history/history.h"
 #include "query/named_arguments.h"
@@ -54,6 +56,7 @@ class Functions final : public query::SessionFunctions {
   }
 
   sql::QueryPtr rows_of(const sql::Expr& call) override try {
+    if (call.text == query::kColumnLineage) return column_lineage();
     if (sql::is_call(call, "result_scan")) return result_scan(arguments(call, "QUERY_ID"));
     if (sql::is_call(call, "directory")) return directory(arguments(call, "STAGE"));
     if (sql::is_call(call, "validate")) return validate(call);
@@ -187,6 +190,19 @@ class Functions final : public query::SessionFunctions {
     const sql::ExprPtr member =
         sql::call("_variant_text", {sql::call("_variant_at", {string(config), string(*path)})});
     return context_.transaction.run(sql::select({member})).all_rows().at(0).at(0);
+  }
+
+  sql::QueryPtr column_lineage() const {
+    const access::Rights rights = context_.rights();
+    return lineage::column_lineage_rows(
+        context_.transaction, query::visible_part(context_.transaction, context_.environment()),
+        [&](const Object& object) {
+          return !object.access.is_secure || rights.owns(object) || rights.is_admin();
+        },
+        [&](const std::string& message) {
+          context_.warn(
+              {rights.is_admin() ? message : "the lineage of a definition that fails is left out"});
+        });
   }
 
   // A number counts statements as LAST_QUERY_ID does.

@@ -224,4 +224,21 @@ CopyTo StatementParser::copy() {
   return result;
 }
 
+Trace StatementParser::trace() {
+  Trace result{in_.name()};
+  if (in_.accept("WHERE")) {
+    // The condition may have a TO of its own, as in SIMILAR TO 'a%'.
+    const size_t start = in_.position();
+    in_.required("a condition", {"TO", ";"});
+    while (in_.sees("TO") && in_.previous().is("SIMILAR DAY HOUR MINUTE YEAR") &&
+           (in_.previous().is("SIMILAR") || in_.peek(1).is("HOUR MINUTE SECOND MONTH"))) {
+      in_.next();
+      in_.until({"TO", ";"});
+    }
+    result.where = in_.since(start);
+  }
+  if (in_.accept("TO")) result.source = in_.name();
+  return result;
+}
+
 }  // namespace ingot::sql

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view kColumnTraits =
     "NOT|NULL|DEFAULT|PRIMARY|UNIQUE|REFERENCES|FOREIGN|CONSTRAINT|COMMENT|AUTOINCREMENT|IDENTITY|"
-    "COLLATE|CHECK|WITH|MASKING|PROJECTION|TAG|GENERATED|AS";
+    "COLLATE|CHECK|WITH|MASKING|PROJECTION|TAG|GENERATED|AS|RENAMED_FROM";
 
 }  // namespace
 
@@ -63,6 +63,12 @@ Create StatementParser::create() {
   } else {
     table_body(result);
   }
+  const auto renamed = std::ranges::find(result.options, "RENAMED_FROM", &Option::key);
+  if (renamed != result.options.end()) {
+    result.renamed_from = {
+        Cursor(renamed->value.value_or(Fragment()), Dialect::DuckDB).name().parts, renamed->offset};
+    result.options.erase(renamed);
+  }
   result.attachments = std::exchange(attachments_, {});
   result.copies_grants = copies_grants_;
   return result;
@@ -109,8 +115,18 @@ void StatementParser::table_body(Create& create) {
     create.source = in_.required("a table", {"COPY", "TARGET_LAG|WAREHOUSE|COMMENT|CLUSTER", ";"});
     return take_options();
   }
+  if (!has_columns && in_.accept("CLONE")) {
+    create.copy = Create::Copy::Rows;
+    const size_t start = in_.position();
+    create.cloned_container = in_.name();
+    create.source = in_.since(start);
+    if (in_.sees("AT|BEFORE"))
+      throw unsupported("a schema or a database is cloned as it is now",
+                        "Clone its tables at that time, one by one.", in_.offset());
+    return take_options();
+  }
   if (in_.sees("CLONE"))
-    throw unsupported("only tables and dynamic tables can be cloned", "Clone each table.",
+    throw unsupported("only tables, schemas and databases can be cloned", "Create the view again.",
                       in_.offset());
   if (create.kind == ObjectKind::Table && in_.accept("( LIKE")) {
     create.copy = Create::Copy::Columns;
@@ -268,6 +284,9 @@ bool StatementParser::column_trait(ColumnDefinition& column, PrimaryKey& key) {
     in_.accept("NULL");
     in_.until({",", kColumnTraits, ";"});
     column.default_value = in_.since(start);
+  } else if (in_.accept("RENAMED_FROM")) {
+    in_.accept("=");
+    column.renamed_from = in_.peek().kind == TokenKind::String ? in_.string() : in_.identifier();
   } else if (in_.accept("COMMENT")) {
     column.comment = in_.string();
   } else if (in_.accept("AUTOINCREMENT|IDENTITY")) {

@@ -11,7 +11,7 @@ const Strings& statement_keywords() {
   static const Strings keywords = split(
       "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP UNDROP REFRESH EXPLAIN "
       "VERIFY SHOW DESCRIBE SET USE COPY BEGIN COMMIT ROLLBACK RESTORE COMMENT LIST PUT GET ERASE "
-      "BACKUP CALL EXECUTE DECLARE REMOVE GRANT REVOKE SUBSCRIBE",
+      "BACKUP CALL EXECUTE DECLARE REMOVE GRANT REVOKE SUBSCRIBE TRACE",
       ' ');
   return keywords;
 }
@@ -138,6 +138,7 @@ StatementParser::Action StatementParser::action() {
   if (in_.accept("COPY")) return in_.sees("INTO|OVERWRITE") ? copy_into() : copy();
   if (in_.accept("REPLICATE")) return replicate();
   if (in_.accept("SUBSCRIBE")) return subscribe();
+  if (in_.accept("TRACE")) return trace();
   if (in_.accept("PUT")) return put();
   if (in_.accept("GET")) return get();
   if (in_.accept("LIST|LS")) return ListFiles{{file_source(), {}, file_options()}};

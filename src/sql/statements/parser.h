@@ -167,6 +167,7 @@ class StatementParser {
   LiveSource select_over_topic();
   void read_kafka_arguments(LiveSource& source);
   Subscribe subscribe();
+  Trace trace();
 
   Cursor in_;
   std::vector<Diagnostic> diagnostics_;

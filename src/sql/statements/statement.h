@@ -39,6 +39,8 @@ struct ColumnDefinition {
   /// Set for a virtual column.
   Fragment expression;
   std::vector<Attachment> attachments;
+  /// The name that the column had before, for a project.
+  std::string renamed_from;
 };
 
 struct PrimaryKey {
@@ -310,6 +312,10 @@ struct Create {
   /// What CLONE, LIKE or a stream's ON names, with any AT clause.
   Fragment source;
   enum class Copy { Nothing, Columns, Rows } copy = Copy::Nothing;
+  /// The `source` of a schema's or a database's CLONE.
+  Name cloned_container;
+  /// The name that the object had before, for a project.
+  Name renamed_from;
   std::optional<WrittenType> returns;
   /// The options of a volume, a file format or a connection.
   FileOptions file_options;
@@ -503,6 +509,14 @@ struct Erase {
   Fragment where;
 };
 
+struct Trace {
+  Name table;
+  /// Empty for all its rows.
+  Fragment where;
+  /// The upstream table whose rows are wanted; unset for a count in each.
+  std::optional<Name> source;
+};
+
 struct Backup {
   std::string path;
 };
@@ -527,7 +541,8 @@ struct Statement {
                Refresh, ExplainRefresh, Verify, Restore, Show, Describe, SetSettings, SetVariables,
                Use, CopyTo, Checkpoint, CopyInto, FileQuery, ListFiles, PutFiles, RunPipe, Erase,
                Backup, Savepoint, RefreshView, MultiInsert, Unload, RemoveFiles, Scripted,
-               ExecuteTask, Grant, Attach, UseRole, ChangeToken, ShowAccess, LiveSource, Subscribe>
+               ExecuteTask, Grant, Attach, UseRole, ChangeToken, ShowAccess, LiveSource, Subscribe,
+               Trace>
       action;
   std::vector<Diagnostic> diagnostics;
 };

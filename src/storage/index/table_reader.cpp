@@ -14,6 +14,12 @@ namespace {
 using duck::Addresses;
 using duck::RowBatch;
 
+void require_own_rows(Transaction& transaction, ObjectId table) {
+  if (transaction.catalog().storage(table).shared)
+    throw needs_statements(transaction.catalog().display_name(table) +
+                           " is a clone that has not been written");
+}
+
 Error too_many_rows(size_t most) {
   return needs_statements(
       fmt::format("one of its steps has more than the {} that fit in its share of memory",
@@ -53,11 +59,13 @@ TableReader::TableReader(Transaction& transaction, ObjectId owner, Strings name,
       most_rows_(most_batch_rows(transaction, 16)) {}
 
 TableReader TableReader::live(Transaction& transaction, ObjectId table) {
+  require_own_rows(transaction, table);
   return {transaction, table, engine::live_table(table), Rows::Versioned};
 }
 
 // One transaction may remove several copies of a row with the same identity and version.
 TableReader TableReader::removed(Transaction& transaction, ObjectId table) {
+  require_own_rows(transaction, table);
   return {transaction, table, engine::removed_table(table), Rows::Unversioned};
 }
 

@@ -9,6 +9,7 @@
 #include "sql/build.h"
 #include "sql/functions.h"
 #include "sql/rewrite.h"
+#include "storage/versions.h"
 
 namespace ingot::query {
 namespace {
@@ -87,8 +88,11 @@ NewValues new_values(Transaction& transaction, const catalog::Object& table,
   const sql::Write write{.target = target, .action = sql::Update{assignments}};
   Environment timeless = environment;
   timeless.now.reset();
-  const Prepared prepared =
-      prepare(transaction, edit_query(table, write, environment.dialect), timeless);
+  const Prepared prepared = prepare(
+      transaction,
+      edit_query(table, storage::live_source(transaction.catalog(), table.id, edit::kTarget), write,
+                 environment.dialect),
+      timeless);
   const bool is_pure = prepared.untracked.empty() && prepared.warnings.empty();
   NewValues values =
       is_pure ? as_projection(*prepared.query, table, alias_of(target)) : std::nullopt;

@@ -1,0 +1,116 @@
+#include "project/deploys/switching.h"
+
+#include "base/ranges.h"
+#include "refresh/nodes/node.h"
+#include "refresh/nodes/standbys.h"
+#include "storage/purge.h"
+
+namespace ingot::project {
+namespace {
+
+using catalog::ObjectId;
+using Cost = refresh::Impact::Cost;
+
+bool is_custom(const catalog::Object& table) {
+  return table.dynamic().mode == catalog::RefreshMode::Custom;
+}
+
+// A table that is suspended or failing is not refreshed anyway, and must not hold up a deploy.
+bool is_running(const catalog::Progress& progress) {
+  return progress.data_timestamp && progress.last_attempt <= progress.data_timestamp &&
+         progress.suspension != catalog::Suspension::ByUser &&
+         progress.suspension != catalog::Suspension::AfterErrors;
+}
+
+catalog::RefreshRecord refresh_listed(session::Session& session, refresh::Run& run,
+                                      ObjectId table) {
+  using Registry = engine::ActivityRegistry;
+  const catalog::ObjectPtr object = run.transaction.catalog().find(table);
+  const std::string name = run.transaction.catalog().display_name(table);
+  run.transaction.lock(table);
+  const Registry::Registration listed(session.instance().warehouse.activities(), session.activity(),
+                                      {Registry::Kind::Refresh, table, session.state().id,
+                                       object->definition.text, object->dynamic().timeout});
+  try {
+    return refresh::refresh_one(run, table, refresh::Trigger::Creation);
+  } catch (const refresh::RetryInFull&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(error.kind(),
+                fmt::format("the rebuild of {} failed: {}", name,
+                            session.activity().explained(error).message()),
+                "Every table keeps its old definition and rows. " + error.hint());
+  }
+}
+
+refresh::Run new_run(session::Session& session, const std::string& retry_reason) {
+  session::Instance& instance = session.instance();
+  return {*session.transaction(), instance.refresher.cache(), nullptr,
+          instance.warehouse.new_refresh_id(), retry_reason};
+}
+
+}  // namespace
+
+void switch_tables(session::Session& session, const Impacts& impacts,
+                   const std::vector<ObjectId>& redefined, const std::string& retry_reason,
+                   Summary& summary) {
+  storage::Transaction& transaction = *session.transaction();
+  const catalog::Catalog pinned = transaction.catalog();
+  const auto graph = session.instance().refresher.graph(pinned);
+  std::vector<ObjectId> tables = redefined;
+  for (const refresh::Impact& impact : impacts) {
+    const ObjectId id = impact.table->id;
+    const bool is_reached =
+        impact.has_new_plan || std::ranges::any_of(graph->upstream(id), [&](ObjectId source) {
+          return contains(tables, source);
+        });
+    if (is_reached && impact.cost != Cost::Fails && impact.cost != Cost::Nothing &&
+        impact.compiled && is_running(pinned.progress(id)))
+      tables.push_back(id);
+    if (!impact.has_new_plan || !contains(tables, id)) continue;
+    transaction.lock(id);
+    refresh::retire(transaction, impact);
+  }
+  std::set<ObjectId> used;
+  for (const ObjectId table : graph->with_ancestors(tables)) {
+    // A REFRESH USING body may add rows each time that it runs.
+    if (is_custom(pinned.get(table)) && pinned.progress(table).data_timestamp) continue;
+    refresh::Run run = new_run(session, retry_reason);
+    const catalog::RefreshRecord record = refresh_listed(session, run, table);
+    if (record.action != refresh::Action::NoData || !record.quality.empty())
+      summary.add(pinned, record);
+    if (pinned.find(run.donor) && pinned.get(run.donor).table().is_standby) used.insert(run.donor);
+  }
+  for (const auto& [id, object] : pinned.objects()) {
+    // One that was built aside has served, even if the table did better without it.
+    if (!object->table().is_standby || !(used.contains(id) || pinned.storage(id).forks.empty()))
+      continue;
+    const catalog::ObjectPtr table = pinned.child(object->parent, object->name);
+    if ((used.contains(id) || (table && contains(tables, table->id))) && transaction.try_lock(id))
+      storage::purge_object(transaction, id);
+  }
+}
+
+void try_tables(session::Session& session, const Impacts& impacts,
+                const std::string& retry_reason) {
+  storage::Transaction& transaction = *session.transaction();
+  std::set<ObjectId> tried;
+  for (const refresh::Impact& impact : impacts) {
+    const catalog::Progress progress = transaction.catalog().progress(impact.table->id);
+    const bool follows_nothing =
+        is_custom(*impact.table) && progress.data_timestamp && progress.frontier.empty();
+    if (impact.cost == Cost::Fails || !(impact.changes_anything() || impact.has_new_plan) ||
+        !impact.table->dynamic().task.empty() || follows_nothing)
+      continue;
+    refresh::Run run = new_run(session, retry_reason);
+    run.data_timestamp = progress.data_timestamp.value_or(run.data_timestamp);
+    for (const auto& [input, state] : progress.frontier) {
+      if (!tried.contains(input) && state.version >= transaction.catalog().horizon(input).version)
+        run.pins[input] = state;
+    }
+    refresh_listed(session, run, impact.table->id);
+    tried.insert(impact.table->id);
+  }
+}
+
+}  // namespace ingot::project

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "project/summary.h"
+#include "refresh/inspect/impact.h"
+#include "session/session.h"
+
+/// Refreshing the tables that a deploy changes, inside its transaction.
+namespace ingot::project {
+
+using Impacts = std::vector<refresh::Impact>;
+
+/// Refreshes the tables that have new plans, what they read, and the tables downstream whose rows
+/// change with theirs. `redefined` are refreshed whatever their impact. With a `retry_reason`, all
+/// is computed in full; without one, this may throw refresh::RetryInFull.
+void switch_tables(session::Session& session, const Impacts& impacts,
+                   const std::vector<catalog::ObjectId>& redefined, const std::string& retry_reason,
+                   Summary& summary);
+
+/// Refreshes the tables whose rows may change, over the source rows that they reflect already, so
+/// that they differ from the committed ones by the new definitions alone. For a transaction that is
+/// then rolled back.
+void try_tables(session::Session& session, const Impacts& impacts, const std::string& retry_reason);
+
+}  // namespace ingot::project

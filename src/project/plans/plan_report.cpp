@@ -1,0 +1,95 @@
+#include "project/plans/plan_report.h"
+
+#include "access/rights.h"
+#include "base/ranges.h"
+#include "project/definitions.h"
+#include "project/plans/definition_diff.h"
+
+namespace ingot::project {
+namespace {
+
+using Cost = refresh::Impact::Cost;
+
+const char* name_of(Cost cost) {
+  switch (cost) {
+    case Cost::Nothing: return "NOTHING";
+    case Cost::Follows:
+    case Cost::Reuses: return "CHEAP";
+    case Cost::Rebuild: return "REBUILD";
+    case Cost::FirstBuild: return "BUILD";
+    case Cost::Fails: break;
+  }
+  return "FAILS";
+}
+
+Strings effects_of(const refresh::Impact& impact, const catalog::ObjectPtr& before) {
+  if (!before || impact.cost == Cost::FirstBuild || impact.cost == Cost::Fails) return {};
+  const catalog::Object& table = *impact.table;
+  std::map<std::string, Strings> columns;
+  for (const auto& column : table.visible_columns()) {
+    const bool is_new =
+        column.id > before->table().last_column_id && !before->find_column(column.name);
+    if (is_new || impact.changed_columns.contains(column.id))
+      columns[is_new ? "adds" : "changes"].push_back(column.name);
+  }
+  for (const auto& column : before->visible_columns()) {
+    if (!table.find_column(column.name) && !contains(storage::ids_of(table.columns), column.id))
+      columns["drops"].push_back(column.name);
+  }
+  Strings effects = mapped(
+      columns, [](const auto& entry) { return entry.first + " " + join(entry.second, ", "); });
+  if (impact.changes_rows) effects.emplace_back("any row may change");
+  return effects;
+}
+
+}  // namespace
+
+catalog::ObjectId shown_for(const catalog::Catalog& catalog, const catalog::Object& table) {
+  const catalog::ObjectPtr contract = access::is_internal_to_contract(table)
+                                          ? catalog.child(table.parent, table.dynamic().contract)
+                                          : nullptr;
+  return contract ? contract->id : table.id;
+}
+
+void report_definition(storage::Transaction& transaction, const Step& step, Summary& summary) {
+  const catalog::ObjectPtr after = subject_of(step, transaction.catalog());
+  if (!after || step.role != Role::Definition || step.is_implied ||
+      (step.contract && !step.is_contract()))
+    return;
+  catalog::ObjectPtr before = transaction.snapshot().find(after->id);
+  if (!before) before = subject_of(step, transaction.snapshot());
+  if (!before || before == after) return;
+  // Earlier releases kept only a definition's body, and nothing of a contract.
+  const bool is_whole = !before->deployed.deployed_text.empty();
+  if (!is_whole && (step.contract || sql::is_top_level(step.kind) || step.kind == Kind::Volume))
+    return;
+  for (const auto& [side, text] :
+       is_whole ? changed_lines(before->deployed.deployed_text, after->deployed.deployed_text)
+                : changed_lines(before->definition.text, after->definition.text))
+    summary.actions.push_back({"diff",
+                               transaction.catalog().display_name(after->id),
+                               side == ChangedLine::Side::Removed ? "-" : "+",
+                               {},
+                               {},
+                               text});
+}
+
+void report_impacts(storage::Transaction& transaction, const Impacts& impacts, Summary& summary) {
+  const catalog::Catalog& catalog = transaction.catalog();
+  std::map<catalog::ObjectId, const refresh::Impact*> dearest;
+  for (const refresh::Impact& impact : impacts) {
+    const refresh::Impact*& known = dearest[shown_for(catalog, *impact.table)];
+    if (!known || impact.cost > known->cost) known = &impact;
+  }
+  for (const refresh::Impact& impact : impacts) {
+    const catalog::ObjectId id = impact.table->id;
+    if (shown_for(catalog, *impact.table) != id) continue;
+    const refresh::Impact& worst = *dearest.at(id);
+    Strings details = effects_of(impact, transaction.snapshot().find(id));
+    if (!worst.reason.empty()) details.push_back(worst.reason);
+    summary.actions.push_back(
+        {"plan", catalog.display_name(id), name_of(worst.cost), {}, {}, join(details, "; ")});
+  }
+}
+
+}  // namespace ingot::project

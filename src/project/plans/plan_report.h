@@ -1,0 +1,19 @@
+#pragma once
+
+#include "project/deploys/switching.h"
+#include "project/step.h"
+
+/// The rows with which a dry run tells what a deploy would do.
+namespace ingot::project {
+
+/// Adds the lines in which the step differs from the definition that the warehouse has.
+void report_definition(storage::Transaction& transaction, const Step& step, Summary& summary);
+
+/// Adds what each table would need, and which of its columns would change. A contract's own tables
+/// are told of together, under its name.
+void report_impacts(storage::Transaction& transaction, const Impacts& impacts, Summary& summary);
+
+/// The table that stands for this one in a report: for a contract's hidden tables, the contract's.
+catalog::ObjectId shown_for(const catalog::Catalog& catalog, const catalog::Object& table);
+
+}  // namespace ingot::project

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "project/step_session.h"
+#include "project/summary.h"
+
+namespace ingot::project {
+
+/// Adds the contract's latest counts to the summary, and tells of the rules that fail. What they
+/// had already found in `before`, the catalog at the run's start, is told apart.
+void report_quality(storage::Transaction& transaction, const catalog::Catalog& before,
+                    const Step& step, const StepSession& session, Summary& summary);
+
+}  // namespace ingot::project
