@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "engine/stored_names.h"
+#include "plan/build.h"
 #include "plan/to_query.h"
 #include "sql/build.h"
 
@@ -18,6 +19,9 @@ sql::QueryPtr as_query(const Source& rows) {
 
 sql::Command as_command(const Insertion& insertion) {
   sql::Query rows = *as_query(insertion.rows);
+  if (const auto* plan = std::get_if<plan::PlanPtr>(&insertion.rows);
+      plan && rows.kind != sql::QueryKind::Select)
+    rows = *sql::select(plan::references((*plan)->columns), sql::subquery(sql::share(rows)));
   rows.order = concatenated(rows.order, mapped(insertion.clustering, [](plan::ColumnId key) {
                               return sql::OrderTerm{sql::column(key)};
                             }));

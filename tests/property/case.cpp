@@ -3,6 +3,7 @@
 #include <regex>
 #include "base/ranges.h"
 #include "duck/vectors/plan_rewrites.h"
+#include "sql/build.h"
 #include "sql/print.h"
 #include "support/harness.h"
 
@@ -166,7 +167,7 @@ class Comparison {
     const Definition& last = test_.definitions.back();
     const Strings keys = testing::run(*session_, "SELECT min(k) FROM " + last.name);
     if (keys.at(0) == "NULL") return;
-    const std::string traced = last.name + " WHERE k = " + sql::string_literal(keys[0]);
+    const std::string traced = last.name + " WHERE k = " + sql::to_sql(sql::string(keys[0]));
     const std::string query = "SELECT k, v + 0, s FROM " + traced;
     const Strings before = with_unsigned_keys(plain_rows(oracle_, query));
     for (const auto& counted_rows : testing::run(*session_, "TRACE " + traced)) {
@@ -191,7 +192,7 @@ class Comparison {
       oracle_.run("INSERT INTO " + table + " VALUES (" +
                   join(mapped(row,
                               [](const duck::Cell& cell) {
-                                return cell ? sql::string_literal(*cell) : "NULL";
+                                return cell ? sql::to_sql(sql::string(*cell)) : "NULL";
                               }),
                        ", ") +
                   ")");

@@ -5,7 +5,7 @@
 namespace property = ingot::testing::property;
 
 int main(int argc, char** argv) {
-  const auto first = argc > 1 ? ingot::parse_integer(argv[1]) : std::nullopt;
+  const auto first = ingot::parse_integer(argc > 1 ? argv[1] : "");
   if (first && argc == 2) {
     std::cout << property::generate(*first).script();
     return 0;
@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
       {"cloning", property::Variation::Cloning},
       {"tracing", property::Variation::Tracing}};
   const auto variation = variations.find(argc == 4 ? argv[3] : "");
-  const auto count = argc == 3 || argc == 4 ? ingot::parse_integer(argv[2]) : std::nullopt;
+  const auto count = ingot::parse_integer(argc == 3 || argc == 4 ? argv[2] : "");
   if (!first || !count || variation == variations.end()) {
     std::cerr << "Usage: ingot_property FIRST_SEED [COUNT [redefining|cloning|tracing]]\n";
     return 2;

@@ -83,8 +83,9 @@ class RowComparer {
 
   storage::RowCounts counts_of(const PlanPtr& change) const {
     const auto total = [](const char* comparison) {
-      return sql::with_filter(sql::call("sum", {sql::column(delta::kWeight)}),
-                              delta::weight_is(comparison));
+      return sql::cast(sql::with_filter(sql::call("sum", {sql::column(delta::kWeight)}),
+                                        delta::weight_is(comparison)),
+                       Type("VARCHAR"));
     };
     const duck::Row totals =
         transaction_

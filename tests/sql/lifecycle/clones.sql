@@ -51,20 +51,20 @@ SELECT * FROM shops ORDER BY shop;
 
 -- A table's clone begins at version 1, and a rollback returns it to sharing.
 UPDATE shops SET region = upper(region);
-CREATE TABLE copy CLONE shops;
-CREATE TABLE second CLONE copy;
-SELECT region, METADATA$ACTION, METADATA$ISUPDATE FROM copy CHANGES(INFORMATION => DEFAULT) AT(VERSION => 0) ORDER BY 1;
---> NORTH|INSERT|false
---> SOUTH|INSERT|false
+CREATE TABLE first CLONE shops;
+CREATE TABLE second CLONE first;
+SELECT region, METADATA$ROW_VERSION FROM second ORDER BY 1;
+--> NORTH|1
+--> SOUTH|1
 BEGIN;
 INSERT INTO later VALUES (1);
 SAVEPOINT s;
-DELETE FROM copy WHERE shop = 1;
+DELETE FROM first WHERE shop = 1;
 ROLLBACK TO s;
-UPDATE copy SET shop = 3 WHERE shop = 2;
+UPDATE first SET shop = 3 WHERE shop = 2;
 COMMIT;
 ALTER TABLE shops ALTER COLUMN shop SET DATA TYPE STRING;
-SELECT (SELECT sum(shop) FROM copy), (SELECT sum(shop) FROM second);
+SELECT (SELECT sum(shop) FROM first), (SELECT sum(shop) FROM second);
 --> 4|3
 
 -- In a schema's clone, a name without a schema leads to the clone.

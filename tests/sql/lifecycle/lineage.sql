@@ -19,11 +19,9 @@ SELECT name, column_name, source_name, source_column FROM sys.column_lineage WHE
 CREATE TABLE log (id INT, text STRING);
 CREATE STREAM news ON TABLE orders;
 CREATE TASK logger AS BEGIN
-  LET prefix STRING := '#';
-  MERGE INTO log USING news ON log.id = news.id
+  LET prefix STRING := '#'; MERGE INTO log USING news ON log.id = news.id
   WHEN MATCHED THEN UPDATE SET text = :prefix || news.note
-  WHEN NOT MATCHED THEN INSERT VALUES (news.id, news.amount);
-END;
+  WHEN NOT MATCHED THEN INSERT VALUES (news.id, news.amount); END;
 SELECT column_name, source_name, source_column, written_by FROM sys.column_lineage WHERE name = 'log' ORDER BY ALL;
 --> id|orders|id|logger
 --> text|orders|amount|logger
