@@ -40,6 +40,11 @@ Flows with_names(Flows flows, const std::string& alias, const Strings& names) {
   return flows;
 }
 
+// A contract's verdict on a row only sends it to the table or to the quarantine, as a filter would.
+bool is_row_status(const sql::Expr& name) {
+  return is_one_of(name.path.back(), "_ingot_fate _ingot_is_bad");
+}
+
 class FlowFinder {
  public:
   explicit FlowFinder(const FlowContext& context) : context_(context) {}
@@ -225,7 +230,7 @@ class FlowFinder {
 
   Sources of_value(const sql::Expr& value) {
     switch (value.kind) {
-      case ExprKind::Name: return of_path(value.path);
+      case ExprKind::Name: return is_row_status(value) ? Sources() : of_path(value.path);
       case ExprKind::Column: return of_path({plan::column_name(value.id)});
       case ExprKind::Position: return of_position(static_cast<size_t>(value.id));
       case ExprKind::Exists: return {};

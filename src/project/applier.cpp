@@ -409,7 +409,7 @@ std::set<size_t> Applier::affected_steps() const {
   return affected;
 }
 
-Impacts Applier::impacts() {
+Impacts Applier::impacts(refresh::CompiledCache& cache) {
   const catalog::Catalog& catalog = transaction().catalog();
   std::set<ObjectId> reached;
   std::set<ObjectId> later;
@@ -429,7 +429,7 @@ Impacts Applier::impacts() {
     if (!later.contains(table) && std::ranges::any_of(graph->sources(table), is_reached))
       reached.insert(table);
   }
-  return refresh::impacts_on(transaction(), filtered(graph->order(), is_reached));
+  return refresh::impacts_on(transaction(), cache, filtered(graph->order(), is_reached));
 }
 
 void Applier::commit(const std::string& retry_reason) {
@@ -438,7 +438,8 @@ void Applier::commit(const std::string& retry_reason) {
   };
   if (!rebuilt_.empty() ||
       (!changed_.empty() && std::ranges::any_of(transaction().catalog().objects(), has_rows)))
-    switch_tables(session_.session(), impacts(), rebuilt_, retry_reason, summary_);
+    switch_tables(session_.session(), impacts(session_.session().instance().refresher.cache()),
+                  rebuilt_, retry_reason, summary_);
   session_.session().execute(control(sql::TransactionControl::Commit));
 }
 

@@ -22,7 +22,7 @@ class Applier {
   /// Applies the steps of these rounds, both included.
   void apply(int first_round, int last_round);
   /// What the steps that have been applied mean for the dynamic tables that they reach.
-  Impacts impacts();
+  Impacts impacts(refresh::CompiledCache& cache);
   /// Refreshes the tables that change, and then commits, so a failure keeps the old tables. See
   /// switch_tables.
   void commit(const std::string& retry_reason = "");

@@ -166,7 +166,8 @@ void ProjectRun::rehearse(const std::string& retry_reason) {
   storage::Transaction& transaction = applier.transaction();
   report_leftovers(transaction.catalog());
   for (const Step& step : steps_) report_definition(transaction, step, summary_);
-  const Impacts impacts = applier.impacts();
+  refresh::CompiledCache own_plans;
+  const Impacts impacts = applier.impacts(own_plans);
   report_impacts(transaction, impacts, summary_);
   plan_refreshes(transaction.catalog(), impacts, plan_loads(transaction));
   if (!compares_rows_) return;
@@ -296,7 +297,8 @@ void ProjectRun::build_aside(int first_round, int last_round) {
   with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
     Applier rehearsal(quiet, steps_, rebuilds_, seeded_);
     rehearsal.apply(first_round, last_round);
-    impacts = rehearsal.impacts();
+    refresh::CompiledCache own_plans;
+    impacts = rehearsal.impacts(own_plans);
   });
   Strings left_out;
   try {

@@ -156,7 +156,7 @@ class Comparison {
     const std::string original =
         std::exchange(database_name_, "clone" + std::to_string(++variations_));
     session_->execute("CREATE DATABASE " + database_name_ + " CLONE " + original);
-    session_->execute("DELETE FROM t0 WHERE k = " + std::to_string(variations_ % 3));
+    session_->execute("DELETE FROM t0 WHERE v > " + std::to_string(variations_ % 3));
     for (const auto& definition : test_.definitions)
       session_->execute("REFRESH DYNAMIC TABLE " + definition.name);
     session_->execute("USE DATABASE " + database_name_);

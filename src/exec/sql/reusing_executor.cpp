@@ -1,9 +1,12 @@
 #include "exec/sql/reusing_executor.h"
 
+#include <numeric>
 #include "base/ranges.h"
 #include "delta/deriver.h"
 #include "plan/build.h"
+#include "plan/to_query.h"
 #include "plan/walk.h"
+#include "sql/build.h"
 
 namespace ingot::exec {
 
@@ -103,6 +106,27 @@ void ReusingExecutor::take_stages() {
   }
 }
 
+// With few rows, the statements of a mirror cost many times more than the rows themselves.
+bool ReusingExecutor::mirror_in_memory(storage::Writer& writer, const storage::Rows& rows) try {
+  constexpr int64_t kMostRows = 50'000;
+  const int64_t size = std::accumulate(stage_rows().begin(), stage_rows().end(),
+                                       transaction().catalog().state(job().table).rows());
+  const auto is_table = [](const plan::Plan& node) { return node.as<plan::Scan>(); };
+  if (!transaction().may_work_natively() || size > kMostRows ||
+      plan::any_node(job().plan.result, is_table))
+    return false;
+  const PlanPtr change = writer.difference(rows).rows;
+  sql::Exprs values = plan::references(change->columns);
+  values.back() = sql::cast(values.back(), Type("BIGINT"));
+  const auto batch = transaction().connection().local().read_batch(
+      sql::select(values, sql::subquery(plan::to_query(change))), 2 * kMostRows);
+  if (batch) writer.apply({*batch, rows.stored_columns, rows.stamps});
+  return batch.has_value();
+} catch (const Error& error) {
+  if (error.condition() != Condition::NeedsStatements) throw;
+  return false;
+}
+
 // result' - stored = (result' - donor's rows) + (donor's rows - stored)
 void ReusingExecutor::run(const Target& target) {
   take_stages();
@@ -112,7 +136,9 @@ void ReusingExecutor::run(const Target& target) {
     stages_alone.result = plan::make(plan::Generate{}, {});
     delta::propagate(stages_alone, *this);
     const PlanPtr rows = delta::Deriver(*this, job().plan.types).at(result, Moment::New);
-    return target.writer.mirror({rows, target.stored_columns, target.stamps});
+    const storage::Rows wanted{rows, target.stored_columns, target.stamps};
+    if (!mirror_in_memory(target.writer, wanted)) target.writer.mirror(wanted);
+    return;
   }
   const catalog::Catalog& catalog = transaction().catalog();
   const delta::Change change = delta::sum(

@@ -55,6 +55,8 @@ class ReusingExecutor final : public SqlExecutor {
   bool stays_in_place(size_t stage) const;
   plan::PlanPtr donated_rows(size_t stage) const;
   void take_stages();
+  /// Returns false, having written nothing, if the rows are too many.
+  bool mirror_in_memory(storage::Writer& writer, const storage::Rows& rows);
 
   Donor donor_;
   /// The consolidated difference of each set of a table's columns that is scanned.

@@ -13,7 +13,8 @@ using Cost = Impact::Cost;
 
 class ImpactFinder {
  public:
-  explicit ImpactFinder(Transaction& transaction) : transaction_(transaction) {}
+  ImpactFinder(Transaction& transaction, CompiledCache& cache)
+      : transaction_(transaction), cache_(cache) {}
 
   const Impact& add(ObjectId id) {
     Impact impact{catalog().find(id)};
@@ -36,7 +37,7 @@ class ImpactFinder {
     const bool is_query =
         table.dynamic().mode != catalog::RefreshMode::Custom && table.dynamic().task.empty();
     transaction_.connection().use_time_zone(table.definition.time_zone);
-    if (is_query) impact.compiled = std::make_shared<const Compiled>(compile(transaction_, table));
+    if (is_query) impact.compiled = cache_.get(transaction_, table);
     if (!progress.data_timestamp) {
       std::tie(impact.cost, impact.changes_rows, impact.has_new_plan) =
           std::tuple(Cost::FirstBuild, true, true);
@@ -127,13 +128,15 @@ class ImpactFinder {
   }
 
   Transaction& transaction_;
+  CompiledCache& cache_;
   std::map<ObjectId, Impact> found_;
 };
 
 }  // namespace
 
-std::vector<Impact> impacts_on(Transaction& transaction, const std::vector<ObjectId>& tables) {
-  ImpactFinder finder(transaction);
+std::vector<Impact> impacts_on(Transaction& transaction, CompiledCache& cache,
+                               const std::vector<ObjectId>& tables) {
+  ImpactFinder finder(transaction, cache);
   return mapped(tables, [&](ObjectId table) { return finder.add(table); });
 }
 

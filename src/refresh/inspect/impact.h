@@ -33,6 +33,7 @@ struct Impact {
 };
 
 /// The impact of the transaction's edits on `tables`, which must have those that they read first.
-std::vector<Impact> impacts_on(Transaction& transaction, const std::vector<ObjectId>& tables);
+std::vector<Impact> impacts_on(Transaction& transaction, CompiledCache& cache,
+                               const std::vector<ObjectId>& tables);
 
 }  // namespace ingot::refresh
