@@ -68,7 +68,7 @@ ingot_layer(erase USES base duck sql catalog engine storage access query refresh
 ingot_layer(session USES base connectors duck sql plan catalog engine storage query exchange refresh files ingest access lineage checks erase scripting)
 ingot_layer(contract USES base pii worker connectors duck sql plan catalog engine storage query exchange files ingest LINKS ${YAML})
 ingot_layer(project USES base duck sql plan delta catalog engine storage exec access query exchange refresh files ingest checks session contract)
-ingot_layer(server USES base duck sql catalog engine storage access query exchange refresh files ingest checks session
+ingot_layer(server USES base duck sql catalog engine storage access query exchange refresh files ingest lineage checks session
   LINKS OpenSSL::SSL PkgConfig::HTTPLIB)
 ingot_layer(cli USES base worker sql catalog engine storage query ingest checks session contract project server
   LINKS ${EDITLINE})

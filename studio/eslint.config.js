@@ -1,8 +1,12 @@
 import js from "@eslint/js";
+import hooks from "eslint-plugin-react-hooks";
 import typescript from "typescript-eslint";
 
 export default typescript.config(js.configs.recommended, typescript.configs.strict, {
+  plugins: { "react-hooks": hooks },
   rules: {
+    "react-hooks/rules-of-hooks": "error",
+    "react-hooks/exhaustive-deps": "error",
     // Data is only ever text.
     "no-restricted-properties": [
       "error",
@@ -10,5 +14,6 @@ export default typescript.config(js.configs.recommended, typescript.configs.stri
       { property: "outerHTML" },
       { property: "insertAdjacentHTML" },
     ],
+    "no-restricted-syntax": ["error", "JSXAttribute[name.name='dangerouslySetInnerHTML']"],
   },
 });

@@ -53,7 +53,7 @@ std::vector<ObjectPtr> Editor::contents_of(const Object& container, const sql::G
       const bool is_inside =
           object->parent == container.id ||
           (object->parent != 0 && catalog_.get(object->parent).parent == container.id);
-      return is_inside && !is_internal_to_contract(*object) && rights_.sees(*object);
+      return is_inside && !object->is_internal_to_contract() && rights_.sees(*object);
     });
   };
   std::vector<ObjectPtr> found;

@@ -61,7 +61,7 @@ std::string privilege_to_create(Kind kind) {
 }
 
 void apply_future_grants(const catalog::Catalog& catalog, Object& object) {
-  if (object.session != 0 || is_internal_to_contract(object)) return;
+  if (object.session != 0 || object.is_internal_to_contract()) return;
   for (ObjectId id = object.parent; id != 0; id = catalog.get(id).parent) {
     const auto grants = filtered(catalog.get(id).access.grants, [&](const catalog::Grant& grant) {
       return grant.future == object.kind && catalog.is_live(grant.grantee);

@@ -55,10 +55,6 @@ Error denied(const std::string& action, Offset offset) {
           "On the server's machine, ingot sql and ingot run have every right.", offset};
 }
 
-bool is_internal_to_contract(const Object& object) {
-  return !object.dynamic().contract.empty() && object.name.starts_with('_');
-}
-
 Rights::Rights(storage::Transaction& transaction, const Actor& actor)
     : Rights(latest_with_edits(transaction, actor), actor) {}
 
@@ -143,7 +139,7 @@ bool Rights::may_enter(ObjectId container) const {
 
 bool Rights::reads_as_reader(const Object& object) const {
   const bool is_readable =
-      (object.has_rows() && !is_internal_to_contract(object)) || object.kind == Kind::View;
+      (object.has_rows() && !object.is_internal_to_contract()) || object.kind == Kind::View;
   if (!is_readable && object.kind != Kind::Schema && object.kind != Kind::Database) return false;
   return std::ranges::any_of(active_, [&](ObjectId id) {
     const ObjectPtr role = catalog_->find(id);

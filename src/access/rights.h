@@ -106,7 +106,4 @@ std::set<ObjectId> roles_of(const catalog::Catalog& catalog, ObjectId principal)
 /// The error for what no client of the server may do.
 Error denied(const std::string& action, Offset offset = kNoOffset);
 
-/// Whether the table is one that a contract keeps for itself.
-bool is_internal_to_contract(const Object& object);
-
 }  // namespace ingot::access

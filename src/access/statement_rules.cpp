@@ -238,7 +238,7 @@ struct Rules {
     need_to_create(undrop.name, undrop.kind);
     const ObjectId parent = names.parent_for(undrop.name, undrop.kind, path.schema);
     for (const auto& [id, object] : names.objects()) {
-      if (object->dropped && !object->table().is_standby && object->parent == parent &&
+      if (object->was_dropped() && object->parent == parent &&
           same_name(object->name, undrop.name.parts.back()))
         rights.require(*object, kOwnership, undrop.name.offset);
     }

@@ -39,6 +39,7 @@ catalog::Catalog visible_part(const Rights& rights, catalog::Catalog catalog) {
     if (object->access.is_secure && !rights.owns(*object)) {
       Object bare = *object;
       bare.definition.text = "SELECT NULL /* the text of a secure object is hidden */";
+      bare.deployed.deployed_text.clear();
       if (bare.has_rows()) bare.edit_dynamic().statement.clear();
       catalog.apply({id, bare});
     }

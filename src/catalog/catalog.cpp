@@ -87,6 +87,7 @@ const Storage& Catalog::storage(ObjectId id) const {
   return found ? **found : plain;
 }
 
+// A clone is made after its source, and so has a larger id.
 std::vector<ObjectId> Catalog::sharers_of(ObjectId table) const {
   std::vector<ObjectId> sharers;
   storage_.visit_from(table, [&](ObjectId id, const std::shared_ptr<const Storage>& place) {
@@ -274,6 +275,13 @@ std::string Catalog::display_name(ObjectId id) const {
   const bool stands_alone =
       object.parent == 0 || object.parent == kDefaultDatabase || object.parent == kDefaultSchema;
   return stands_alone ? object.name : display_name(object.parent) + "." + object.name;
+}
+
+ObjectId Catalog::reported_as(ObjectId id) const {
+  const Object& object = get(id);
+  const ObjectPtr contract =
+      object.is_internal_to_contract() ? child(object.parent, object.dynamic().contract) : nullptr;
+  return contract ? contract->id : id;
 }
 
 }  // namespace ingot::catalog

@@ -78,6 +78,9 @@ class Catalog {
 
   /// The qualified name for messages, which omits the default database and its public schema.
   std::string display_name(ObjectId id) const;
+  /// The object under whose name this one is reported: for a contract's hidden table, the
+  /// contract's.
+  ObjectId reported_as(ObjectId id) const;
   const Object& schema_of(ObjectId id) const { return get(get(id).parent); }
   const Object& database_of(ObjectId id) const { return get(schema_of(id).parent); }
 

@@ -287,6 +287,15 @@ struct TaskDetails {
   static bool belongs_to(Kind kind) { return kind == Kind::Task; }
 };
 
+/// The renames that projects have declared for an object, so that an earlier project can undo them.
+struct Renames {
+  /// The object's whole name and its Deployment::signature before its last rename.
+  Strings former_name;
+  std::string former_signature;
+  /// The former name of each renamed column, by its present name in lower case.
+  std::map<std::string, std::string> former_columns;
+};
+
 /// What a project last applied to an object, so that the next run can tell what has changed.
 struct Deployment {
   /// Hashes of the object's statement, and of the part of it that decides the rows.
@@ -296,6 +305,7 @@ struct Deployment {
   std::string deployed_text;
   /// A hash of each statement that runs only once, such as an INSERT.
   Strings seeds;
+  Renames renames;
 };
 
 /// Anything with a name in the catalog. What only some kinds have is in `details`.
@@ -362,6 +372,12 @@ struct Object {
 
   /// Whether this stands in, in a login's view of the catalog, for an object that it may not see.
   bool is_hidden() const { return dropped == Time(); }
+  /// Whether a statement has dropped or replaced it, which is not so for a standby.
+  bool was_dropped() const { return dropped && !table().is_standby; }
+  /// Whether this is a step of a contract, which users know only by the contract's name.
+  bool is_internal_to_contract() const {
+    return !dynamic().contract.empty() && name.starts_with('_');
+  }
   bool has_rows() const { return TableDetails::belongs_to(kind); }
   /// The columns that `*` expands to.
   std::vector<Column> visible_columns() const;

@@ -23,6 +23,8 @@ struct Horizon {
   Version version = 0;
   /// When purging last examined the table.
   Time checked;
+  /// How many clones it then left older rows for.
+  int64_t sharers = 0;
 };
 
 /// For each input table, the version that a dynamic table or stream has consumed.

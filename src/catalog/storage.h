@@ -68,6 +68,15 @@ struct Storage {
   /// The dynamic tables that this one descends from, whose stages it may start from.
   std::vector<ObjectId> originals;
   std::optional<Signature> signature;
+  /// For each column whose stored values a change of type has rewritten, a number that identifies
+  /// the last such change.
+  std::map<int, int64_t> retypings;
+
+  int64_t retyping_of(int column) const {
+    return retypings.contains(column) ? retypings.at(column) : 0;
+  }
+  /// Of a standby: whether it was built aside, and is not an earlier build that was retired.
+  bool is_built_aside() const { return forks.empty(); }
 };
 
 }  // namespace ingot::catalog

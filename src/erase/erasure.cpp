@@ -111,8 +111,22 @@ class Erasure {
     report_ = query::RowsBuilder(kReportColumns);
     if (!rows.empty()) erase_downstream(rows, leased);
     const Lineage::Ids refreshed = lineage_->downstream;
+    if (!rows.empty()) copy_into_clones();
     scrub(rows, refreshed);
     if (!rows.empty()) erase_from_readers_of_history(rows, leased);
+  }
+
+  // A clone keeps its rows. Each is copied in a transaction of its own, which may wait for a
+  // writer.
+  void copy_into_clones() {
+    for (const ObjectId table : tables_to_scrub()) {
+      for (const ObjectId clone : context_.connection.warehouse().catalog()->sharers_of(table)) {
+        Transaction transaction(context_.connection);
+        transaction.lock(clone);
+        storage::materialize(transaction, clone);
+        transaction.commit();
+      }
+    }
   }
 
   // Delta keeps deleted rows in its files, and their bounds in its log. So each table goes into a
@@ -317,7 +331,9 @@ class Erasure {
     for (const ObjectId id : had_rows ? dropped : Lineage::Ids()) {
       storage::purge_object(transaction, id);
       tell(name_of(id), "ERASED", std::nullopt,
-           "a dropped table, which can no longer be undropped");
+           catalog_->get(id).table().is_standby
+               ? "another build of it, which a deploy had kept"
+               : "a dropped table, which can no longer be undropped");
     }
     const Strings words = rows.words();
     files_ = transaction.journal().redact(words);

@@ -64,7 +64,7 @@ class ContractCollapser {
 
   Sources visible_sources(const SourceColumn& column) {
     const Object& table = transaction_.catalog().get(column.object);
-    if (!access::is_internal_to_contract(table)) return {column};
+    if (!table.is_internal_to_contract()) return {column};
     if (!edges_.contains(table.id)) edges_[table.id] = edges_of_definition(transaction_, table);
     Sources sources;
     for (const ColumnEdge& edge : edges_.at(table.id)) {
@@ -216,7 +216,7 @@ sql::QueryPtr column_lineage_rows(Transaction& transaction, const catalog::Catal
   for (const Kind kind : {Kind::Pipe, Kind::Task, Kind::DynamicTable, Kind::View}) {
     for (const auto& seen : visible.live(kind)) try {
         const Object& object = transaction.catalog().get(seen->id);
-        if (!access::is_internal_to_contract(object) && may_read_definition(object))
+        if (!object.is_internal_to_contract() && may_read_definition(object))
           std::ranges::for_each(edges_made_by(transaction, object), add);
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::Cancelled || error.kind() == ErrorKind::Internal) throw;

@@ -89,7 +89,7 @@ catalog::ObjectPtr reported_table(const catalog::Catalog& catalog,
       record.state == catalog::RefreshState::UpstreamFailed ||
       record.state == catalog::RefreshState::Skipped)
     return nullptr;
-  if (!access::is_internal_to_contract(*table)) return table;
+  if (!table->is_internal_to_contract()) return table;
   return record.succeeded() && record.quality.empty()
              ? nullptr
              : catalog.child(table->parent, table->dynamic().contract);

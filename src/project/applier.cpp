@@ -23,6 +23,12 @@ using catalog::ObjectPtr;
 
 session::Parsed control(sql::TransactionControl command) { return {"", {command}}; }
 
+bool declares_renames(const Step& step) {
+  const auto is_renamed = [](const auto& field) { return !field.former_name().empty(); };
+  return !step.renames.empty() ||
+         (step.contract && std::ranges::any_of(step.contract->fields, is_renamed));
+}
+
 bool is_query_table(const catalog::Object& object) {
   return object.kind == Kind::DynamicTable && object.dynamic().mode != catalog::RefreshMode::Custom;
 }
@@ -67,7 +73,10 @@ bool Applier::awaits_hook(size_t index) {
 void Applier::apply(size_t index) {
   const Step& step = steps_[index];
   if (step.role == Role::Access) return;
-  for (const std::string& rename : apply_renames(transaction(), step))
+  const RowPolicy policy = rebuilds_.contains(key_of(step.subject, step.kind))
+                               ? RowPolicy::Discard
+                               : RowPolicy::KeepRows;
+  for (const std::string& rename : apply_renames(transaction(), step, steps_, policy))
     note(index, "RENAMED", rename);
   if (awaits_hook(index)) {
     untried_.insert(index);
@@ -90,6 +99,8 @@ void Applier::apply(size_t index) {
   }
   if (step.role == Role::Definition)
     step.is_contract() ? apply_contract(index) : apply_definition(index);
+  if (step.role == Role::Definition && changed_.contains(index))
+    record_renames(transaction(), step);
   if (!step.is_implied) note_environment(transaction(), step, session_.variables());
   if (step.role == Role::Definition && step.copy()) note_last_run(session_, step);
   if (step.role == Role::Seed || step.role == Role::Setting) apply_once(index);
@@ -150,7 +161,7 @@ void Applier::apply_definition(size_t index) {
   if (sql::is_routine(step.kind)) drop_former_overloads(step);
   const Change change = define(session_.session(), step, policy);
   if (change == Change::Unchanged) return;
-  if (before && step.copy() && step.renames.empty() &&
+  if (before && step.copy() && !declares_renames(step) &&
       before->deployed.body_signature !=
           subject_of(step, transaction().catalog())->deployed.body_signature)
     session_.say({sql::Diagnostic::Level::Warning,
@@ -393,6 +404,15 @@ void Applier::check_tables() {
   }
 }
 
+std::set<ObjectId> Applier::seeded_tables() {
+  std::set<ObjectId> tables;
+  for (const size_t index : changed_) {
+    const ObjectPtr table = subject_of(steps_[index], transaction().catalog());
+    if (table && steps_[index].role == Role::Seed) tables.insert(table->id);
+  }
+  return tables;
+}
+
 int Applier::last_changed_round() const {
   int last = -1;
   for (const size_t index : changed_) last = std::max(last, steps_[index].round);
@@ -424,9 +444,14 @@ Impacts Applier::impacts(refresh::CompiledCache& cache) {
     }
   }
   const auto graph = session_.session().instance().refresher.graph(catalog);
+  // A table that names a renamed one has it as a source only in the earlier graph.
+  const auto earlier = session_.session().instance().refresher.graph(transaction().snapshot());
+  const std::set<ObjectId> existing(earlier->order().begin(), earlier->order().end());
   const auto is_reached = [&](ObjectId id) { return reached.contains(id); };
   for (const ObjectId table : graph->order()) {
-    if (!later.contains(table) && std::ranges::any_of(graph->sources(table), is_reached))
+    if (!later.contains(table) &&
+        (std::ranges::any_of(graph->sources(table), is_reached) ||
+         (existing.contains(table) && std::ranges::any_of(earlier->sources(table), is_reached))))
       reached.insert(table);
   }
   return refresh::impacts_on(transaction(), cache, filtered(graph->order(), is_reached));

@@ -29,6 +29,8 @@ class Applier {
 
   storage::Transaction& transaction() { return *session_.session().transaction(); }
   const Summary& summary() const { return summary_; }
+  /// The tables that a seed statement has written.
+  std::set<catalog::ObjectId> seeded_tables();
   /// The latest round in which a step changed something; negative if none did.
   int last_changed_round() const;
 

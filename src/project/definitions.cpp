@@ -84,7 +84,10 @@ class Definer {
     if (!step_.contract && !may_hold_secret(step_.kind))
       object.deployed.deployed_text = step_.parsed.text;
     if (existing_) object.definition.role = existing_->definition.role;
-    if (existing_ && existing_->id == object.id) object.deployed.seeds = existing_->deployed.seeds;
+    if (existing_ && existing_->id == object.id) {
+      object.deployed.seeds = existing_->deployed.seeds;
+      object.deployed.renames = existing_->deployed.renames;
+    }
     transaction_.edit({object.id, object});
     return change;
   }

@@ -188,6 +188,32 @@ void add_implied_databases(Steps& steps) {
   }
 }
 
+bool writes_production(const Step& step) {
+  return !same_name(step.run_database, "ingot") && !step.is_implied && step.role != Role::Context &&
+         step.subject.parts.size() > 1 && same_name(step.subject.parts[0], "ingot");
+}
+
+// In a warehouse that is in use, an environment starts as a clone, so a new name is more likely a
+// slip.
+void require_database(const std::string& name, const Steps& steps,
+                      const catalog::Catalog& catalog) {
+  const auto creates_it = [&](const Step& step) {
+    return step.role == Role::Definition && step.kind == Kind::Database &&
+           same_name(step.subject.text(), name);
+  };
+  const auto is_production = [&](const catalog::ObjectPtr& table) {
+    return same_name(catalog.database_of(table->id).name, "ingot");
+  };
+  if (catalog.find({{name}}, Kind::Database, catalog::kDefaultSchema) ||
+      std::ranges::any_of(steps, creates_it) ||
+      std::ranges::none_of(catalog.live(Kind::Table), is_production))
+    return;
+  throw invalid(
+      "there is no database " + name,
+      fmt::format("Make it with CREATE DATABASE {} CLONE ingot, or without CLONE to start empty.",
+                  name));
+}
+
 // Several files may each make sure that a schema or a database is there.
 void drop_repeated_containers(Steps& steps) {
   const auto says_more = [](const Step& step) { return !step.as<sql::Create>()->options.empty(); };
@@ -224,6 +250,7 @@ Steps read_steps(const std::vector<Source>& sources, const session::SessionOptio
     }
   }
   if (!faults.empty()) throw Faults(faults);
+  require_database(database, steps, catalog);
   steps = with_contracts_placed(steps, options.variables, catalog);
   resolve_names(steps, catalog);
   add_implied_schemas(steps);
@@ -242,6 +269,12 @@ std::vector<PlacedFinding> refusals(const Steps& steps) {
                   "columns",
                   "Write the outcome in the CREATE, or run this statement once with ingot sql."),
           step.place()));
+    if (writes_production(step))
+      found.push_back(
+          placed(invalid(fmt::format("with --database {}, this would still change {}",
+                                     step.run_database, step.subject.text()),
+                         "Leave the database ingot out of names, USE and info.database."),
+                 step.place(step.subject.offset)));
     if (step.role != Role::Definition) continue;
     const Step& first =
         *defined.emplace(key_of(step.subject, step.kind) + step.subject.signature, &step)

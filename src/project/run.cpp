@@ -114,7 +114,8 @@ Error explained(const Error& error, const catalog::Catalog& catalog, ObjectId ta
   const catalog::Object& object = catalog.get(table);
   const bool runs_steps = !object.dynamic().contract.empty() && object.name.ends_with("_checked");
   return (runs_steps ? contract::with_advice_on_steps(error) : error)
-      .within(fmt::format("refresh of {} failed", catalog.display_name(table)));
+      .within(
+          fmt::format("refresh of {} failed", catalog.display_name(catalog.reported_as(table))));
 }
 
 }  // namespace
@@ -169,11 +170,14 @@ void ProjectRun::rehearse(const std::string& retry_reason) {
   refresh::CompiledCache own_plans;
   const Impacts impacts = applier.impacts(own_plans);
   report_impacts(transaction, impacts, summary_);
-  plan_refreshes(transaction.catalog(), impacts, plan_loads(transaction));
+  report_broken_views(transaction, summary_);
+  std::set<ObjectId> changing = plan_loads(transaction);
+  changing.merge(applier.seeded_tables());
+  plan_refreshes(transaction.catalog(), impacts, changing);
   if (!compares_rows_) return;
   try_tables(session_.session(), impacts, retry_reason);
   for (const refresh::Impact& impact : impacts) {
-    if (impact.changes_anything() && !access::is_internal_to_contract(*impact.table))
+    if (impact.changes_anything() && !impact.table->is_internal_to_contract())
       report_row_differences(transaction, impact.table->id, summary_);
   }
 }
@@ -226,7 +230,7 @@ void ProjectRun::plan_refreshes(const catalog::Catalog& catalog, const Impacts& 
     const catalog::Progress progress = catalog.progress(table);
     if (progress.frontier.empty() || std::ranges::any_of(progress.frontier, has_changed))
       changing.insert(table);
-    const ObjectId id = shown_for(catalog, catalog.get(table));
+    const ObjectId id = catalog.reported_as(table);
     if (changing.contains(table) && shown.insert(id).second)
       summary_.actions.push_back({"refresh", catalog.display_name(id), "PLANNED"});
   }

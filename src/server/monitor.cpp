@@ -59,7 +59,7 @@ void Monitor::observe(const catalog::Catalog& catalog, const catalog::RefreshRec
               is_done ? record.reason : record.error},
              " "));
   if (record.state == catalog::RefreshState::Failed)
-    raise(catalog, {record.table, "failed", "failed: " + record.error});
+    raise(catalog, {catalog.reported_as(record.table), "failed", "failed: " + record.error});
   const catalog::Schedule& schedule = catalog.get(record.table).dynamic().schedule;
   const Time end = record.start_time + Duration(std::llround(record.duration_ms * 1000));
   if (is_done && schedule.timing == catalog::Timing::Lag &&
@@ -78,12 +78,6 @@ void Monitor::observe(const catalog::Catalog& catalog, const catalog::TaskRecord
                             record.error ? " " + record.error->message() : ""));
   if (record.state == catalog::TaskState::Failed && record.error)
     raise(catalog, {record.task, "failed", "failed: " + record.error->message()});
-}
-
-void Monitor::set_pipe_fault(ObjectId pipe, const std::string& message) {
-  const std::scoped_lock lock(mutex_);
-  message.empty() ? static_cast<void>(pipe_faults_.erase(pipe))
-                  : static_cast<void>(pipe_faults_[pipe] = message);
 }
 
 void Monitor::raise(const catalog::Catalog& catalog, const session::Problem& problem) {
@@ -105,10 +99,6 @@ void Monitor::check(storage::Connection& connection) {
     storage::Transaction transaction(connection);
     std::vector<session::Problem> found = session::problems_of(transaction);
     const std::scoped_lock lock(mutex_);
-    for (const auto& [pipe, message] : pipe_faults_) {
-      if (transaction.catalog().is_live(pipe))
-        found.push_back({pipe, "failed", "failed: " + message});
-    }
     std::erase_if(reported_, [&](const auto& reported) {
       return !contains(mapped(found, identity_of), reported);
     });

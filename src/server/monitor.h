@@ -15,8 +15,6 @@ class Monitor {
 
   void observe(const catalog::Catalog& catalog, const catalog::RefreshRecord& record);
   void observe(const catalog::Catalog& catalog, const catalog::TaskRecord& record);
-  /// An empty message says that the pipe works again.
-  void set_pipe_fault(catalog::ObjectId pipe, const std::string& message);
   /// Looks for problems if a check is due, and sends the next queued alert.
   void check(storage::Connection& connection);
 
@@ -32,7 +30,6 @@ class Monitor {
   const Settings& settings_;
   mutable std::mutex mutex_;
   std::vector<session::Problem> problems_;
-  std::map<catalog::ObjectId, std::string> pipe_faults_;
   std::map<std::pair<catalog::ObjectId, catalog::RefreshState>, int64_t> refreshes_;
   std::map<std::pair<catalog::ObjectId, catalog::TaskState>, int64_t> task_runs_;
   /// The problems already reported. One is reported again only after it has gone away.

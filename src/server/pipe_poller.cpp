@@ -51,7 +51,7 @@ void PipePoller::follow(storage::Connection& connection, const catalog::Catalog&
       {.kind = Registry::Kind::Load, .object = pipe.id, .text = pipe.definition.text});
   const std::string label = "load " + catalog.display_name(pipe.id) + " ";
   const Time start = warehouse_.now();
-  monitor_.set_pipe_fault(pipe.id, "");
+  session::set_pipe_fault(warehouse_, pipe.id, "");
   try {
     ingest::follow(connection, pipe.id,
                    [&](const std::string& notice) { settings_.log(label + notice); });
@@ -71,9 +71,10 @@ void PipePoller::poll(storage::Connection& connection, const catalog::Catalog& c
                       const catalog::Object& pipe, Watch& watch) {
   try {
     load(connection, catalog, pipe, watch);
-    monitor_.set_pipe_fault(pipe.id, "");
+    session::set_pipe_fault(warehouse_, pipe.id, "");
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Cancelled) monitor_.set_pipe_fault(pipe.id, error.message());
+    if (error.kind() != ErrorKind::Cancelled)
+      session::set_pipe_fault(warehouse_, pipe.id, error.message());
     watch.idle_listing.clear();
     watch.next_poll = warehouse_.now() + kBetweenBucketListings;
   }

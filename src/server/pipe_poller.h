@@ -1,7 +1,6 @@
 #pragma once
 
 #include "server/background_jobs.h"
-#include "server/monitor.h"
 
 namespace ingot::server {
 
@@ -9,8 +8,8 @@ namespace ingot::server {
 /// for another.
 class PipePoller {
  public:
-  PipePoller(storage::Warehouse& warehouse, const Settings& settings, Monitor& monitor)
-      : warehouse_(warehouse), settings_(settings), monitor_(monitor), jobs_(warehouse, settings) {}
+  PipePoller(storage::Warehouse& warehouse, const Settings& settings)
+      : warehouse_(warehouse), settings_(settings), jobs_(warehouse, settings) {}
 
   /// Starts a job for each pipe that is due and has none.
   void poll();
@@ -38,7 +37,6 @@ class PipePoller {
 
   storage::Warehouse& warehouse_;
   const Settings& settings_;
-  Monitor& monitor_;
   std::map<catalog::ObjectId, Watch> watches_;
   BackgroundJobs jobs_;
 };

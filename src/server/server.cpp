@@ -43,7 +43,7 @@ Server::Server(session::Instance& instance, Settings settings)
       identity_(identity_for(settings_)),
       logins_(instance, settings_),
       monitor_(instance, settings_),
-      pipes_(std::make_unique<PipePoller>(instance.warehouse, settings_, monitor_)),
+      pipes_(std::make_unique<PipePoller>(instance.warehouse, settings_)),
       refreshes_(std::make_unique<BackgroundJobs>(instance.warehouse, settings_)) {
   postgres_ =
       std::make_unique<Clients>(std::make_unique<Listener>(settings_.host, settings_.port),

@@ -53,7 +53,7 @@ void fork_table(Transaction& transaction, ObjectId clone, const catalog::Object&
   state.operation = "CLONE";
   transaction.edit({clone, storage});
   transaction.edit({clone, state});
-  transaction.edit({clone, transaction.catalog().horizon(source.id)});
+  transaction.edit({clone, catalog::Horizon{transaction.catalog().horizon(source.id).version}});
 }
 
 ObjectId holder_of(const catalog::Catalog& catalog, ObjectId table) {

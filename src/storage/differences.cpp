@@ -41,7 +41,10 @@ delta::Change difference(const catalog::Catalog& catalog, const TableAt& from, c
   const Reading after = reading_of(to, columns);
   const std::optional<catalog::Fork> fork = common_history(catalog, from.table, to.table);
   if (fork && from.stored_columns == to.stored_columns &&
-      std::ranges::all_of(to.stored_columns, [&](int id) { return id <= fork->last_column_id; })) {
+      std::ranges::all_of(to.stored_columns, [&](int id) {
+        return id <= fork->last_column_id && catalog.storage(from.table).retyping_of(id) ==
+                                                 catalog.storage(to.table).retyping_of(id);
+      })) {
     const catalog::TableState base =
         std::ranges::min({fork->state, from.state, to.state}, {}, &catalog::TableState::version);
     if (has_changes_since(catalog, from.table, base.version) &&

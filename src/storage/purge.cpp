@@ -36,6 +36,8 @@ Version oldest_needed(const Catalog& catalog, ObjectId table) {
 // A table is checked at most ten times in each retention period.
 bool may_have_old_history(const Catalog& catalog, const Object& table, Time now) {
   const catalog::Horizon horizon = catalog.horizon(table.id);
+  if (horizon.sharers > 0 && std::ssize(catalog.sharers_of(table.id)) < horizon.sharers)
+    return true;
   return table.has_rows() && catalog.state(table.id).version > horizon.version &&
          table.created + table.retention <= now && horizon.checked + table.retention / 10 <= now;
 }
@@ -68,12 +70,12 @@ void purge_history(Transaction& transaction, ObjectId id, Time now, const Catalo
   const Version unleased = (leased ? *leased : catalog).state(id).version;
   const Version horizon =
       std::max(std::min(std::max(wanted, allowed), unleased), catalog.horizon(id).version);
-  if (horizon > catalog.horizon(id).version) {
+  if (horizon > catalog.horizon(id).version || catalog.horizon(id).sharers > 0) {
     purge_through(transaction, id, horizon);
   } else if (table.retention == Duration::zero()) {
     return;
   }
-  transaction.edit({id, catalog::Horizon{horizon, now}});
+  transaction.edit({id, catalog::Horizon{horizon, now, std::ssize(catalog.sharers_of(id))}});
 }
 
 }  // namespace

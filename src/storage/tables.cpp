@@ -105,6 +105,9 @@ void retype_column(Transaction& transaction, const catalog::Object& table,
   transaction.savepoints().forbid_undo(table.id, "changed the type of " + column.name);
   materialize(transaction, table.id);
   materialize_sharers(transaction, table.id);
+  catalog::Storage storage = transaction.catalog().storage(table.id);
+  storage.retypings[column.id] = transaction.warehouse().new_object_id();
+  transaction.edit({table.id, storage});
   for (const auto& name : {live_table(table.id), removed_table(table.id)}) {
     transaction.run(sql::command::RetypeColumn{name, stored_field(column)});
   }

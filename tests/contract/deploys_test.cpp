@@ -196,7 +196,7 @@ TEST_F(Deploys, ContractsThatShareASourceAreRenamedOneAtATime) {
   archive("in/a.csv");
   write_twin("pairs");
   write_plants("silver.crops", "in", "scd2");
-  expect_refusal("change only the name, of one contract");
+  expect_refusal("renamed_from");
   write_plants("silver.plants", "in", "scd2");
   run();
   write_plants("silver.crops", "in", "scd2");

@@ -1,4 +1,5 @@
 import pytest
+from browsing import chromium, studio
 from serving import Server, running_postgres
 
 
@@ -31,6 +32,18 @@ def server(serve):
 def db(server):
     with server.connect() as connection:
         yield connection
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser, server):
+    with studio(browser, server) as opened:
+        yield opened
 
 
 @pytest.fixture

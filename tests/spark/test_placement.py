@@ -120,7 +120,9 @@ def test_compaction_clusters_by_the_key_that_a_refresh_probes(mixed):
     mixed.run("INSERT INTO visits SELECT range, range % 5 FROM range(21);" * 17 + "DELETE FROM visits WHERE n < 2")
     actions = [json.loads(line) for log in commits(mixed.spark) - before for line in log.open()]
     commands = [action["commitInfo"] for action in actions if "commitInfo" in action]
-    assert [each["operationParameters"]["clusterBy"] for each in commands if each["operation"] == "OPTIMIZE"] == ['["f2"]']
+    assert [each["operationParameters"]["clusterBy"] for each in commands if each["operation"] == "OPTIMIZE"] == [
+        '["f2"]'
+    ]
     mixed.refresh("middles")
     assert len(mixed.agreed("FROM middles ORDER BY shop")) == 5
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import attr
 import pytest
-from commands import assert_verified, land, sql, succeed
+from commands import assert_verified, land, refusal, sql, succeed
 from openlineage.client import event_v2, facet_v2
 from serving import Server, eventually, ingot
 
@@ -66,7 +66,10 @@ def test_a_plan_names_only_what_an_edit_reaches(shop):
         ("gold.best", "NOTHING", None),
     ]
     land(shop / "p/gold.sql", FILTERED)
-    assert [row[:2] for row in told(run(shop, "--dry-run"), "plan")] == [("gold.revenue", "REBUILD"), ("gold.best", "CHEAP")]
+    assert [row[:2] for row in told(run(shop, "--dry-run"), "plan")] == [
+        ("gold.revenue", "REBUILD"),
+        ("gold.best", "CHEAP"),
+    ]
 
 
 def test_diff_shows_the_edits_own_effect_and_changes_nothing(shop):
@@ -182,12 +185,107 @@ def test_renames_keep_rows_history_and_load_records(shop):
     assert {row[1] for row in told(run(shop), "apply")} == {"UNCHANGED"}
 
 
+HISTORY = """
+version: 1.0.0
+info: {title: Shops, target_layer: silver, table_name: shops}
+source: SOURCE
+primary_key: [id]
+model: {fields: [{name: id, type: int}, {name: shop, type: string}]}
+materialization: {strategy: scd2}
+"""
+
+
+def with_store(contract):
+    return contract.replace("{name: shop, type: string}", "{name: store, type: string, renamed_from: shop}")
+
+
+def test_a_field_is_renamed_after_its_new_name_has_arrived(tmp_path):
+    contract = HISTORY.replace("SOURCE", "{type: landing, path: in/}")
+    land(tmp_path / "p/shops.yaml", contract)
+    for name, text in {"a": "id,shop\n1,a\n2,x\n", "b": "id,shop\n1,b\n", "c": "id,store\n3,new\n"}.items():
+        land(tmp_path / f"p/in/{name}.csv", text)
+        run(tmp_path)
+    land(tmp_path / "p/shops.yaml", with_store(contract))
+    assert ("silver.shops", "RENAMED", "its column store was shop") in told(run(tmp_path), "apply")
+    assert sql(tmp_path, "SELECT id, store FROM silver.shops ORDER BY ALL") == [
+        [1, "a"],
+        [1, "b"],
+        [2, "x"],
+        [3, "new"],
+    ]
+    assert_verified(tmp_path)
+
+
+def test_the_earlier_project_undoes_a_fields_rename(tmp_path):
+    contract = HISTORY.replace("SOURCE", "{type: table, table: src}")
+    land(tmp_path / "p/src.sql", "CREATE TABLE src (id INT, shop TEXT); INSERT INTO src VALUES (1, 'a'), (2, 'x');")
+    land(tmp_path / "p/shops.yaml", contract)
+    run(tmp_path)
+    sql(tmp_path, "UPDATE src SET shop = 'b' WHERE id = 1; DELETE FROM src WHERE id = 2")
+    run(tmp_path)
+    history = sql(tmp_path, "SELECT * FROM silver.shops ORDER BY ALL")
+    for text in (with_store(contract), contract):
+        land(tmp_path / "p/shops.yaml", text)
+        run(tmp_path)
+    assert sql(tmp_path, "SELECT * FROM silver.shops ORDER BY ALL") == history
+
+
+def test_the_earlier_project_undoes_a_tables_rename_and_another_one_is_refused(tmp_path):
+    earlier = "CREATE TABLE t (id INT, a INT);"
+    later = "CREATE TABLE u (id INT, b INT RENAMED_FROM a) RENAMED_FROM = t;"
+    for text in (earlier, later, earlier):
+        land(tmp_path / "p/t.sql", text)
+        run(tmp_path)
+        if text == later:
+            sql(tmp_path, "INSERT INTO u VALUES (1, 10)")
+    assert sql(tmp_path, "SELECT id, a FROM t") == [[1, 10]]
+    land(tmp_path / "p/t.sql", later)
+    run(tmp_path)
+    land(tmp_path / "p/t.sql", "CREATE TABLE t (other TEXT);")
+    assert "t was renamed to u" in refusal(tmp_path, "run", "p")
+    land(tmp_path / "p/t.sql", "CREATE TABLE u (b INT RENAMED_FROM id, id INT RENAMED_FROM b);")
+    assert "cannot take the name b" in refusal(tmp_path, "run", "p")
+
+
+def test_a_plan_names_the_readers_that_a_rename_breaks(shop):
+    sql(shop, "CREATE DYNAMIC TABLE outside TARGET_LAG = '1 hour' AS SELECT * FROM gold.shops")
+    sql(shop, "CREATE VIEW seen AS SELECT * FROM gold.shops")
+    land(shop / "p/gold.sql", GOLD.replace("gold.shops", "gold.stores RENAMED_FROM = shops"))
+    plan = told(run(shop, "--dry-run"), "plan")
+    assert {name for name, action, _ in plan if action == "FAILS"} == {"outside", "seen"}
+
+
+def test_a_merge_contract_switches_with_its_readers(shop):
+    ratio = "CREATE DYNAMIC TABLE g TARGET_LAG = '1 hour' AS SELECT 10 / (COUNT(*) - 2) AS x FROM silver.orders;"
+    land(shop / "p/ratio.sql", ratio)
+    run(shop)
+    land(shop / "p/orders.yaml", ORDERS.replace("amount > 0", "amount > 5"))
+    assert "keeps its old definition" in refusal(shop, "run", "p")
+    assert sql(shop, "SELECT COUNT(*) FROM silver.orders") == [[3]]
+
+
+def test_an_environment_never_changes_production(shop):
+    assert "CREATE DATABASE dev CLONE ingot" in refusal(shop, "run", "p", "--database", "dev")
+    sql(shop, "CREATE DATABASE dev CLONE ingot")
+    land(shop / "p/gold.sql", "USE DATABASE ingot;\n" + FILTERED)
+    assert "would still change ingot.gold" in refusal(shop, "run", "p", "--database", "dev")
+    assert revenue(shop) == [["mill", 15], ["pier", 7]]
+
+
+def test_a_schemas_clone_has_its_own_contracts(shop):
+    sql(shop, "CREATE SCHEMA copy CLONE silver; DROP SCHEMA gold CASCADE; DROP SCHEMA silver CASCADE")
+    sql(shop, "INSERT INTO bronze.orders_raw (id, shop, amount) VALUES (9, 'quay', 1)")
+    assert sql(shop, "ALTER DYNAMIC TABLE copy.orders REFRESH; SELECT COUNT(*) FROM copy.orders") == [[4]]
+
+
 def test_a_trace_reaches_the_files_lines_and_the_quarantine(shop):
     traced = "TRACE gold.revenue WHERE shop = 'mill'"
     assert [(row[0], row[-1]) for row in sql(shop, traced + " TO bronze.orders_raw")] == [("1", 2), ("2", 3)]
     assert [row[0] for row in sql(shop, traced + " TO silver.orders_quarantine")] == ["4"]
     assert {row[1]: row[2] for row in sql(shop, traced)} == {"orders": 2, "orders_quarantine": 1, "orders_raw": 2}
-    assert sql(shop, "SELECT name, source_name, source_kind FROM sys.column_lineage WHERE column_name = 'id' ORDER BY 1") == [
+    assert sql(
+        shop, "SELECT name, source_name, source_kind FROM sys.column_lineage WHERE column_name = 'id' ORDER BY 1"
+    ) == [
         ["orders", "orders_raw", "TABLE"],
         ["orders_quarantine", "orders_raw", "TABLE"],
         ["orders_raw", "orders_raw", "PIPE"],
@@ -268,7 +366,9 @@ def test_open_lineage_events_are_those_of_its_client(shop, monkeypatch):
     ends = [event for event in events if event["eventType"] == "COMPLETE"]
     lineage = next(e for e in ends if e["job"]["name"] == "ingot.gold.revenue")["outputs"][0]["facets"]["columnLineage"]
     assert set(lineage) <= members_of(facet_v2.column_lineage_dataset.ColumnLineageDatasetFacet)
-    (source,) = (facet_v2.column_lineage_dataset.InputField(**field) for field in lineage["fields"]["total"]["inputFields"])
+    (source,) = (
+        facet_v2.column_lineage_dataset.InputField(**field) for field in lineage["fields"]["total"]["inputFields"]
+    )
     assert (source.name, source.field) == ("ingot.silver.orders", "amount")
     (checked,) = (dataset["inputFacets"] for event in ends for dataset in event["inputs"] if "inputFacets" in dataset)
     assertions = checked["dataQualityAssertions"]["assertions"]

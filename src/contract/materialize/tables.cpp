@@ -251,12 +251,27 @@ class TableMaker {
                  ? aliased(
                        sql::call("coalesce", {name(kTime), time_of_old_row(fields, field.type)}),
                        kTime)
-                 : name(field.name);
+                 : under_either_name(field, fields, stored);
     });
     return {sql::subquery(sql::select(items, sql::table(kept_table_of(contract_)),
                                       has_withdrawals ? sql::is_null(name(kWithdrawn)) : nullptr),
                           "_observations"),
             fields};
+  }
+
+  // If a field's new name arrived before the contract declared it, both columns hold its values.
+  ExprPtr under_either_name(const Field& field, const Fields& fields, const Fields& stored) const {
+    const auto names_of = [](const Fields& some) {
+      return mapped(some, std::mem_fn(&Field::name));
+    };
+    const auto& former_columns = find(kept_table_of(contract_))->deployed.renames.former_columns;
+    const auto former = former_columns.find(lower(field.name));
+    if (former == former_columns.end() || !find_name(names_of(stored), former->second) ||
+        find_name(names_of(fields), former->second))
+      return name(field.name);
+    return aliased(
+        sql::call("coalesce", {name(field.name), sql::cast(name(former->second), field.type)}),
+        field.name);
   }
 
   // The change time of an observation from before the contract had one.

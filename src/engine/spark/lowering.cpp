@@ -2,8 +2,8 @@
 
 #include "base/ranges.h"
 #include "engine/query_plans.h"
-#include "engine/spark/translate/print_plan.h"
 #include "engine/spark/table_registry.h"
+#include "engine/spark/translate/print_plan.h"
 #include "engine/spark/types.h"
 #include "engine/stored_names.h"
 #include "plan/build.h"

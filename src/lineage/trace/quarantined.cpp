@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "lineage/trace/backward_pass.h"
 #include "plan/build.h"
+#include "plan/walk.h"
 #include "refresh/nodes/results.h"
 #include "sql/build.h"
 
@@ -13,6 +14,22 @@ using catalog::ObjectId;
 using plan::PlanPtr;
 
 constexpr std::string_view kSuffix = "_quarantine";
+
+// The columns that are computed from the keys of aggregates alone.
+plan::ColumnSet group_keys(const plan::StagedPlan& plan) {
+  plan::ColumnSet keys;
+  for (const PlanPtr& node : plan::in_order(plan.result)) {
+    if (const auto* scan = node->as<plan::StageScan>();
+        scan && plan.stages[scan->stage].body->as<plan::Aggregate>())
+      keys.insert(plan.stages[scan->stage].keys.begin(), plan.stages[scan->stage].keys.end());
+    const auto* project = node->as<plan::Project>();
+    for (size_t i = 0; project && i < node->columns.size(); ++i) {
+      const plan::ColumnSet read = plan::columns_in({project->values[i]});
+      if (!read.empty() && std::ranges::includes(keys, read)) keys.insert(node->columns[i]);
+    }
+  }
+  return keys;
+}
 
 class QuarantineTracer {
  public:
@@ -41,6 +58,7 @@ class QuarantineTracer {
         supposed_rows({request_.table, columns}, plan::new_columns(columns.size()));
     follow({request_.table, columns},
            transaction_.store(rows_where(rows, columns, request_.condition)));
+    follow_groups(columns);
     if (found_.empty()) return {};
     const storage::Reading reading(quarantine_.id, traced_columns(quarantine_));
     const plan::ColumnId identity = plan::new_column();
@@ -81,6 +99,7 @@ class QuarantineTracer {
     if (steps_.contains(id)) return steps_.at(id);
     const catalog::Object& table = catalog_.get(id);
     Step step{plan_to_trace(transaction_, cache_, table)};
+    request_.require_readable(step.plan->staged);
     exec::Instant now{{}, transaction_.time()};
     for (const auto& node : step.plan->staged.scans())
       now.frontier[node->as<plan::Scan>()->table] = catalog_.state(node->as<plan::Scan>()->table);
@@ -92,6 +111,33 @@ class QuarantineTracer {
     };
     step.stored_columns = refresh::rows_of(table, *step.plan, nullptr, Time()).stored_columns;
     return steps_[id] = std::move(step);
+  }
+
+  // A condition on a total may no longer hold once the rejected rows count, so the groups that meet
+  // it now are followed too.
+  void follow_groups(const std::vector<int>& columns) {
+    if (request_.table == contract_->id) return;
+    const Step& step = step_of(request_.table);
+    const plan::ColumnSet keys = group_keys(step.plan->staged);
+    const storage::Reading reading(request_.table, columns);
+    plan::Scan scan{request_.table};
+    plan::Columns kept;
+    for (size_t i = 0; i < step.stored_columns.size(); ++i) {
+      if (!keys.contains(step.plan->staged.result->columns[i])) continue;
+      scan.stored_columns.push_back(step.stored_columns[i]);
+      kept.push_back(
+          reading.columns.at(std::ranges::find(columns, step.stored_columns[i]) - columns.begin()));
+    }
+    const PlanPtr rows = transaction_.store(
+        rows_where(storage::live_rows(catalog_, reading), columns, request_.condition));
+    const bool is_one_group =
+        std::ranges::any_of(step.plan->staged.stages,
+                            [](const plan::Stage& stage) {
+                              return stage.body->as<plan::Aggregate>() && stage.keys.empty();
+                            }) &&
+        catalog_.state(request_.table).rows() == 1;
+    if (storage::row_count(rows) > 0 && (!kept.empty() || is_one_group))
+      follow(scan, plan::keep(rows, kept));
   }
 
   // What a table would have if the contract rejected nothing.

@@ -89,10 +89,10 @@ class Tracer {
   }
 
   void follow(const catalog::Object& table, Version version, const PlanPtr& rows) {
-    if (table.dynamic().mode == catalog::RefreshMode::Custom &&
-        access::is_internal_to_contract(table))
+    if (table.dynamic().mode == catalog::RefreshMode::Custom && table.is_internal_to_contract())
       return follow_observations(table, rows);
     const auto plan = plan_to_trace(transaction_, cache_, table);
+    request_.require_readable(plan->staged);
     const catalog::Progress progress = progress_at(table, version);
     const std::string reason = refresh::reason_to_reinitialize(
         catalog_, table, *cache_.get(transaction_, table), progress);
@@ -166,6 +166,14 @@ class Tracer {
 };
 
 }  // namespace
+
+void TraceRequest::require_readable(const plan::StagedPlan& plan) const {
+  const auto is_readable = [&](const PlanPtr& node) {
+    return may_read(node->as<plan::Scan>()->table);
+  };
+  if (!std::ranges::all_of(plan.scans(), is_readable))
+    throw unsupported("it reads a table of which this user may not see every row and value");
+}
 
 std::vector<int> traced_columns(const catalog::Object& table) {
   return concatenated(storage::ids_of(table.columns), {engine::stored::kIdentity});

@@ -20,6 +20,12 @@ struct TraceRequest {
   sql::ExprPtr condition;
   /// Whether the trace may pass through a table.
   std::function<bool(catalog::ObjectId)> may_enter;
+  /// Whether the user may know all that a table holds.
+  std::function<bool(catalog::ObjectId)> may_read;
+
+  /// Throws an Unsupported error unless that is so for every input, as the rows that a join keeps
+  /// of one side tell of the other.
+  void require_readable(const plan::StagedPlan& plan) const;
 };
 
 /// The rows that meet the request, and those of each table upstream that they come from.

@@ -16,7 +16,7 @@ using sql::name;
 catalog::ObjectPtr predecessor_of(const catalog::Catalog& catalog, const catalog::Object& table) {
   catalog::ObjectPtr latest;
   for (const auto& [id, other] : catalog.objects()) {
-    if (other->dropped && other->kind == Kind::Table && other->parent == table.parent &&
+    if (other->was_dropped() && other->kind == Kind::Table && other->parent == table.parent &&
         same_name(other->name, table.name) && other->find_column(catalog::kLoadVersion))
       latest = other;
   }

@@ -15,6 +15,10 @@ bool is_custom(const catalog::Object& table) {
   return table.dynamic().mode == catalog::RefreshMode::Custom;
 }
 
+bool keeps_observations(const catalog::Object& table) {
+  return is_custom(table) && table.is_internal_to_contract();
+}
+
 // A table that is suspended or failing is not refreshed anyway, and must not hold up a deploy.
 bool is_running(const catalog::Progress& progress) {
   return progress.data_timestamp && progress.last_attempt <= progress.data_timestamp &&
@@ -26,7 +30,8 @@ catalog::RefreshRecord refresh_listed(session::Session& session, refresh::Run& r
                                       ObjectId table) {
   using Registry = engine::ActivityRegistry;
   const catalog::ObjectPtr object = run.transaction.catalog().find(table);
-  const std::string name = run.transaction.catalog().display_name(table);
+  const std::string name =
+      run.transaction.catalog().display_name(run.transaction.catalog().reported_as(table));
   run.transaction.lock(table);
   const Registry::Registration listed(session.instance().warehouse.activities(), session.activity(),
                                       {Registry::Kind::Refresh, table, session.state().id,
@@ -65,7 +70,7 @@ void switch_tables(session::Session& session, const Impacts& impacts,
           return contains(tables, source);
         });
     if (is_reached && impact.cost != Cost::Fails && impact.cost != Cost::Nothing &&
-        impact.compiled && is_running(pinned.progress(id)))
+        (impact.compiled || keeps_observations(*impact.table)) && is_running(pinned.progress(id)))
       tables.push_back(id);
     if (!impact.has_new_plan || !contains(tables, id)) continue;
     transaction.lock(id);
@@ -74,7 +79,9 @@ void switch_tables(session::Session& session, const Impacts& impacts,
   std::set<ObjectId> used;
   for (const ObjectId table : graph->with_ancestors(tables)) {
     // A REFRESH USING body may add rows each time that it runs.
-    if (is_custom(pinned.get(table)) && pinned.progress(table).data_timestamp) continue;
+    if (is_custom(pinned.get(table)) && !keeps_observations(pinned.get(table)) &&
+        pinned.progress(table).data_timestamp)
+      continue;
     refresh::Run run = new_run(session, retry_reason);
     const catalog::RefreshRecord record = refresh_listed(session, run, table);
     if (record.action != refresh::Action::NoData || !record.quality.empty())
@@ -83,7 +90,7 @@ void switch_tables(session::Session& session, const Impacts& impacts,
   }
   for (const auto& [id, object] : pinned.objects()) {
     // One that was built aside has served, even if the table did better without it.
-    if (!object->table().is_standby || !(used.contains(id) || pinned.storage(id).forks.empty()))
+    if (!object->table().is_standby || !(used.contains(id) || pinned.storage(id).is_built_aside()))
       continue;
     const catalog::ObjectPtr table = pinned.child(object->parent, object->name);
     if ((used.contains(id) || (table && contains(tables, table->id))) && transaction.try_lock(id))

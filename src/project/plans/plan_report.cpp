@@ -4,6 +4,9 @@
 #include "base/ranges.h"
 #include "project/definitions.h"
 #include "project/plans/definition_diff.h"
+#include "query/dependencies.h"
+#include "query/prepare.h"
+#include "sql/parse.h"
 
 namespace ingot::project {
 namespace {
@@ -38,18 +41,29 @@ Strings effects_of(const refresh::Impact& impact, const catalog::ObjectPtr& befo
   }
   Strings effects = mapped(
       columns, [](const auto& entry) { return entry.first + " " + join(entry.second, ", "); });
+  const auto order_in = [](const catalog::Object& one, const catalog::Object& other) {
+    const std::vector<int> shared = storage::ids_of(other.visible_columns());
+    return filtered(storage::ids_of(one.visible_columns()),
+                    [&](int id) { return contains(shared, id); });
+  };
+  if (order_in(table, *before) != order_in(*before, table))
+    effects.emplace_back("reorders its columns");
   if (impact.changes_rows) effects.emplace_back("any row may change");
   return effects;
 }
 
-}  // namespace
-
-catalog::ObjectId shown_for(const catalog::Catalog& catalog, const catalog::Object& table) {
-  const catalog::ObjectPtr contract = access::is_internal_to_contract(table)
-                                          ? catalog.child(table.parent, table.dynamic().contract)
-                                          : nullptr;
-  return contract ? contract->id : table.id;
+/// Why a view cannot be read; empty if it can.
+std::string fault_of_view(storage::Transaction& transaction, const catalog::Object& view) try {
+  const sql::QueryPtr rows = sql::parse_query({view.definition.text}, view.definition.dialect);
+  transaction.connection().describe(
+      query::prepare(transaction, rows, query::Environment::of(view.definition)).query);
+  return "";
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::Invalid) throw;
+  return error.message();
 }
+
+}  // namespace
 
 void report_definition(storage::Transaction& transaction, const Step& step, Summary& summary) {
   const catalog::ObjectPtr after = subject_of(step, transaction.catalog());
@@ -78,17 +92,31 @@ void report_impacts(storage::Transaction& transaction, const Impacts& impacts, S
   const catalog::Catalog& catalog = transaction.catalog();
   std::map<catalog::ObjectId, const refresh::Impact*> dearest;
   for (const refresh::Impact& impact : impacts) {
-    const refresh::Impact*& known = dearest[shown_for(catalog, *impact.table)];
+    const refresh::Impact*& known = dearest[catalog.reported_as(impact.table->id)];
     if (!known || impact.cost > known->cost) known = &impact;
   }
   for (const refresh::Impact& impact : impacts) {
     const catalog::ObjectId id = impact.table->id;
-    if (shown_for(catalog, *impact.table) != id) continue;
+    if (catalog.reported_as(impact.table->id) != id) continue;
     const refresh::Impact& worst = *dearest.at(id);
     Strings details = effects_of(impact, transaction.snapshot().find(id));
     if (!worst.reason.empty()) details.push_back(worst.reason);
     summary.actions.push_back(
         {"plan", catalog.display_name(id), name_of(worst.cost), {}, {}, join(details, "; ")});
+  }
+}
+
+void report_broken_views(storage::Transaction& transaction, Summary& summary) {
+  const catalog::Catalog& before = transaction.snapshot();
+  const auto is_edited = [&](catalog::ObjectId id) {
+    return before.find(id) != transaction.catalog().find(id);
+  };
+  for (const catalog::ObjectPtr& view : transaction.catalog().live(Kind::View)) {
+    if (is_edited(view->id) ||
+        std::ranges::none_of(query::dependencies_of(before, *view).tables, is_edited))
+      continue;
+    if (const std::string fault = fault_of_view(transaction, *view); !fault.empty())
+      summary.actions.push_back({"plan", before.display_name(view->id), "FAILS", {}, {}, fault});
   }
 }
 

@@ -13,7 +13,7 @@ void report_definition(storage::Transaction& transaction, const Step& step, Summ
 /// are told of together, under its name.
 void report_impacts(storage::Transaction& transaction, const Impacts& impacts, Summary& summary);
 
-/// The table that stands for this one in a report: for a contract's hidden tables, the contract's.
-catalog::ObjectId shown_for(const catalog::Catalog& catalog, const catalog::Object& table);
+/// Adds a row for each view outside the project that the transaction's edits break.
+void report_broken_views(storage::Transaction& transaction, Summary& summary);
 
 }  // namespace ingot::project

@@ -33,7 +33,7 @@ class RowComparer {
     add("rows", rows.inserted + rows.deleted == 0 ? "SAME" : "DIFFERENT", rows,
         fmt::format("{} before, and {} after",
                     counted(transaction_.snapshot().state(after_->id).rows(), "row"),
-                    transaction_.catalog().state(after_->id).rows()));
+                    counted(transaction_.catalog().state(after_->id).rows(), "row")));
     for (size_t i = 0; i < common_.size() && rows.inserted + rows.deleted > 0; ++i) {
       const storage::RowCounts values = counts_of(delta::consolidate(
           {plan::keep(change, delta::with_weight({columns_[i]})), delta::Signs::Mixed}, {}));

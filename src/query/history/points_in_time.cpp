@@ -18,7 +18,9 @@ Error version_unavailable(const catalog::Object& table, const std::string& point
 }
 
 std::string retention_of(const catalog::Object& table) {
-  return "that is beyond its retention of " + format_duration(table.retention);
+  return (table.table().is_clone ? "that is before it was cloned, or beyond its retention of "
+                                 : "that is beyond its retention of ") +
+         format_duration(table.retention);
 }
 
 TableState by_time(Transaction& transaction, const catalog::Object& table, Time time,

@@ -110,6 +110,14 @@ IncrementalPlan plan_incrementally(Transaction& transaction, const catalog::Obje
   result.stage_columns = stage_column_names(result);
   compiled.fingerprint += shape_of(root, result);
   compiled.fingerprint += fingerprint_of(measures, result);
+  // A column that is retyped twice has its old type, but perhaps not its old values.
+  for (const auto& node : result.staged.scans()) {
+    const plan::Scan& scan = *node->as<plan::Scan>();
+    for (const int column : scan.stored_columns) {
+      if (const int64_t retyping = transaction.catalog().storage(scan.table).retyping_of(column))
+        compiled.fingerprint += fmt::format("\nretyped {}", retyping);
+    }
+  }
   compiled.reads_clock =
       plan::any_node(root, [](const plan::Plan& node) { return node.as<plan::ClockScan>(); });
   return result;

@@ -98,8 +98,8 @@ class Matcher {
                           node,
                           std::ranges::find(stored_.inputs, before->table, &Signature::Input::table)
                               ->label,
-                          before->stored_columns)
-                    : scan_hashes(node, -scan.table, scan.stored_columns);
+                          before->stored_columns, catalog_.storage(before->table))
+                    : scan_hashes(node, -scan.table, scan.stored_columns, {});
     });
     for (size_t i = 0; i < plan.staged.stages.size(); ++i) {
       Strings hashes;
@@ -216,10 +216,12 @@ bool has_columns(Transaction& transaction, const catalog::Object& table,
 
 }  // namespace
 
-plan::Hashes scan_hashes(const plan::Plan& scan, ObjectId table, const std::vector<int>& columns) {
-  plan::Hashes hashes{"table " + std::to_string(table)};
+plan::Hashes scan_hashes(const plan::Plan& scan, ObjectId label, const std::vector<int>& columns,
+                         const catalog::Storage& storage) {
+  plan::Hashes hashes{"table " + std::to_string(label)};
   for (size_t i = 0; i < columns.size(); ++i)
-    hashes.columns[scan.columns[i]] = Origin{table, columns[i]}.name();
+    hashes.columns[scan.columns[i]] =
+        fmt::format("{} {}", Origin{label, columns[i]}.name(), storage.retyping_of(columns[i]));
   return hashes;
 }
 
@@ -245,8 +247,9 @@ Signature signature_of(const catalog::Catalog& catalog, const catalog::Object& t
       if (probed.contains({id, column})) input.probed.push_back(column);
     }
   }
-  plan::Hasher hasher = hasher_for(table, plan, [](const plan::Plan& node) {
-    return scan_hashes(node, node.as<plan::Scan>()->table, node.as<plan::Scan>()->stored_columns);
+  plan::Hasher hasher = hasher_for(table, plan, [&](const plan::Plan& node) {
+    const plan::Scan& scan = *node.as<plan::Scan>();
+    return scan_hashes(node, scan.table, scan.stored_columns, catalog.storage(scan.table));
   });
   for (size_t i = 0; i < plan.staged.stages.size(); ++i) {
     Strings hashes;
@@ -316,8 +319,9 @@ std::string describe_reuse(const catalog::Catalog& catalog, ObjectId table,
   if (donor.table == table) return "it reuses its " + part;
   if (!catalog.get(donor.table).table().is_standby)
     return fmt::format("it starts from {}'s {}", catalog.display_name(donor.table), part);
-  return catalog.storage(donor.table).forks.empty() ? "it takes what was built aside"
-                                                    : "it starts from an earlier build's " + part;
+  return catalog.storage(donor.table).is_built_aside()
+             ? "it takes what was built aside"
+             : "it starts from an earlier build's " + part;
 }
 
 }  // namespace ingot::refresh

@@ -14,8 +14,9 @@ catalog::Signature signature_of(const catalog::Catalog& catalog, const catalog::
 void save_signature(Transaction& transaction, const catalog::Object& table,
                     const IncrementalPlan* plan);
 
-/// The hashes of a scan of these columns of a table.
-plan::Hashes scan_hashes(const plan::Plan& scan, ObjectId table, const std::vector<int>& columns);
+/// The hashes of a scan of these columns of the table that `label` stands for.
+plan::Hashes scan_hashes(const plan::Plan& scan, ObjectId label, const std::vector<int>& columns,
+                         const catalog::Storage& storage);
 plan::Hasher hasher_for(const catalog::Object& table, const IncrementalPlan& plan,
                         plan::Hasher::ScanHashes of_scan);
 

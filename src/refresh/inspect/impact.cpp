@@ -91,8 +91,9 @@ class ImpactFinder {
       const plan::Scan& scan = *node.as<plan::Scan>();
       const auto read =
           std::ranges::find(stored->inputs, scan.table, &catalog::Signature::Input::table);
-      plan::Hashes hashes = scan_hashes(
-          node, read == stored->inputs.end() ? -scan.table : read->label, scan.stored_columns);
+      plan::Hashes hashes =
+          scan_hashes(node, read == stored->inputs.end() ? -scan.table : read->label,
+                      scan.stored_columns, catalog().storage(scan.table));
       if (!found_.contains(scan.table)) return hashes;
       const Impact& source = found_.at(scan.table);
       if (source.changes_rows) hashes.rows += " changed";

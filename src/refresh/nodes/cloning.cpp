@@ -42,7 +42,7 @@ void continue_in_clone(Transaction& transaction, ObjectId source, ObjectId clone
         input.table = clones.at(input.table);
     }
   }
-  if (storage.signature && !is_from_earlier_release(progress))
+  if (storage.signature && !storage.signature->rows.empty() && !is_from_earlier_release(progress))
     progress.fingerprint = catalog::kCloned;
   progress.stage_rows.clear();
   progress.measured = {};

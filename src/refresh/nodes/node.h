@@ -19,6 +19,8 @@ struct Run {
   Time data_timestamp = lease ? lease->time() : transaction.time();
   /// For a run without a lease: the states in which these inputs are read instead.
   catalog::Frontier pins;
+  /// Whether the caller can try again after RetryInFull, so that stored stages may be reused.
+  bool can_retry = true;
   /// Set by the refresh: see Outcome.
   ObjectId donor = 0;
 

@@ -182,8 +182,9 @@ class QueryRefresh {
   /// Returns false, having written nothing, if no stored stages or rows are worth starting from.
   bool reuse(storage::Writer& writer, exec::Job job, const IncrementalPlan& plan,
              Outcome& outcome) {
-    const std::optional<exec::Donor> donor =
-        run_.retry_reason.empty() ? best_donor(transaction_, table_, plan) : std::nullopt;
+    const std::optional<exec::Donor> donor = run_.can_retry && run_.retry_reason.empty()
+                                                 ? best_donor(transaction_, table_, plan)
+                                                 : std::nullopt;
     if (!donor) return false;
     job.from.time = donor->time;
     exec::ReusingExecutor executor(transaction_, job, *donor);

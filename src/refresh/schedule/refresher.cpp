@@ -131,11 +131,11 @@ void require_success(const catalog::Catalog& catalog, const std::vector<Refreshe
   Strings held_back;
   const Error* first = nullptr;
   for (const auto& [record, error] : results) {
-    if (record.state == catalog::RefreshState::UpstreamFailed)
-      held_back.push_back(catalog.display_name(record.table));
+    const std::string name = catalog.display_name(catalog.reported_as(record.table));
+    if (record.state == catalog::RefreshState::UpstreamFailed && !contains(held_back, name))
+      held_back.push_back(name);
     if (!error) continue;
-    failures.push_back("refresh of " + catalog.display_name(record.table) +
-                       " failed: " + error->message());
+    failures.push_back("refresh of " + name + " failed: " + error->message());
     if (!first) first = &*error;
   }
   if (!first) return;

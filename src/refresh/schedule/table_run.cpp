@@ -12,8 +12,11 @@ void TableRun::hold_back(const Refreshed& source) {
   is_held_back_ = true;
   if (source.is_overtaken()) result_.error = source.error;
   result_.record.state = RefreshState::UpstreamFailed;
-  result_.record.error = fmt::format("its source {} was not refreshed",
-                                     leased_.catalog().display_name(source.record.table));
+  // A contract's steps are not known by name, so the cause is passed on.
+  result_.record.error = leased_.catalog().get(source.record.table).is_internal_to_contract()
+                             ? source.record.error
+                             : fmt::format("its source {} was not refreshed",
+                                           leased_.catalog().display_name(source.record.table));
 }
 
 void TableRun::cancel(const Error& reason) {

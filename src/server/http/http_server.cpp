@@ -15,6 +15,8 @@ using httplib::Request;
 using httplib::Response;
 
 constexpr size_t kMostBodyBytes = size_t{1} << 20;
+constexpr size_t kMostUploadBytes = size_t{128} << 20;
+constexpr std::string_view kSignedIn = "Studio ";
 constexpr size_t kWorkers = 32;
 constexpr const char* kText = "text/plain; charset=utf-8";
 
@@ -31,6 +33,35 @@ std::unique_ptr<httplib::Server> new_server(const Identity* identity) {
 
 catalog::ObjectId number_in(const Request& request) {
   return parse_integer(request.matches[1].str()).value_or(0);
+}
+
+int64_t offset_in(const Request& request) {
+  return std::max<int64_t>(0, parse_integer(request.get_param_value("offset")).value_or(0));
+}
+
+bool is_upload(const Request& request) { return request.path.starts_with("/api/uploads/"); }
+
+// These hold no data, and the page must load before anyone can sign in.
+bool is_public(const Request& request) {
+  return contains(Strings{"/", "/main.js", "/main.css", "/healthz"}, request.path);
+}
+
+studio::Upload upload_in(const Request& request) {
+  studio::Upload upload{request.get_param_value("name"), request.body};
+  for (const auto& [key, value] : request.params) {
+    if (key != "name" && key != "table") upload.options[upper(key)] = value;
+  }
+  return upload;
+}
+
+const char* reason_for(int refusal) {
+  switch (refusal) {
+    case 401: return "Log in.\n";
+    case 403:
+      return "The Host or Origin header is foreign. Name the server's own with --allow-host.\n";
+    case 413: return "A script may have 1 MiB, and an upload 128 MiB.\n";
+    default: return "Send plain JSON, with its length.\n";
+  }
 }
 
 std::string member_of(const Request& request, const char* key) {
@@ -52,7 +83,7 @@ HttpServer::HttpServer(session::Instance& instance, const Settings& settings, Lo
       is_local_(is_loopback(settings.host)),
       server_(new_server(identity)) {
   server_->new_task_queue = [] { return new httplib::ThreadPool(kWorkers); };
-  server_->set_payload_max_length(kMostBodyBytes);
+  server_->set_payload_max_length(kMostUploadBytes);
   server_->set_keep_alive_timeout(1);
   server_->set_tcp_nodelay(true);
   // The library's own choice would let a second server share the port.
@@ -86,6 +117,7 @@ HttpServer::~HttpServer() {
   for (bool is_stopped = false; is_listening_;
        std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
     if (server_->is_running() && !std::exchange(is_stopped, true)) server_->stop();
+    worksheets_.cancel_all();
     const std::scoped_lock lock(mutex_);
     for (engine::Activity* activity : running_) activity->cancel();
   }
@@ -103,15 +135,17 @@ bool HttpServer::is_own_name(const std::string& host) const {
          (is_address && (!is_local_ || is_loopback(name)));
 }
 
-int HttpServer::refusal_of(const Request& request,
-                           std::optional<session::SessionOptions>& login) const {
+int HttpServer::refusal_of(const Request& request, std::optional<session::SessionOptions>& login) {
   const std::string host = request.get_header_value("Host");
   const std::string origin = request.get_header_value("Origin");
   if (!is_own_name(host) || (request.has_header("Origin") && origin != "https://" + host &&
                              (is_secure_ || origin != "http://" + host)))
     return 403;
-  if (request.path != "/healthz") {
-    login = logins_.admit(request.get_header_value("Authorization"), {request.remote_addr, "HTTP"});
+  if (!is_public(request)) {
+    const std::string authorization = request.get_header_value("Authorization");
+    login = authorization.starts_with(kSignedIn)
+                ? sign_ins_.find(authorization.substr(kSignedIn.size()))
+                : logins_.admit(authorization, {request.remote_addr, "HTTP"});
     if (!login) return 401;
     const access::Rights rights(instance_.warehouse.catalog(), login->actor);
     // The metrics name every table.
@@ -124,16 +158,21 @@ int HttpServer::refusal_of(const Request& request,
   if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
       !request.has_header("Content-Length"))
     return 411;
-  return request.get_header_value("Content-Type").starts_with("application/json") ? 0 : 415;
+  const int64_t length =
+      parse_integer(request.get_header_value("Content-Length")).value_or(INT64_MAX);
+  if (static_cast<size_t>(length) > (is_upload(request) ? kMostUploadBytes : kMostBodyBytes))
+    return 413;
+  const char* type = is_upload(request) ? "application/octet-stream" : "application/json";
+  return request.get_header_value("Content-Type").starts_with(type) ? 0 : 415;
 }
 
-void HttpServer::answer(Response& response, const std::function<Json(StudioApi&)>& work) {
+void HttpServer::answer(Response& response, const std::function<Json(StudioRequest&)>& work) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): without a login the request must fail.
-  StudioApi api(instance_, std::exchange(current_login, std::nullopt).value(), monitor_);
+  StudioRequest api(instance_, std::exchange(current_login, std::nullopt).value(), monitor_);
   const auto set_running = [&](bool is_running) {
     const std::scoped_lock lock(mutex_);
-    is_running ? static_cast<void>(running_.insert(&api.activity()))
-               : static_cast<void>(running_.erase(&api.activity()));
+    is_running ? static_cast<void>(running_.insert(&api.session.activity()))
+               : static_cast<void>(running_.erase(&api.session.activity()));
   };
   set_running(true);
   const std::shared_ptr<void> done(nullptr, [&](void* /*nothing*/) { set_running(false); });
@@ -142,8 +181,14 @@ void HttpServer::answer(Response& response, const std::function<Json(StudioApi&)
     body = work(api);
   } catch (const Error& error) {
     response.status = error.kind() == ErrorKind::Denied ? 403 : 400;
-    body = {{"error", error.message()}, {"hint", error.hint()}};
+    body = {{"error", error.message()},
+            {"hint", error.hint()},
+            {"isConflict", error.kind() == ErrorKind::Conflict}};
+  } catch (const Json::exception& error) {
+    response.status = 400;
+    body = {{"error", std::string("the request is malformed: ") + error.what()}};
   }
+  if (!response.body.empty()) return;
   response.set_content(body.dump(-1, ' ', false, Json::error_handler_t::replace),
                        "application/json; charset=utf-8");
 }
@@ -155,14 +200,10 @@ void HttpServer::add_routes() {
     const int refusal = refusal_of(request, current_login);
     if (refusal == 0) return httplib::Server::HandlerResponse::Unhandled;
     response.status = refusal;
-    if (refusal == 401)
+    // The Studio has a form of its own, which a browser's prompt would hide.
+    if (refusal == 401 && !request.has_header("X-Requested-With"))
       response.set_header("WWW-Authenticate", "Basic realm=\"Ingot\", charset=\"UTF-8\"");
-    response.set_content(
-        refusal == 403
-            ? "The Host or Origin header is foreign. Name the server's own with --allow-host.\n"
-        : refusal == 401 ? "Log in.\n"
-                         : "Send plain JSON, with its length.\n",
-        kText);
+    response.set_content(reason_for(refusal), kText);
     return httplib::Server::HandlerResponse::Handled;
   });
   const auto file = [&](const char* path, std::string_view content, const char* type) {
@@ -182,30 +223,99 @@ void HttpServer::add_routes() {
   server_->Get("/metrics", [this](const Request& /*request*/, Response& response) {
     response.set_content(monitor_.metrics(), "text/plain; version=0.0.4; charset=utf-8");
   });
-  const auto api = [this](Json (*work)(StudioApi&, const Request&)) {
-    return [this, work](const Request& request, Response& response) {
-      answer(response, [&](StudioApi& studio) { return work(studio, request); });
-    };
+  add_api_routes();
+  add_worksheet_routes();
+}
+
+std::function<void(const Request&, Response&)> HttpServer::api(Work work) {
+  return [this, work = std::move(work)](const Request& request, Response& response) {
+    answer(response, [&](StudioRequest& asked) { return work(asked, request); });
   };
-  server_->Get("/api/graph",
-               api([](StudioApi& studio, const Request& /*request*/) { return studio.graph(); }));
-  server_->Get("/api/definitions", api([](StudioApi& studio, const Request& /*request*/) {
-                 return studio.definitions();
-               }));
-  server_->Get(R"(/api/tables/(\d{1,18}))", api([](StudioApi& studio, const Request& request) {
-                 return studio.table(number_in(request));
-               }));
-  server_->Get(R"(/api/tables/(\d{1,18})/quarantine)",
-               api([](StudioApi& studio, const Request& request) {
-                 return studio.quarantine(number_in(request), request.get_param_value("reason"));
-               }));
-  server_->Post("/api/sql", api([](StudioApi& studio, const Request& request) {
-                  return studio.run(member_of(request, "sql"));
+}
+
+void HttpServer::add_api_routes() {
+  const auto get = [&](const std::string& path, Work work) {
+    server_->Get(path, api(std::move(work)));
+  };
+  const auto post = [&](const std::string& path, Work work) {
+    server_->Post(path, api(std::move(work)));
+  };
+  post("/api/sign-in", [this](auto& asked, auto& /*request*/) {
+    return Json{{"key", sign_ins_.add(asked.login)}};
+  });
+  post("/api/sign-out", [this](auto& /*asked*/, auto& request) {
+    const std::string authorization = request.get_header_value("Authorization");
+    if (authorization.starts_with(kSignedIn))
+      sign_ins_.remove(authorization.substr(kSignedIn.size()));
+    return Json::object();
+  });
+  get("/api/graph", [](auto& asked, auto& /*request*/) { return studio::graph(asked); });
+  get("/api/definitions", [](auto& asked, auto& request) {
+    return studio::definitions(asked, request.has_param("earlier"));
+  });
+  const std::string table = R"(/api/tables/(\d{1,18}))";
+  for (const auto& [part, work] : {std::pair("", &studio::table),
+                                   {"/details", &studio::details},
+                                   {"/profile", &studio::profile},
+                                   {"/lineage", &studio::column_lineage},
+                                   {"/quality", &studio::quality},
+                                   {"/versions", &studio::versions}})
+    get(table + part,
+        [work = work](auto& asked, auto& request) { return work(asked, number_in(request)); });
+  get(table + "/quarantine", [](auto& asked, auto& request) {
+    return studio::quarantine(asked, number_in(request), request.get_param_value("reason"),
+                              offset_in(request));
+  });
+  for (const auto& [part, work] : {std::pair("/rows", &studio::rows), {"/trace", &studio::trace}})
+    post(table + part, [work = work](auto& asked, auto& request) {
+      return work(asked, number_in(request), Json::parse(request.body));
+    });
+  post(table, [](auto& asked, auto& request) {
+    return studio::act(asked, number_in(request), member_of(request, "action"));
+  });
+  post("/api/sql",
+       [](auto& asked, auto& request) { return studio::run(asked, member_of(request, "sql")); });
+  get("/api/queries", [](auto& asked, auto& request) {
+    return studio::query_history(asked, request.get_param_value("search"), offset_in(request));
+  });
+  post(R"(/api/activity/(\d{1,18})/cancel)", [](auto& asked, auto& request) {
+    studio::cancel(asked, number_in(request));
+    return Json::object();
+  });
+  post("/api/uploads/preview",
+       [](auto& asked, auto& request) { return studio::preview(asked, upload_in(request)); });
+  post("/api/uploads/load", [](auto& asked, auto& request) {
+    return studio::load(asked, upload_in(request), request.get_param_value("table"));
+  });
+}
+
+void HttpServer::add_worksheet_routes() {
+  const std::string connection = "/api/connections/([0-9a-f]{32})";
+  server_->Post("/api/connections", api([this](auto& asked, auto& /*request*/) {
+                  return Json{{"key", worksheets_.open(asked.login)}};
                 }));
-  server_->Post(R"(/api/tables/(\d{1,18}))", api([](StudioApi& studio, const Request& request) {
-                  studio.act(number_in(request), member_of(request, "action"));
-                  return Json::object();
+  server_->Post(connection + "/run", api([this](auto& asked, auto& request) {
+                  return worksheets_.run(asked.login.actor, request.matches[1],
+                                         member_of(request, "sql"));
                 }));
+  for (const auto& [part, end] : {std::pair("/cancel", &WorksheetConnections::cancel),
+                                  {"/close", &WorksheetConnections::close}})
+    server_->Post(connection + part, api([this, end = end](auto& asked, auto& request) {
+                    (worksheets_.*end)(asked.login.actor, request.matches[1]);
+                    return Json::object();
+                  }));
+  server_->Get(connection + R"(/results/(\d{1,9}))", [this](const Request& request,
+                                                            Response& response) {
+    answer(response, [&](StudioRequest& asked) {
+      const auto rows =
+          worksheets_.result(asked.login.actor, request.matches[1], std::stoul(request.matches[2]));
+      if (!request.has_param("format"))
+        return rows->page(offset_in(request), WorksheetConnections::kPageRows);
+      response.set_content(rows->as_file(instance_.warehouse, request.get_param_value("format")),
+                           "application/octet-stream");
+      return Json();
+    });
+  });
 }
 
 }  // namespace ingot::server

@@ -2,7 +2,9 @@
 
 #include <thread>
 
+#include "server/http/sign_ins.h"
 #include "server/http/studio_api.h"
+#include "server/http/worksheets.h"
 #include "server/logins.h"
 
 namespace httplib {
@@ -27,11 +29,15 @@ class HttpServer {
 
  private:
   void add_routes();
+  void add_api_routes();
+  void add_worksheet_routes();
   /// The HTTP status with which to refuse the request; zero if it may go on, with `login` set.
-  int refusal_of(const httplib::Request& request,
-                 std::optional<session::SessionOptions>& login) const;
+  int refusal_of(const httplib::Request& request, std::optional<session::SessionOptions>& login);
   bool is_own_name(const std::string& host) const;
-  void answer(httplib::Response& response, const std::function<Json(StudioApi&)>& work);
+  using Work = std::function<Json(StudioRequest&, const httplib::Request&)>;
+  /// A handler that answers with what `work` returns, or with its error.
+  std::function<void(const httplib::Request&, httplib::Response&)> api(Work work);
+  void answer(httplib::Response& response, const std::function<Json(StudioRequest&)>& work);
 
   session::Instance& instance_;
   const Settings& settings_;
@@ -39,6 +45,8 @@ class HttpServer {
   const Monitor& monitor_;
   bool is_secure_;
   bool is_local_;
+  SignIns sign_ins_{instance_.warehouse};
+  WorksheetConnections worksheets_{instance_};
   std::unique_ptr<httplib::Server> server_;
   int port_ = 0;
   std::mutex mutex_;

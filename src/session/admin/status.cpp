@@ -1,10 +1,12 @@
 #include "session/admin/status.h"
 
+#include <mutex>
 #include "base/ranges.h"
 #include "exchange/publishing.h"
 #include "ingest/job.h"
 #include "ingest/sources/runner.h"
 #include "query/system_views.h"
+#include "refresh/compile/compile.h"
 #include "refresh/schedule/task_schedule.h"
 #include "session/sources/source_health.h"
 #include "sql/build.h"
@@ -198,6 +200,69 @@ std::vector<Problem> late_copies(storage::Transaction& transaction) {
   return problems;
 }
 
+// Only a table that has lost a source or a column can have stopped compiling by itself.
+std::optional<BadHealth> broken_definition(storage::Transaction& transaction,
+                                           const Object& table) try {
+  const catalog::Catalog& catalog = transaction.catalog();
+  const auto is_gone = [&](const auto& input) { return !catalog.is_live(input.first); };
+  const auto lacks_column = [&](const catalog::Signature::Input& input) {
+    return catalog.find(input.table) && std::ranges::any_of(input.columns, [&](const auto& column) {
+             return column.second > 0 && !catalog.get(input.table).find_column(column.first);
+           });
+  };
+  const auto& signature = catalog.storage(table.id).signature;
+  if (std::ranges::any_of(catalog.progress(table.id).frontier, is_gone) ||
+      (signature && std::ranges::any_of(signature->inputs, lacks_column)))
+    refresh::compile(transaction, table);
+  return std::nullopt;
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::Invalid && error.kind() != ErrorKind::Denied) throw;
+  return BadHealth{"broken", error.message()};
+}
+
+// The first fault among a contract's steps is the contract's own.
+std::map<ObjectId, BadHealth> bad_healths(storage::Transaction& transaction,
+                                          std::map<ObjectId, LastRefresh> last) {
+  const catalog::Catalog& catalog = transaction.catalog();
+  std::map<ObjectId, BadHealth> found;
+  const auto is_cause = [](const BadHealth& bad) { return is_one_of(bad.health, "failed broken"); };
+  for (const auto& table : catalog.live(Kind::DynamicTable)) {
+    std::optional<BadHealth> bad = broken_definition(transaction, *table);
+    if (!bad) bad = bad_health_of(catalog, *table, last[table->id], transaction.time());
+    if (!bad) continue;
+    const auto [known, is_new] = found.emplace(catalog.reported_as(table->id), *bad);
+    if (!is_new && is_cause(*bad) && !is_cause(known->second)) known->second = *bad;
+  }
+  // A quarantine that waits for its contract's steps has no fault of its own.
+  std::erase_if(found, [&, all = found](const auto& entry) {
+    const Object& table = catalog.get(entry.first);
+    const ObjectPtr contract = catalog.child(table.parent, table.dynamic().contract);
+    return contract && contract->id != table.id && all.contains(contract->id) &&
+           !is_cause(entry.second);
+  });
+  return found;
+}
+
+/// The faults that a server has met at its pipes' last attempts.
+struct PipeFaults {
+  std::mutex mutex;
+  std::map<ObjectId, std::string> of_pipe;
+};
+
+// Those of files, of the pipes that load them, and of published copies.
+std::vector<Problem> problems_outside(storage::Transaction& transaction) {
+  std::vector<Problem> problems =
+      concatenated(rejected_files(transaction), silent_pipes(transaction));
+  append(problems, concatenated(broken_pipes(transaction), late_copies(transaction)));
+  auto& faults = transaction.warehouse().shared<PipeFaults>();
+  const std::scoped_lock lock(faults.mutex);
+  for (const auto& [pipe, message] : faults.of_pipe) {
+    if (transaction.catalog().is_live(pipe))
+      problems.push_back({pipe, "failed", "failed: " + message});
+  }
+  return problems;
+}
+
 std::string freshness_of(const catalog::Catalog& catalog, ObjectId table, Time now) {
   const catalog::Progress progress = catalog.progress(table);
   if (!progress.data_timestamp) return "";
@@ -274,21 +339,23 @@ Status status_of(Instance& instance, Session& session) {
   std::map<ObjectId, LastRefresh> last = last_refreshes(transaction);
   const auto name_of = [&](ObjectId id) { return catalog.display_name(id); };
   checks::Findings findings;
-  const std::vector<Problem> of_files =
-      concatenated(rejected_files(transaction), silent_pipes(transaction));
-  for (const auto& problem :
-       concatenated(concatenated(of_files, broken_pipes(transaction)), late_copies(transaction)))
+  const std::vector<Problem> of_files = problems_outside(transaction);
+  for (const auto& problem : of_files)
     problems.push_back(name_of(problem.object) + ": " + problem.message);
   for (const auto& table : catalog.live(Kind::Table)) {
-    const auto stuck = std::ranges::count(of_files, table->id, &Problem::object);
+    const auto stuck = std::ranges::count_if(of_files, [&](const Problem& problem) {
+      return problem.object == table->id && problem.kind == "rejected_file";
+    });
     rows.add({sql::string(name_of(table->id)), sql::integer(catalog.state(table->id).rows()),
               sql::null(), sql::null(), sql::null(),
               text_or_null(stuck == 0 ? "" : counted(stuck, "file") + " not loaded"), sql::null(),
               sql::null()});
   }
+  const std::map<ObjectId, BadHealth> healths = bad_healths(transaction, last);
   for (const ObjectId id : graph->order()) {
+    if (catalog.reported_as(id) != id) continue;
     std::optional<BadHealth> problem =
-        bad_health_of(catalog, catalog.get(id), last[id], transaction.time());
+        healths.contains(id) ? std::optional(healths.at(id)) : std::nullopt;
     try {
       if (catalog.get(id).dynamic().contract.empty())
         append(findings, checks::check_fan_outs(transaction, instance.refresher, id));
@@ -302,7 +369,7 @@ Status status_of(Instance& instance, Session& session) {
               text_or_null(query::target_lag_of(catalog.get(id))),
               text_or_null(freshness_of(catalog, id, transaction.time())),
               text_or_null(last[id].summary), sql::string(problem ? problem->health : "ok"),
-              sql::string(join(mapped(graph->sources(id), name_of), ", ")),
+              sql::string(join(mapped(reported_sources(catalog, *graph, id), name_of), ", ")),
               quarantined ? sql::integer(*quarantined) : sql::null()});
   }
   add_tasks(transaction, rows, problems);
@@ -314,21 +381,22 @@ std::vector<Problem> problems_of(storage::Transaction& transaction) {
   const catalog::Catalog& catalog = transaction.catalog();
   const Time now = transaction.time();
   std::map<ObjectId, LastRefresh> last = last_refreshes(transaction);
-  std::vector<Problem> problems =
-      concatenated(rejected_files(transaction), silent_pipes(transaction));
-  append(problems, late_copies(transaction));
+  std::vector<Problem> problems = problems_outside(transaction);
   for (const auto& pipe : live_pipes(catalog))
     append(problems,
            problems_of_source(catalog, *pipe,
                               catalog.progress(pipe->id).source.value_or(catalog::SourceState()),
                               Following::Continuously, now));
+  for (const auto& [table, bad] : bad_healths(transaction, last))
+    problems.push_back({table, replace_all(bad.health, " ", "_"), bad.message()});
   for (const auto& table : catalog.live(Kind::DynamicTable)) {
-    const auto problem = bad_health_of(catalog, *table, last[table->id], now);
-    if (!problem) continue;
-    problems.push_back({table->id, replace_all(problem->health, " ", "_"), problem->message()});
-    if (problem->health != kSuspended &&
-        catalog.progress(table->id).suspension != catalog::Suspension::None)
-      problems.push_back({table->id, kSuspended, kSuspended});
+    const ObjectId id = catalog.reported_as(table->id);
+    const auto is_told = [&](const Problem& problem) {
+      return problem.object == id && problem.kind == kSuspended;
+    };
+    if (catalog.progress(table->id).suspension != catalog::Suspension::None &&
+        std::ranges::none_of(problems, is_told))
+      problems.push_back({id, kSuspended, kSuspended});
   }
   last = last_task_runs(transaction);
   for (const auto& task : catalog.live(Kind::Task)) {
@@ -343,6 +411,29 @@ std::optional<int64_t> quarantined_beside(const catalog::Catalog& catalog, const
                                    ? nullptr
                                    : catalog.child(table.parent, table.name + "_quarantine");
   return quarantine ? std::optional(catalog.state(quarantine->id).rows()) : std::nullopt;
+}
+
+void set_pipe_fault(storage::Warehouse& warehouse, ObjectId pipe, const std::string& message) {
+  auto& faults = warehouse.shared<PipeFaults>();
+  const std::scoped_lock lock(faults.mutex);
+  message.empty() ? static_cast<void>(faults.of_pipe.erase(pipe))
+                  : static_cast<void>(faults.of_pipe[pipe] = message);
+}
+
+std::set<ObjectId> reported_sources(const catalog::Catalog& catalog, const refresh::Graph& graph,
+                                    ObjectId table) {
+  const Object& reader = catalog.get(table);
+  std::set<ObjectId> sources;
+  for (const ObjectId id : graph.sources(table)) {
+    const Object& source = catalog.get(id);
+    const bool is_step = !reader.dynamic().contract.empty() && source.parent == reader.parent &&
+                         source.dynamic().contract == reader.dynamic().contract &&
+                         source.dynamic().task.empty();
+    is_step || source.is_internal_to_contract()
+        ? sources.merge(reported_sources(catalog, graph, id))
+        : static_cast<void>(sources.insert(id));
+  }
+  return sources;
 }
 
 }  // namespace ingot::session

@@ -19,7 +19,7 @@ Status status_of(Instance& instance, Session& session);
 /// Something that is wrong with a table, a pipe or a task.
 struct Problem {
   catalog::ObjectId object = 0;
-  /// failed, upstream_failed, cancelled, suspended, never_refreshed, stale, rejected_file,
+  /// failed, broken, upstream_failed, cancelled, suspended, never_refreshed, stale, rejected_file,
   /// silent or unpublished.
   std::string kind;
   std::string message;
@@ -31,5 +31,14 @@ std::vector<Problem> problems_of(storage::Transaction& transaction);
 /// The number of rows in a contract table's quarantine; unset for a table that has none.
 std::optional<int64_t> quarantined_beside(const catalog::Catalog& catalog,
                                           const catalog::Object& table);
+
+/// Records why a server's last attempt at a pipe has failed. An empty message says that it works
+/// again.
+void set_pipe_fault(storage::Warehouse& warehouse, catalog::ObjectId pipe,
+                    const std::string& message);
+
+/// The tables that a dynamic table reads, with a contract's own steps passed over.
+std::set<catalog::ObjectId> reported_sources(const catalog::Catalog& catalog,
+                                             const refresh::Graph& graph, catalog::ObjectId table);
 
 }  // namespace ingot::session

@@ -123,6 +123,31 @@ struct Alterer {
   }
   void operator()(const alter::Resume& /*action*/) const {
     set_suspension(catalog::Suspension::None);
+    if (object.kind != Kind::DynamicTable) return;
+    resume_steps_of_contract();
+    const auto graph = context.instance.refresher.graph(context.catalog());
+    for (const ObjectId source : graph->with_ancestors({object.id})) {
+      if (context.catalog().progress(source).suspension == catalog::Suspension::None) continue;
+      const Object& suspended = context.catalog().get(context.catalog().reported_as(source));
+      return context.notice(fmt::format("{} still waits for {}, which is suspended", object.name,
+                                        context.rights().sees(suspended)
+                                            ? context.catalog().display_name(suspended.id)
+                                            : "a table upstream"),
+                            offset);
+    }
+  }
+
+  void resume_steps_of_contract() const {
+    for (const auto& step : context.catalog().live(Kind::DynamicTable)) {
+      catalog::Progress progress = context.catalog().progress(step->id);
+      if (step->parent != object.parent || !same_name(step->dynamic().contract, object.name) ||
+          progress.suspension == catalog::Suspension::None)
+        continue;
+      std::tie(progress.suspension, progress.scheduled_failures) =
+          std::pair(catalog::Suspension::None, 0);
+      context.transaction.lock(step->id);
+      context.transaction.edit({step->id, progress});
+    }
   }
   void operator()(const alter::Restart& restart) const {
     restart_sequence(context, object, restart.value);

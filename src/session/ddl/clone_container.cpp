@@ -4,6 +4,8 @@
 #include "refresh/nodes/cloning.h"
 #include "session/ddl/creation.h"
 #include "session/ddl/options.h"
+#include "sql/print.h"
+#include "sql/token.h"
 #include "storage/clones.h"
 
 namespace ingot::session {
@@ -74,6 +76,20 @@ class ContainerCloner {
     creation_.commit_name(context_);
   }
 
+  // The SQL that a contract compiles to names the contract's other tables with their schema.
+  void requalify(std::string& text, const Object& table) const {
+    const sql::Tokens tokens = sql::tokenize(text, sql::Dialect::DuckDB);
+    for (auto i = std::ssize(tokens) - 3; i >= 0; --i) {
+      const sql::Token& schema = tokens[i];
+      if (!schema.is_name() || !same_name(schema.text, source_->name) || !tokens[i + 1].is("."))
+        continue;
+      const ObjectPtr other = before_.child(source_->id, tokens[i + 2].text);
+      if (other && other->dynamic().contract == table.dynamic().contract)
+        text.replace(schema.begin, schema.end - schema.begin,
+                     sql::quote_name(creation_.object.name));
+    }
+  }
+
   Object copy_of(const Object& source) const {
     Object copy = source;
     redirect(copy.id);
@@ -83,6 +99,10 @@ class ContainerCloner {
     copy.created = transaction_.time();
     // A project may be run on a clone of its database, but a schema's clone has other names.
     if (source_->kind == Kind::Schema) copy.deployed.signature.clear();
+    if (source_->kind == Kind::Schema && !source.dynamic().contract.empty()) {
+      requalify(copy.definition.text, source);
+      requalify(copy.edit<catalog::TableDetails>().dynamic.gate, source);
+    }
     for (auto& column : copy.columns) {
       redirect(column.default_value);
       if (!column.sequence.empty())

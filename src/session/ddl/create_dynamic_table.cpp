@@ -330,8 +330,7 @@ class DynamicTableCreator {
                          creation_.existing ? creation_.existing->id : table_.id, context_.state.id,
                          table_.definition.text, table_.dynamic().timeout});
     context_.connection.activity().report("Filling " + statement_.name.text(), 0, 1);
-    // This transaction cannot try again, so it starts from no other table's stages.
-    run.retry_reason = "it is filled as it is created";
+    run.can_retry = false;
     try {
       refresh::refresh_one(run, table_.id, refresh::Trigger::Creation);
     } catch (const Error& error) {

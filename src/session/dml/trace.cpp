@@ -25,6 +25,7 @@ class TraceRun {
       request_.condition = query::stored_condition(context.transaction, *table_, statement.where,
                                                    context.environment());
     collect_upstream(table_->id);
+    request_.may_read = [this](ObjectId id) { return may_read(id); };
     request_.may_enter = [this](ObjectId id) {
       return may_read(id) && (!source_ || leads_to_source(id));
     };
@@ -35,7 +36,7 @@ class TraceRun {
     if (!upstream_.contains(source_->id))
       throw invalid(fmt::format("{} is not computed from {}", statement_.table.text(), name.text()),
                     "TRACE without TO lists the tables upstream.", name.offset);
-    require_open_way(table_->id);
+    require_open_way();
     if (is_contracts_quarantine(*source_))
       return shown(
           trace_to_quarantine(context_.transaction, cache(), *graph_, request_, source_->id));
@@ -61,7 +62,7 @@ class TraceRun {
       if (!is_contracts_quarantine(table) && (stops || !may_read(id) || unreached.contains(id)))
         unreached.insert(sources_of(id).begin(), sources_of(id).end());
       if (!may_read(id)) continue;
-      if (id == table_->id || access::is_internal_to_contract(table)) {
+      if (id == table_->id || table.is_internal_to_contract()) {
         if (!traced.obstacle.empty()) context_.warn({stop_at(id, traced)});
         continue;
       }
@@ -93,13 +94,9 @@ class TraceRun {
 
   // The rows that a trace finds tell of values in every table on its way.
   bool may_read(ObjectId id) const {
-    const Object& table = catalog_.get(id);
-    const ObjectPtr contract = access::is_internal_to_contract(table)
-                                   ? catalog_.child(table.parent, table.dynamic().contract)
-                                   : nullptr;
     const access::Rights rights = context_.rights();
     return !rights.is_bound_by_policies() ||
-           access::reads_whole(rights, contract ? *contract : table);
+           access::reads_whole(rights, catalog_.get(catalog_.reported_as(id)));
   }
 
   ObjectPtr readable(const sql::Name& name) const {
@@ -138,9 +135,9 @@ class TraceRun {
     return leads_.at(id);
   }
 
-  void require_open_way(ObjectId id) {
+  void require_open_way() {
     for (const ObjectId other : upstream_) {
-      if (other != id && leads_to_source(other) && !may_read(other))
+      if (leads_to_source(other) && !may_read(other))
         throw Error(
             ErrorKind::Denied,
             "permission denied: TRACE needs all the rows and values of each table on its way",

@@ -20,7 +20,7 @@ catalog::TableState state_of_version(storage::Transaction& transaction, const Ob
             latest));
   // Versions count from 1 again in a table that replaces another.
   for (const auto& [id, other] : transaction.catalog().objects()) {
-    if (other->dropped && other->has_rows() && other->parent == table.parent &&
+    if (other->was_dropped() && other->has_rows() && other->parent == table.parent &&
         same_name(other->name, table.name) && version > 0 &&
         version <= transaction.catalog().state(id).version)
       throw invalid(

@@ -164,8 +164,9 @@ std::string ExpressionPrinter::truncated_to_digits(const ExprPtr& value) {
   const int64_t digits = duck::as_integer(text);
   if (digits >= type_of(value->args[0]).digits().value_or(Digits()).scale)
     return print(value->args[0]);
-  return digits <= -38 ? "0 * " + print(value->args[0])
-                       : filled("#1 - #1 % 1e#2BD", {print(value->args[0]), std::to_string(-digits)});
+  return digits <= -38
+             ? "0 * " + print(value->args[0])
+             : filled("#1 - #1 % 1e#2BD", {print(value->args[0]), std::to_string(-digits)});
 }
 
 // DuckDB scales a float, rounds it away from zero, and scales it back.

@@ -160,7 +160,9 @@ std::string ExpressionPrinter::bit_operation(const ExprPtr& value, const std::st
   const std::map<std::string, const char*> widths{
       {"TINYINT", "8"}, {"SMALLINT", "16"}, {"INTEGER", "32"}, {"BIGINT", "64"}};
   append(sides, {widths.at(type.name()), spark_type(type)});
-  return filled("CAST(CASE WHEN #2 < 0 OR #2 >= #3 THEN 0 * #1 ELSE shiftright(#1, int(#2)) END AS #4)", sides);
+  return filled(
+      "CAST(CASE WHEN #2 < 0 OR #2 >= #3 THEN 0 * #1 ELSE shiftright(#1, int(#2)) END AS #4)",
+      sides);
 }
 
 // Spark's LIKE takes a backslash as an escape, and DuckDB's does not.

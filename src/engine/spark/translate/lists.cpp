@@ -52,10 +52,12 @@ std::string ExpressionPrinter::element_call(const ExprPtr& value) {
         {as(args[0], Type("VARCHAR[]")), as(args.at(1), Type("VARCHAR"))});
   if (sql::is_call(*value, "list_sort array_sort")) {
     const auto says = [&](size_t index, const char* word) {
-      return index < args.size() && upper(constant_text(args[index]).value_or("")).starts_with(word);
+      return index < args.size() &&
+             upper(constant_text(args[index]).value_or("")).starts_with(word);
     };
-    return filled(says(2, "NULLS FIRST") ? "concat(filter(#1, e -> e IS NULL), sort_array(array_compact(#1), #2))"
-                                         : "concat(sort_array(array_compact(#1), #2), filter(#1, e -> e IS NULL))",
+    return filled(says(2, "NULLS FIRST")
+                      ? "concat(filter(#1, e -> e IS NULL), sort_array(array_compact(#1), #2))"
+                      : "concat(sort_array(array_compact(#1), #2), filter(#1, e -> e IS NULL))",
                   {print(args[0]), says(1, "DESC") ? "false" : "true"});
   }
   const bool takes_list = sql::is_call(*value, "list_has_any");
@@ -64,10 +66,11 @@ std::string ExpressionPrinter::element_call(const ExprPtr& value) {
   if (!compares_alike(element_type(common))) return "";
   const Strings sides{as(args[0], common), as(args[1], takes_list ? common : element_type(common))};
   if (takes_list) return filled("arrays_overlap(array_compact(#1), array_compact(#2))", sides);
-  return filled(sql::is_call(*value, "list_position")
-                    ? "nullif(array_position(transform(#1, candidate -> candidate <=> #2), true), 0)"
-                    : "array_contains(array_compact(#1), #2)",
-                sides);
+  return filled(
+      sql::is_call(*value, "list_position")
+          ? "nullif(array_position(transform(#1, candidate -> candidate <=> #2), true), 0)"
+          : "array_contains(array_compact(#1), #2)",
+      sides);
 }
 
 ExprPtr ExpressionPrinter::applied(const sql::Expr& lambda, const Exprs& values) {

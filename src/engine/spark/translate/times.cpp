@@ -129,29 +129,34 @@ std::string ExpressionPrinter::time_difference(const ExprPtr& value, const std::
   const bool counts_whole = sql::is_call(*value, "date_sub");
   const auto local = [&](size_t index) { return as(value->args[index], Type("TIMESTAMP")); };
   if (months.contains(unit) && !counts_whole)
-    return filled("floor((year(#2) * 12 + month(#2) - 1) / #3) - floor((year(#1) * 12 + month(#1) - 1) / #3)",
-                  {local(1), local(2), months.at(unit)});
+    return filled(
+        "floor((year(#2) * 12 + month(#2) - 1) / #3) - floor((year(#1) * 12 + month(#1) - 1) / #3)",
+        {local(1), local(2), months.at(unit)});
   if (!micros.contains(unit)) return "";
-  return filled(counts_whole ? "(#2 - #1) DIV #3" : "(#2 - pmod(#2, #3) - #1 + pmod(#1, #3)) DIV #3",
-                {local_micros(local(1)), local_micros(local(2)), micros.at(unit)});
+  return filled(
+      counts_whole ? "(#2 - #1) DIV #3" : "(#2 - pmod(#2, #3) - #1 + pmod(#1, #3)) DIV #3",
+      {local_micros(local(1)), local_micros(local(2)), micros.at(unit)});
 }
 
 // A local time plus to_days(n) or the like. Empty for any other sum.
 std::string ExpressionPrinter::moved_by_count(const ExprPtr& value) {
   static const std::map<std::string, const char*> months{
       {"to_years", "12"}, {"to_quarters", "3"}, {"to_months", "1"}};
-  static const std::map<std::string, const char*> seconds{
-      {"to_weeks", "604800"}, {"to_days", "86400"},        {"to_hours", "3600"},
-      {"to_minutes", "60"},   {"to_microseconds", "0.000001"}};
+  static const std::map<std::string, const char*> seconds{{"to_weeks", "604800"},
+                                                          {"to_days", "86400"},
+                                                          {"to_hours", "3600"},
+                                                          {"to_minutes", "60"},
+                                                          {"to_microseconds", "0.000001"}};
   const sql::Expr& interval = *value->args[1];
   const std::string unit = interval.kind == sql::ExprKind::Call ? lower(interval.text) : "";
   if (type_of(value).name() != "TIMESTAMP" || (!months.contains(unit) && !seconds.contains(unit)))
     return "";
   const std::string time = as(value->args[0], Type("TIMESTAMP"));
   const std::string count = as(interval.args.at(0), Type("BIGINT"));
-  return months.contains(unit)
-             ? filled("#1 #2 make_ym_interval(0, int(#3 * #4))", {time, value->text, count, months.at(unit)})
-             : filled("#1 #2 make_dt_interval(0, 0, 0, #3 * #4)", {time, value->text, count, seconds.at(unit)});
+  return months.contains(unit) ? filled("#1 #2 make_ym_interval(0, int(#3 * #4))",
+                                        {time, value->text, count, months.at(unit)})
+                               : filled("#1 #2 make_dt_interval(0, 0, 0, #3 * #4)",
+                                        {time, value->text, count, seconds.at(unit)});
 }
 
 std::string ExpressionPrinter::time_arithmetic(const ExprPtr& value) {
