@@ -129,8 +129,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(VirtualColumn, name, type, expre
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Object, id, kind, parent, name, comment, created,
                                                 dropped, columns, transient, retention, extension,
                                                 definition, settings, session, is_in_pg_temp)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Renames, former_name, former_signature,
-                                                former_columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Renames, former_names, former_columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Deployment, signature, body_signature,
                                                 deployed_text, seeds, renames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableDetails, last_column_id, primary_key,

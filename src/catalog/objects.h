@@ -289,9 +289,8 @@ struct TaskDetails {
 
 /// The renames that projects have declared for an object, so that an earlier project can undo them.
 struct Renames {
-  /// The object's whole name and its Deployment::signature before its last rename.
-  Strings former_name;
-  std::string former_signature;
+  /// The Deployment::signature that the object last had under each former name, by that name's key.
+  std::map<std::string, std::string> former_names;
   /// The former name of each renamed column, by its present name in lower case.
   std::map<std::string, std::string> former_columns;
 };

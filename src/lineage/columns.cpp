@@ -124,7 +124,8 @@ class ScriptReader {
     const sql::Statement statement = sql::parse_statement({constant}, definition.dialect);
     const auto* write = std::get_if<sql::Write>(&statement.action);
     const auto* create = std::get_if<sql::Create>(&statement.action);
-    if (!write && !(create && create->kind == Kind::Table && !create->body.empty())) return;
+    const bool fills_new_table = create && create->kind == Kind::Table && !create->body.empty();
+    if (!write && !fills_new_table) return;
     const catalog::ObjectPtr table = transaction_.catalog().find(
         write ? write->target.table : create->name, Kind::Table, definition.path());
     if (!table || !table->has_rows()) return;

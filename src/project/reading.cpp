@@ -188,9 +188,31 @@ void add_implied_databases(Steps& steps) {
   }
 }
 
+// What a pipe, a task or a procedure writes is known only when it runs, so any mention counts.
+bool names_production_in_body(const Step& step) {
+  const auto* create = step.as<sql::Create>();
+  if (!create || create->routine.language != sql::Routine::Language::Sql ||
+      !contains(std::vector{Kind::Pipe, Kind::Task, Kind::Procedure}, create->kind))
+    return false;
+  const sql::Tokens tokens = sql::tokenize(create->body.text, step.parsed.dialect);
+  for (size_t i = 0; i + 3 < tokens.size(); ++i) {
+    if (tokens[i].is_name() && same_name(tokens[i].text, "ingot") && tokens[i + 1].is(".") &&
+        tokens[i + 3].is("."))
+      return true;
+  }
+  return false;
+}
+
 bool writes_production(const Step& step) {
-  return !same_name(step.run_database, "ingot") && !step.is_implied && step.role != Role::Context &&
-         step.subject.parts.size() > 1 && same_name(step.subject.parts[0], "ingot");
+  if (same_name(step.run_database, "ingot") || step.is_implied || step.role == Role::Context)
+    return false;
+  const auto is_there = [](const sql::Name& name) {
+    return name.parts.size() > 1 && same_name(name.parts[0], "ingot");
+  };
+  const auto* create = step.as<sql::Create>();
+  return is_there(step.subject) || names_production_in_body(step) ||
+         (create && !create->renamed_from.parts.empty() &&
+          is_there(step.qualified(create->renamed_from, step.kind)));
 }
 
 // In a warehouse that is in use, an environment starts as a clone, so a new name is more likely a
@@ -270,11 +292,11 @@ std::vector<PlacedFinding> refusals(const Steps& steps) {
                   "Write the outcome in the CREATE, or run this statement once with ingot sql."),
           step.place()));
     if (writes_production(step))
-      found.push_back(
-          placed(invalid(fmt::format("with --database {}, this would still change {}",
-                                     step.run_database, step.subject.text()),
-                         "Leave the database ingot out of names, USE and info.database."),
-                 step.place(step.subject.offset)));
+      found.push_back(placed(
+          invalid(fmt::format("with --database {}, this could still change the database ingot",
+                              step.run_database),
+                  "Leave that database out of names, USE and info.database."),
+          step.place(step.subject.offset)));
     if (step.role != Role::Definition) continue;
     const Step& first =
         *defined.emplace(key_of(step.subject, step.kind) + step.subject.signature, &step)

@@ -42,6 +42,8 @@ struct SessionOptions {
   bool only_defines = false;
   /// For a client of the server: no files outside volumes, and no engine settings.
   bool is_confined = false;
+  /// The caller has checked the actor's privileges for each statement.
+  bool is_authorized = false;
   /// Who has logged in.
   access::Actor actor;
   /// A SELECT's rows are computed as they are read. They must be read or dropped before the next

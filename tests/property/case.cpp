@@ -173,7 +173,7 @@ class Comparison {
     for (const auto& counted_rows : testing::run(*session_, "TRACE " + traced)) {
       const std::string table = split(counted_rows, '|').at(1);
       if (table.starts_with('t'))
-        keep_only(table, session_->execute("TRACE " + traced + " TO " + table));
+        keep_only(table, session_->execute(fmt::format("TRACE {} TO {}", traced, table)));
     }
     if (nonmonotonic_depth(last.relation, test_.definitions) > 1) return;
     recompute();

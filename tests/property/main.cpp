@@ -4,7 +4,7 @@
 
 namespace property = ingot::testing::property;
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const auto first = ingot::parse_integer(argc > 1 ? argv[1] : "");
   if (first && argc == 2) {
     std::cout << property::generate(*first).script();
@@ -46,4 +46,7 @@ int main(int argc, char** argv) {
             << " native, " << total.executors["MIXED"] << " mixed, " << total.executors["SQL"]
             << " by SQL\n";
   return failed == 0 && total.compared > 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }

@@ -96,7 +96,7 @@ def test_rows_are_paged_sorted_filtered_and_profiled(page, db):
     page.get_by_label("Filter i").fill("> abc")
     expect(page.get_by_role("alert")).to_contain_text("abc")
     page.get_by_label("Filter kind").fill("EV")
-    page.get_by_label("Filter i").fill(">= 246")
+    page.get_by_label("Filter i").fill("> 245.6")
     expect(cells(page, "Rows")).to_have_text(["248", "even", "246", "even"])
     expect(page.get_by_role("alert")).to_have_count(0)
     click(page, "Profile")
@@ -108,6 +108,16 @@ def test_a_row_is_traced_to_its_line(page):
     click(page, "Trace")
     click(page, "bronze.orders_raw")
     expect(grid(page, "Traced rows")).to_contain_text("a.csv")
+
+
+def test_a_row_is_traced_by_a_nested_value(page, db):
+    db.execute("""
+        CREATE TABLE n AS SELECT i FROM range(5) r(i);
+        CREATE DYNAMIC TABLE lists TARGET_LAG = DOWNSTREAM AS SELECT list(i ORDER BY i) AS l FROM n GROUP BY i % 2""")
+    open_table(page, "lists", "Rows")
+    page.locator("tr", has_text="[1,3]").get_by_role("button").click()
+    click(page, "public.n")
+    expect(cells(page, "Traced rows")).to_have_text(["1", "3"])
 
 
 def test_a_contract_shows_its_text_its_rules_and_its_quarantine(page):
@@ -133,6 +143,8 @@ def test_a_failing_step_is_told_as_its_contracts_and_resumed_with_it(page, db, t
     db.execute("INSERT INTO codes VALUES ('abc')")
     open_table(page, "silver.coded")
     expect(page.get_by_role("alert")).to_contain_text("abc")
+    click(page, "Refreshes")
+    expect(grid(page, "Refreshes").locator("tbody tr").first).to_contain_text("abc")
     status = ingot(tmp_path, "status", "--check")
     assert "abc" in status.stderr and "_checked" not in status.stdout + status.stderr + page.inner_text("main")
     expect(page.get_by_role("button", name="Resume")).to_be_visible(timeout=90_000)

@@ -1,5 +1,6 @@
 """The Studio's worksheets, search, uploads and sign-in."""
 
+import base64
 import json
 import subprocess
 
@@ -17,6 +18,8 @@ def test_a_worksheet_keeps_its_text_its_session_and_its_transaction(page, shop):
     write_sql(page, "SELECT 'not yet run'")
     page.reload()
     expect(page.locator(".cm-content")).to_have_text("SELECT 'not yet run'")
+    run_sql(page, "SELECT current_schema()")
+    expect(page.locator("td")).to_have_text(["gold"], ignore_case=True)
     click(page, "New worksheet")
     run_sql(page, "SELECT * FROM spend")
     expect(page.get_by_role("alert")).to_contain_text("spend")
@@ -62,7 +65,7 @@ def test_a_run_is_cancelled_from_its_worksheet_or_from_the_activity(page):
         follow(page, "Activity")
         expect(grid(page, "Running")).to_contain_text("Nothing is running")
     page.get_by_label("Search statements").fill("HASH(")
-    expect(grid(page, "Statements").locator(".chip")).to_have_text(["failed"] * 2)
+    expect(grid(page, "Statements").locator(".chip.failed")).to_have_count(2)
 
 
 def test_a_double_click_or_a_held_key_runs_once(page, db):
@@ -123,6 +126,20 @@ def test_a_file_is_previewed_and_loaded(page, db):
     assert db.execute("SELECT id, note FROM my_notes ORDER BY id").fetchall() == [(1, MARKUP), (3, "y")]
 
 
+def test_a_preview_has_the_types_of_its_table_and_takes_the_options_that_a_file_needs(page, db):
+    db.execute("CREATE TABLE 売上 (zip TEXT, amount DECIMAL(5, 1), day DATE)")
+    expect(card(page, "売上")).to_be_visible()
+    follow(page, "Upload")
+    file = {"name": "売上.csv", "mimeType": "text/csv", "buffer": b"zip,amount,day\n1e5,1.2,03/04/2024\n"}
+    page.get_by_label("Choose a file").set_input_files(file)
+    page.get_by_label("Date format").fill("DD/MM/YYYY")
+    page.keyboard.press("Enter")
+    expect(cells(page, "Preview")).to_have_text(["1e5", "1.2", "2024-04-03"])
+    click(page, "Load")
+    follow(page, "売上")
+    expect(cells(page, "Rows")).to_have_text(["1e5", "1.2", "2024-04-03"])
+
+
 def test_users_sign_in_over_tls_with_their_own_privileges(browser, serve, tmp_path):
     certificate = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
     subprocess.run(certificate.split(), cwd=tmp_path, check=True, capture_output=True)
@@ -153,3 +170,23 @@ def test_users_sign_in_over_tls_with_their_own_privileges(browser, serve, tmp_pa
         )
         click(page, "Load")
         expect(page.get_by_role("alert")).to_contain_text("INSERT")
+
+
+def test_an_upload_runs_in_its_users_name_and_leaves_nothing_if_it_fails(server, db):
+    db.execute("""
+        CREATE TABLE t (a INT, author TEXT DEFAULT current_user()); CREATE ROLE writer;
+        GRANT USAGE ON DATABASE ingot TO ROLE writer; GRANT USAGE, CREATE TABLE ON SCHEMA public TO ROLE writer;
+        GRANT INSERT ON TABLE t TO ROLE writer;
+        CREATE USER ann PASSWORD = 'secret' DEFAULT_ROLE = writer; GRANT ROLE writer TO USER ann""")
+    login = "Basic " + base64.b64encode(b"ann:secret").decode()
+
+    def upload(table, content):
+        headers = {"Authorization": login, "Content-Type": "application/octet-stream"}
+        return server.http(f"/api/uploads/load?name=a.csv&table={table}", content, headers)[0]
+
+    assert [upload("t", b"a,extra\n1,2\n"), upload("t", b"a\n3\n")] == [403, 200]
+    assert db.execute("SELECT * FROM t").fetchall() == [(3, "ann")]
+    assert [upload("u", b"a,b\n1,2\n1,2,3\n"), upload("u", b"c\n4\n")] == [400, 200]
+    assert db.execute("SELECT * FROM u").fetchall() == [(4,)]
+    copies = db.execute("SELECT DISTINCT user_name FROM sys.query_history WHERE query_type = 'COPY'")
+    assert copies.fetchall() == [("ann",)]

@@ -233,7 +233,7 @@ def test_the_earlier_project_undoes_a_fields_rename(tmp_path):
 def test_the_earlier_project_undoes_a_tables_rename_and_another_one_is_refused(tmp_path):
     earlier = "CREATE TABLE t (id INT, a INT);"
     later = "CREATE TABLE u (id INT, b INT RENAMED_FROM a) RENAMED_FROM = t;"
-    for text in (earlier, later, earlier):
+    for text in (earlier, later, "CREATE TABLE v (id INT, b INT) RENAMED_FROM = u;", earlier):
         land(tmp_path / "p/t.sql", text)
         run(tmp_path)
         if text == later:
@@ -267,8 +267,14 @@ def test_a_merge_contract_switches_with_its_readers(shop):
 def test_an_environment_never_changes_production(shop):
     assert "CREATE DATABASE dev CLONE ingot" in refusal(shop, "run", "p", "--database", "dev")
     sql(shop, "CREATE DATABASE dev CLONE ingot")
-    land(shop / "p/gold.sql", "USE DATABASE ingot;\n" + FILTERED)
-    assert "would still change ingot.gold" in refusal(shop, "run", "p", "--database", "dev")
+    for text in (
+        "USE DATABASE ingot;\n" + FILTERED,
+        "CREATE TABLE taken (id INT) RENAMED_FROM = ingot.bronze.orders_raw;",
+        "CREATE TASK t SCHEDULE = '1 minute' AS DELETE FROM ingot.bronze.orders_raw;",
+        "CREATE PIPE more AS COPY INTO ingot.bronze.orders_raw FROM 'in/';",
+    ):
+        land(shop / "p/gold.sql", text)
+        assert "could still change the database ingot" in refusal(shop, "run", "p", "--database", "dev")
     assert revenue(shop) == [["mill", 15], ["pier", 7]]
 
 

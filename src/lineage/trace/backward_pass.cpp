@@ -46,7 +46,7 @@ PlanPtr BackwardPass::matching(PlanPtr candidates, const PlanPtr& keys, Columns 
 // The rows of `inner` that meet the conditions with one of `rows`, with what they read of those.
 PlanPtr BackwardPass::beside(const PlanPtr& rows, const PlanPtr& inner,
                              const sql::Exprs& conditions) {
-  const PlanPtr filtered = plan::filter(inner, conditions);
+  PlanPtr filtered = plan::filter(inner, conditions);
   if (!filtered->is_correlated()) return filtered;
   const PlanPtr enclosing = deriver_.reducer.stored(distinct(rows, with_outer({}, *filtered)));
   const plan::Pairing pairing =

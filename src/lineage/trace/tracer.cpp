@@ -1,5 +1,6 @@
 #include "lineage/trace/tracer.h"
 
+#include <ranges>
 #include "access/rights.h"
 #include "base/ranges.h"
 #include "lineage/trace/backward_pass.h"

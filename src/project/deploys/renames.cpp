@@ -46,6 +46,11 @@ Strings whole_name(const catalog::Catalog& catalog, const catalog::Object& objec
                        object.name};
 }
 
+// The object may be in a clone of the database where it was renamed.
+std::string key_within_database(const Strings& whole) {
+  return key_of({{"", whole.at(1), whole.at(2)}}, Kind::Table);
+}
+
 bool rename(storage::Transaction& transaction, const Step& step, Kind kind, const Strings& from,
             const Strings& to) {
   const catalog::Catalog& catalog = transaction.catalog();
@@ -57,8 +62,8 @@ bool rename(storage::Transaction& transaction, const Step& step, Kind kind, cons
         fmt::format("{} cannot take the name {}, which exists", join(from, "."), join(to, ".")),
         "Drop that, or choose another name.");
   catalog::Object object = *found;
-  object.deployed.renames.former_name = whole_name(catalog, object);
-  object.deployed.renames.former_signature = object.deployed.signature;
+  if (const Strings name = whole_name(catalog, object); !name.empty())
+    object.deployed.renames.former_names[key_within_database(name)] = object.deployed.signature;
   const catalog::ObjectId parent =
       catalog.parent_for(step.qualified({to}, kind), kind, catalog::kDefaultSchema);
   if (object.definition.schema == object.parent) object.definition.schema = parent;
@@ -72,25 +77,24 @@ bool rename(storage::Transaction& transaction, const Step& step, Kind kind, cons
 /// The object that had the step's name, and that no step of the run defines.
 ObjectPtr renamed_away(const catalog::Catalog& catalog, const Step& step, const Steps& steps) {
   for (const ObjectPtr& object : catalog.live(step.kind)) {
-    Strings former = object->deployed.renames.former_name;
-    if (former.empty()) continue;
-    // The object may be in a clone of the database where it was renamed.
-    former[0] = catalog.database_of(object->id).name;
+    if (!object->deployed.renames.former_names.contains(key_within_database(step.subject.parts)) ||
+        !same_name(catalog.database_of(object->id).name, step.subject.parts[0]))
+      continue;
     const auto defines_it = [&](const Step& other) {
       return contains(objects_of(other, catalog), object);
     };
-    if (key_of({former}, step.kind) == key_of(step.subject, step.kind) &&
-        std::ranges::none_of(steps, defines_it))
-      return object;
+    if (std::ranges::none_of(steps, defines_it)) return object;
   }
   return nullptr;
 }
 
 Strings undo_rename(storage::Transaction& transaction, const Step& step, const Steps& steps) {
-  const ObjectPtr object = renamed_away(transaction.catalog(), step, steps);
+  const ObjectPtr object =
+      step.subject.parts.size() == 3 ? renamed_away(transaction.catalog(), step, steps) : nullptr;
   if (!object) return {};
   const std::string name = transaction.catalog().display_name(object->id);
-  if (object->deployed.renames.former_signature == signature_of(step.parsed.text, step)) {
+  if (object->deployed.renames.former_names.at(key_within_database(step.subject.parts)) ==
+      signature_of(step.parsed.text, step)) {
     rename(transaction, step, step.kind, whole_name(transaction.catalog(), *object),
            step.subject.parts);
     return {"it was " + name};

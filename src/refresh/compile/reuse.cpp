@@ -1,5 +1,7 @@
 #include "refresh/compile/reuse.h"
 
+#include <ranges>
+#include <utility>
 #include "base/ranges.h"
 #include "plan/walk.h"
 #include "storage/tables.h"

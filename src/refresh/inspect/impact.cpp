@@ -60,10 +60,11 @@ class ImpactFinder {
 
   // Null too if the table's columns have yet to follow its query.
   static const IncrementalPlan* plan_of(const Impact& impact) {
+    if (!impact.compiled) return nullptr;
+    const Compiled& compiled = *impact.compiled;
     const bool fits =
-        impact.compiled && impact.compiled->incremental &&
-        wanted_columns(*impact.table, impact.compiled->fields) == impact.table->visible_fields();
-    return fits ? &*impact.compiled->incremental : nullptr;
+        wanted_columns(*impact.table, compiled.fields) == impact.table->visible_fields();
+    return fits && compiled.incremental ? &*compiled.incremental : nullptr;
   }
 
   Strings changed_sources(const catalog::Object& table) const {

@@ -1,6 +1,7 @@
 #include "refresh/nodes/standbys.h"
 
 #include <deque>
+#include <ranges>
 #include "base/ranges.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/compile/reuse.h"

@@ -168,17 +168,17 @@ int HttpServer::refusal_of(const Request& request, std::optional<session::Sessio
 
 void HttpServer::answer(Response& response, const std::function<Json(StudioRequest&)>& work) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): without a login the request must fail.
-  StudioRequest api(instance_, std::exchange(current_login, std::nullopt).value(), monitor_);
+  StudioRequest asked(instance_, std::exchange(current_login, std::nullopt).value(), monitor_);
   const auto set_running = [&](bool is_running) {
     const std::scoped_lock lock(mutex_);
-    is_running ? static_cast<void>(running_.insert(&api.session.activity()))
-               : static_cast<void>(running_.erase(&api.session.activity()));
+    is_running ? static_cast<void>(running_.insert(&asked.session.activity()))
+               : static_cast<void>(running_.erase(&asked.session.activity()));
   };
   set_running(true);
   const std::shared_ptr<void> done(nullptr, [&](void* /*nothing*/) { set_running(false); });
   Json body;
   try {
-    body = work(api);
+    body = work(asked);
   } catch (const Error& error) {
     response.status = error.kind() == ErrorKind::Denied ? 403 : 400;
     body = {{"error", error.message()},
@@ -282,8 +282,10 @@ void HttpServer::add_api_routes() {
     studio::cancel(asked, number_in(request));
     return Json::object();
   });
-  post("/api/uploads/preview",
-       [](auto& asked, auto& request) { return studio::preview(asked, upload_in(request)); });
+  post("/api/uploads/preview", [](auto& asked, auto& request) {
+    return studio::preview(asked, upload_in(request),
+                           parse_integer(request.get_param_value("table")).value_or(0));
+  });
   post("/api/uploads/load", [](auto& asked, auto& request) {
     return studio::load(asked, upload_in(request), request.get_param_value("table"));
   });

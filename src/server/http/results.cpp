@@ -17,6 +17,13 @@ sql::ExprPtr as_inert_text(const sql::ExprPtr& text) {
                          sql::infix(sql::string("'"), "||", text), text});
 }
 
+// DuckDB would write a 128-bit integer as a double.
+Type parquet_type(const Type& type, const std::vector<duck::Row>& rows, size_t column) {
+  if (!is_one_of(type.name(), "HUGEINT UHUGEINT")) return type.storable();
+  const auto fits = [&](const duck::Row& row) { return row[column].value_or("").size() <= 38; };
+  return Type(std::ranges::all_of(rows, fits) ? "DECIMAL(38,0)" : "VARCHAR");
+}
+
 /// The line and the browser's string index of the place in `script` that follows `before`, the
 /// start of a statement that begins on `first_line`.
 Json place_of(const std::string& script, int first_line, std::string_view before) {
@@ -81,7 +88,7 @@ std::string KeptRows::as_file(storage::Warehouse& warehouse, const std::string& 
   for (const auto& [name, type] : fields) {
     sql::ExprPtr value = sql::name(names.emplace_back("f" + std::to_string(names.size())));
     if (type.is_nested()) value = sql::cast(value, Type("JSON"));
-    if (!is_csv) value = sql::cast(value, type.storable());
+    if (!is_csv) value = sql::cast(value, parquet_type(type, rows, names.size() - 1));
     const bool is_formula = is_csv && name.find_first_of("=+-@\t\r") == 0;
     items.push_back(sql::aliased(is_csv && type.is_text() ? as_inert_text(value) : value,
                                  is_formula ? "'" + name : name));

@@ -21,7 +21,7 @@ std::string current_definition(StudioRequest& request, const catalog::Object& ob
 
 // tables.cpp
 Json details(StudioRequest& request, ObjectId id);
-/// The details, with the first rows.
+/// The details, with the first rows. The Studio no longer asks for this, but the route is public.
 Json table(StudioRequest& request, ObjectId id);
 /// `action` is refresh, suspend or resume.
 Json act(StudioRequest& request, ObjectId id, const std::string& action);
@@ -54,8 +54,9 @@ struct Upload {
   /// Options of COPY, by their names.
   std::map<std::string, std::string> options;
 };
-/// How the file would be read into a new table: its columns, first rows and bad lines.
-Json preview(StudioRequest& request, const Upload& upload);
+/// How the file would be read into `table`, or into a new one if that is zero: its columns, first
+/// rows and bad lines.
+Json preview(StudioRequest& request, const Upload& upload, ObjectId table);
 /// Loads it into the table of that name, which is created if there is none.
 Json load(StudioRequest& request, const Upload& upload, const std::string& table);
 

@@ -45,13 +45,15 @@ std::string WorksheetConnections::open(const session::SessionOptions& login) {
   for (const auto& [other_key, other] : connections_) {
     if (other->user != connection->user) continue;
     ++count;
-    if (!other->in_transaction && (!evicted || other->last_used.load() < evicted->last_used.load()))
+    const bool is_in_use = other->in_transaction || other.use_count() > 1;
+    if (!is_in_use && (!evicted || other->last_used.load() < evicted->last_used.load()))
       evicted = other;
   }
   if (count >= kMostPerUser &&
       std::erase_if(connections_, [&](const auto& entry) { return entry.second == evicted; }) == 0)
-    throw invalid(fmt::format("this user has {} worksheets with open transactions", count),
-                  "End one of them.");
+    throw invalid(
+        fmt::format("this user has {} worksheets that are running or in a transaction", count),
+        "End one of them.");
   connections_[key] = connection;
   return key;
 }

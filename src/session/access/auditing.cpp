@@ -26,7 +26,8 @@ bool Session::authorize(const Parsed& parsed, const catalog::Catalog& names,
 
 std::optional<Rows> Session::run_authorized(const Parsed& parsed) {
   if (options_.is_confined) access::require_inside(parsed.statement, parsed.dialect);
-  const bool is_free = state_.actor.is_owner() && state_.actor.token.empty();
+  const bool is_free =
+      options_.is_authorized || (state_.actor.is_owner() && state_.actor.token.empty());
   if (is_free && !state_.search_path) return run(parsed);
   const storage::CatalogPtr names = explicit_ ? explicit_->peek() : instance_.warehouse.catalog();
   state_.follow_search_path(*names);

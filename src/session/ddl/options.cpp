@@ -115,7 +115,7 @@ std::string path_to_publish(Context& context, const Option& option) {
 // A topic gets the rows without their policies.
 std::string topic_to_publish(Context& context, const Option& option) try {
   context.rights().require_admin("publish to a topic");
-  exchange::TopicAddress(context.catalog(), text_of(option));
+  [[maybe_unused]] const exchange::TopicAddress valid(context.catalog(), text_of(option));
   return text_of(option);
 } catch (const Error& error) {
   throw error.at(option.offset);

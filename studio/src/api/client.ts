@@ -6,7 +6,7 @@ export const queryClient = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
 });
 
-const signInKey = stored("ingot.sign-in", "");
+export const signInKey = stored("ingot.sign-in", "");
 
 export class ApiError extends Error {
   constructor(
@@ -60,22 +60,3 @@ export async function post<T>(path: string, body: object = {}, headers: Record<s
 export async function getFile(path: string): Promise<Blob> {
   return (await send(path)).blob();
 }
-
-// Whatever the page holds was read with the earlier user's privileges, so it starts again.
-function restartWith(key: string): void {
-  signInKey.set(key);
-  location.reload();
-}
-
-export async function signIn(user: string, password: string): Promise<void> {
-  const credentials = btoa(String.fromCodePoint(...new TextEncoder().encode(`${user}:${password}`)));
-  restartWith((await post<{ key: string }>("sign-in", {}, { Authorization: `Basic ${credentials}` })).key);
-}
-
-export async function signOut(): Promise<void> {
-  await post("sign-out").finally(() => restartWith(""));
-}
-
-export const useIsSignedIn = (): boolean => signInKey.useValue() !== "";
-
-addEventListener("storage", (event) => event.key === signInKey.key && location.reload());

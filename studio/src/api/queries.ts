@@ -22,6 +22,7 @@ export function useGraphQuery(): UseQueryResult<Graph> {
 
 export const GraphContext = createContext<Graph>({
   warehouse: "",
+  warehouseKey: "",
   user: "",
   role: "",
   epoch: 0,

@@ -49,6 +49,8 @@ export interface Activity {
 
 export interface Graph {
   warehouse: string;
+  /** Tells apart warehouses whose files have one name. */
+  warehouseKey: string;
   user: string;
   role: string;
   /** Changes with any definition. */

@@ -65,6 +65,18 @@ function Heading({
   );
 }
 
+const LONG_TEXT = 400;
+
+function Value({ value }: { value: ReactNode }): ReactNode {
+  if (typeof value !== "string" || value.length <= LONG_TEXT) return value ?? <span className="null">NULL</span>;
+  return (
+    <details>
+      <summary>{value.slice(0, LONG_TEXT / 4)}…</summary>
+      {value}
+    </details>
+  );
+}
+
 export function Grid({
   label,
   columns: given,
@@ -119,7 +131,7 @@ export function Grid({
               {action && <td className="action">{action(row.index)}</td>}
               {row.original.map((value, i) => (
                 <td key={i} className={columns[i]?.isNumber ? "number" : undefined}>
-                  {value ?? <span className="null">NULL</span>}
+                  <Value value={value} />
                 </td>
               ))}
             </tr>
@@ -151,7 +163,7 @@ export function Pager({ offset, shown, pageSize, total, hasMore, move }: PagerPr
       <Button disabled={offset === 0} onPress={() => move(Math.max(0, offset - pageSize))}>
         Previous
       </Button>
-      <Button disabled={!hasMore} onPress={() => move(offset + pageSize)}>
+      <Button disabled={!hasMore} onPress={() => move(offset + shown)}>
         Next
       </Button>
       <span className="quiet" role="status">

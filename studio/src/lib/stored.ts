@@ -24,8 +24,8 @@ export function store<T>(initial: T): Store<T> {
   };
 }
 
-/** Why the last value could not be saved; empty if it was. */
-export const storageFault = store("");
+/** The keys whose values could not be saved. */
+export const unsavedKeys = store<string[]>([]);
 
 /** A value that the browser keeps, and that its tabs share. */
 export function stored<T>(key: string, initial: T): Store<T> & { key: string } {
@@ -34,11 +34,12 @@ export function stored<T>(key: string, initial: T): Store<T> & { key: string } {
   addEventListener("storage", (event) => event.key === key && cached.set(read()));
   const set = (value: T): void => {
     cached.set(value);
+    const others = unsavedKeys.get().filter((other) => other !== key);
     try {
       localStorage.setItem(key, JSON.stringify(value));
-      storageFault.set("");
-    } catch (error) {
-      storageFault.set(String(error));
+      if (others.length < unsavedKeys.get().length) unsavedKeys.set(others);
+    } catch {
+      unsavedKeys.set([...others, key]);
     }
   };
   return { ...cached, key, set };

@@ -13,7 +13,9 @@ import { counted, records } from "../lib/format";
 const MOST_MIB = 128;
 const TYPED_OPTIONS = {
   FIELD_DELIMITER: "Separator",
-  SKIP_HEADER: "Header lines",
+  SKIP_HEADER: "Lines to skip",
+  DATE_FORMAT: "Date format",
+  DECIMAL_SEPARATOR: "Decimal mark",
   ENCODING: "Encoding",
   SHEET: "Sheet",
 };
@@ -22,6 +24,15 @@ const FORMATS: [string, string][] = [
   ["CSV", "CSV"],
   ["JSON", "JSON"],
   ["PARQUET", "Parquet"],
+];
+const HEADERS: [string, string][] = [
+  ["", "Automatic"],
+  ["TRUE", "Has one"],
+  ["FALSE", "Has none"],
+];
+const DUPLICATES: [string, string][] = [
+  ["TRUE", "Skip it"],
+  ["FALSE", "Load it again"],
 ];
 const ON_ERROR: [string, string][] = [
   ["ABORT_STATEMENT", "Load nothing"],
@@ -56,18 +67,36 @@ function Preview({ preview }: { preview: Load & { rows: Rows; errors: Rows } }):
   );
 }
 
-function Destination({ file, options }: { file: File; options: Options }): ReactNode {
+function tableNameFor(file: File): string {
+  return file.name
+    .replace(/\..*/, "")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "_")
+    .replace(/^(?=\d|$)/, "t_");
+}
+
+function Destination({
+  file,
+  options,
+  name,
+  setName,
+}: {
+  file: File;
+  options: Options;
+  name: string;
+  setName: (name: string) => void;
+}): ReactNode {
   const { tables } = useGraph();
-  const [name, setName] = useState(
-    file.name
-      .replace(/\..*/, "")
-      .toLowerCase()
-      .replace(/\W+/g, "_")
-      .replace(/^(?=\d|$)/, "t_"),
-  );
+  const [skipsDuplicate, setSkipsDuplicate] = useState("TRUE");
   const [onError, setOnError] = useState("ABORT_STATEMENT");
   const load = useMutation({
-    mutationFn: () => send<Load & { table: string }>("load", file, { ...options, ON_ERROR: onError, table: name }),
+    mutationFn: () =>
+      send<Load & { table: string }>("load", file, {
+        ...options,
+        ON_ERROR: onError,
+        SKIP_DUPLICATES: skipsDuplicate,
+        table: name,
+      }),
   });
   const loaded = tables.find((table) => table.name === load.data?.table);
   const isDone = load.data !== undefined && rowsLoaded(load.data) > 0;
@@ -90,6 +119,12 @@ function Destination({ file, options }: { file: File; options: Options }): React
             ))}
         </datalist>
         <Select label="If a line is bad" value={onError} options={ON_ERROR} choose={setOnError} />
+        <Select
+          label="If it was loaded before"
+          value={skipsDuplicate}
+          options={DUPLICATES}
+          choose={setSkipsDuplicate}
+        />
         <Button once className="primary" disabled={load.isPending || isDone} onPress={() => load.mutate()}>
           {load.isPending ? "Loading…" : "Load"}
         </Button>
@@ -104,7 +139,7 @@ function Destination({ file, options }: { file: File; options: Options }): React
       {load.data && (
         <Notice>
           {counted(rowsLoaded(load.data), "row")} loaded into{" "}
-          {loaded ? <Link to={tableAddress(loaded, { tab: "Rows" })}>{loaded.name}</Link> : load.data.table}.
+          {loaded ? <Link to={tableAddress(loaded, { tab: "Rows" })}>{loaded.name}</Link> : name}.
         </Notice>
       )}
     </div>
@@ -113,9 +148,14 @@ function Destination({ file, options }: { file: File; options: Options }): React
 
 function Reading({ file }: { file: File }): ReactNode {
   const [options, setOptions] = useState<Options>({});
+  const [name, setName] = useState(tableNameFor(file));
+  const table = useGraph().tables.find(
+    (one) => one.kind === "table" && one.name.toLowerCase() === name.trim().toLowerCase(),
+  );
+  const into = String(table?.id ?? "");
   const preview = useQuery({
-    queryKey: ["upload", file.name, file.lastModified, options],
-    queryFn: () => send<Load & { rows: Rows; errors: Rows }>("preview", file, options),
+    queryKey: ["upload", file.name, file.lastModified, options, into],
+    queryFn: () => send<Load & { rows: Rows; errors: Rows }>("preview", file, { ...options, table: into }),
     staleTime: Infinity,
     gcTime: 0,
   });
@@ -127,6 +167,12 @@ function Reading({ file }: { file: File }): ReactNode {
           value={options.TYPE ?? ""}
           options={FORMATS}
           choose={(TYPE) => setOptions({ ...options, TYPE })}
+        />
+        <Select
+          label="Header"
+          value={options.HEADER ?? ""}
+          options={HEADERS}
+          choose={(HEADER) => setOptions({ ...options, HEADER })}
         />
         {Object.entries(TYPED_OPTIONS).map(([key, label]) => (
           <label key={key}>
@@ -144,7 +190,7 @@ function Reading({ file }: { file: File }): ReactNode {
         ))}
       </div>
       <Loaded query={preview}>{(found) => <Preview preview={found} />}</Loaded>
-      <Destination file={file} options={options} />
+      <Destination file={file} options={options} name={name} setName={setName} />
     </>
   );
 }

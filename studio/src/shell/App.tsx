@@ -4,7 +4,7 @@ import { isOfKind } from "../api/client";
 import { GraphContext, useGraphQuery } from "../api/queries";
 import { Notice } from "../components/Notice";
 import { utc } from "../lib/format";
-import { storageFault } from "../lib/stored";
+import { unsavedKeys } from "../lib/stored";
 import { theme } from "../lib/theme";
 import { ActivityPage } from "../pages/ActivityPage";
 import { ComparePage } from "../pages/ComparePage";
@@ -35,7 +35,7 @@ export function App(): ReactNode {
   const { data: graph, error, dataUpdatedAt } = useGraphQuery();
   const [isSwitchingUser, setSwitchingUser] = useState(false);
   const colours = theme.useValue();
-  const unsaved = storageFault.useValue();
+  const hasUnsaved = unsavedKeys.useValue().length > 0;
   useLayoutEffect(() => document.documentElement.setAttribute("data-theme", colours), [colours]);
   if (isOfKind(error, "signed out")) return <SignIn />;
   if (isSwitchingUser) return <SignIn back={() => setSwitchingUser(false)} />;
@@ -48,8 +48,10 @@ export function App(): ReactNode {
             {error.message} {graph && `This page shows how things stood at ${utc(dataUpdatedAt / 1000)} UTC.`}
           </Notice>
         )}
-        {unsaved && (
-          <Notice level="error">This browser cannot save your worksheets. Download or delete some. {unsaved}</Notice>
+        {hasUnsaved && (
+          <Notice level="error">
+            This browser’s storage is full, so your latest edits are not saved. Download or delete some worksheets.
+          </Notice>
         )}
         {graph && (
           <GraphContext value={graph}>

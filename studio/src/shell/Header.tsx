@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { Link, NavLink, useLocation, useNavigate } from "react-router-dom";
-import { signOut, useIsSignedIn, withQuery } from "../api/client";
+import { withQuery } from "../api/client";
 import type { Graph } from "../api/types";
 import { Button } from "../components/Button";
 import { theme } from "../lib/theme";
 import { searchedText } from "../pages/SearchPage";
+import { signOut, useIsSignedIn } from "./session";
 
 export function Header({ graph, switchUser }: { graph?: Graph; switchUser: () => void }): ReactNode {
   const place = useLocation();

@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import type { FormEvent, ReactNode } from "react";
-import { isOfKind, signIn } from "../api/client";
+import { isOfKind } from "../api/client";
 import { Button } from "../components/Button";
 import { Fault, Notice } from "../components/Notice";
+import { signIn } from "./session";
 
 export function SignIn({ back }: { back?: () => void }): ReactNode {
   const attempt = useMutation({
@@ -25,7 +26,7 @@ export function SignIn({ back }: { back?: () => void }): ReactNode {
           <input name="password" type="password" autoComplete="current-password" autoFocus />
         </label>
         {isOfKind(attempt.error, "signed out") ? (
-          <Notice level="error">The user or the password is wrong.</Notice>
+          <Notice level="error">The user or the password is wrong, or this login is for Postgres clients only.</Notice>
         ) : (
           <Fault of={attempt.error} />
         )}

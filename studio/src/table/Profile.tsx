@@ -20,7 +20,14 @@ function lineOf({ name, rows, values, distinct, least, greatest, mean }: ColumnP
     </>
   );
   const counts = [number(Number(rows) - Number(values)), distinct === null ? "" : number(Number(distinct))];
-  return [name, filled, ...counts, least ?? "", greatest ?? "", mean === null ? "" : number(Number(mean))];
+  return [
+    name,
+    filled,
+    ...counts,
+    least ?? "",
+    greatest ?? "",
+    mean === null ? "" : Number(mean).toLocaleString("en-US", { maximumSignificantDigits: 7 }),
+  ];
 }
 
 /** A profile reads the whole table, so it does not follow the changes by itself. */
@@ -30,7 +37,15 @@ export function Profile({ table }: { table: Table }): ReactNode {
     queryFn: () => get<ColumnProfile[]>(`tables/${table.id}/profile`),
     refetchOnWindowFocus: false,
   });
-  const columns = ["Column", "Filled", numeric("NULLs"), numeric("Distinct"), "Least", "Greatest", numeric("Mean")];
+  const columns = [
+    "Column",
+    "Filled",
+    numeric("NULLs"),
+    numeric("Distinct"),
+    "Least",
+    "Greatest",
+    numeric("Mean (7 digits)"),
+  ];
   return (
     <>
       <Loaded query={query}>

@@ -41,7 +41,7 @@ function useAddressedTable(): Table | undefined {
   const [parameters] = useSearchParams();
   const navigate = useNavigate();
   const name = parameters.get("name") ?? nameInPath;
-  const table = tables.find((one) => String(one.id) === id) ?? tables.find((one) => one.name === name);
+  const table = tables.find((one) => one.name === name) ?? tables.find((one) => String(one.id) === id);
   const moved =
     table &&
     (String(table.id) !== id || table.name !== name) &&

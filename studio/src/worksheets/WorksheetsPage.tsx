@@ -23,7 +23,7 @@ function SheetBar({ sheet }: { sheet: Worksheet }): ReactNode {
   const [isAsking, setAsking] = useState(false);
   const earlier = sheet.versions.findLastIndex(({ text }) => text !== sheet.text);
   const remove = (): void => {
-    connectionOf(sheet.id).send("close");
+    void connectionOf(sheet.id).send("close");
     library.remove(sheet.id);
   };
   return (
@@ -83,7 +83,7 @@ function Sheet({ sheet }: { sheet: Worksheet }): ReactNode {
         <Button once className="primary" disabled={last.isRunning} onPress={run}>
           Run
         </Button>
-        <Button disabled={!last.isRunning} onPress={() => connection.send("cancel")}>
+        <Button disabled={!last.isRunning} onPress={() => void connection.send("cancel")}>
           Cancel
         </Button>
         {last.schema && <code>{last.schema}</code>}

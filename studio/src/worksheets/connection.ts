@@ -28,7 +28,21 @@ const IDLE: Run = { number: 0, isRunning: false, text: "", start: 0, results: []
 /** A worksheet's session on the server, which keeps USE, SET and a transaction from run to run. */
 export class Connection {
   readonly lastRun = store(IDLE);
-  private key = "";
+
+  constructor(private readonly worksheet: string) {}
+
+  // The browser's tab remembers the key, so that a reload does not silently start a session without the settings.
+  private get key(): string {
+    return sessionStorage.getItem(this.worksheet) ?? "";
+  }
+
+  private set key(key: string) {
+    sessionStorage.setItem(this.worksheet, key);
+  }
+
+  get isBusy(): boolean {
+    return this.lastRun.get().isRunning || this.lastRun.get().transaction !== "none";
+  }
 
   address(part: string): string {
     return `connections/${this.key}/${part}`;
@@ -50,21 +64,27 @@ export class Connection {
   }
 
   /** A request that fails here leaves nothing to be done: the run reports its own end, and the server closes idle connections. */
-  send(command: "cancel" | "close"): void {
-    if (this.key) post(this.address(command)).catch(() => undefined);
+  async send(command: "cancel" | "close"): Promise<void> {
+    if (this.key) await post(this.address(command)).catch(() => undefined);
   }
 }
 
 const connections = new Map<string, Connection>();
 
 export function connectionOf(worksheet: string): Connection {
-  const connection = connections.get(worksheet) ?? new Connection();
+  const connection = connections.get(worksheet) ?? new Connection(worksheet);
   connections.set(worksheet, connection);
   return connection;
 }
 
-addEventListener("beforeunload", (event) => {
-  const runs = [...connections.values()].map(({ lastRun }) => lastRun.get());
-  if (runs.some(({ isRunning, transaction }) => isRunning || transaction === "open")) event.preventDefault();
-});
-addEventListener("pagehide", () => connections.forEach((connection) => connection.send("close")));
+/** Rolls back the open transactions. It must come before the user changes, as only their own user may. */
+export async function closeConnections(): Promise<void> {
+  await Promise.all([...connections.values()].map((connection) => connection.send("close")));
+  connections.clear();
+  sessionStorage.clear();
+}
+
+const busyConnections = (): Connection[] => [...connections.values()].filter(({ isBusy }) => isBusy);
+
+addEventListener("beforeunload", (event) => busyConnections().length > 0 && event.preventDefault());
+addEventListener("pagehide", () => busyConnections().forEach((connection) => void connection.send("close")));

@@ -54,8 +54,8 @@ export class Library {
 const libraries = new Map<string, Library>();
 
 export function useLibrary(): Library {
-  const { warehouse, user } = useGraph();
-  const key = `ingot.worksheets.${warehouse}.${user}`;
+  const { warehouseKey, user } = useGraph();
+  const key = `ingot.worksheets.${warehouseKey}.${user}`;
   const library = libraries.get(key) ?? new Library(key);
   libraries.set(key, library);
   return library;

@@ -17,8 +17,9 @@ bool may_read_history(const StudioRequest& request, const Object& object) {
 }
 
 std::string text_of(const StudioRequest& request, const Object& object) {
-  if (is_contract(object) && !object.deployed.deployed_text.empty() &&
-      may_read_history(request, object))
+  if (is_contract(object) && !may_read_history(request, object))
+    return "# Only its owner sees a contract's text.";
+  if (is_contract(object) && !object.deployed.deployed_text.empty())
     return object.deployed.deployed_text;
   // The SQL that a contract compiles to is not what its user wrote.
   if (object.kind == Kind::Table || (!object.dynamic().contract.empty() && !is_contract(object)))

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include "access/secrets.h"
 #include "base/ranges.h"
 #include "catalog/tasks.h"
@@ -42,6 +43,10 @@ class GraphWriter {
         mapped(concatenated(catalog_.live(Kind::Table), catalog_.live(Kind::DynamicTable)),
                [&](const catalog::ObjectPtr& table) { return table_of(*table); });
     return {{"warehouse", split(request_.instance.warehouse.options().path, '/').back()},
+            {"warehouseKey",
+             stable_hash(std::filesystem::absolute(request_.instance.warehouse.options().path)
+                             .lexically_normal()
+                             .string())},
             {"user", request_.rights.user_name()},
             {"role", request_.rights.role_name()},
             {"epoch", request_.rights.catalog().epoch()},

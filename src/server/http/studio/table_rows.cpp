@@ -1,3 +1,4 @@
+#include <regex>
 #include "base/ranges.h"
 #include "server/http/studio_api.h"
 #include "sql/build.h"
@@ -14,18 +15,36 @@ constexpr const char* kErrors = "_lakelogic_errors";
 
 ExprPtr as_text(const ExprPtr& value) { return sql::cast(value, Type("VARCHAR")); }
 
+// Text would be cast to the column's type, which rounds 1.6 to a whole number and a time to a date.
+ExprPtr compared_with(const Type& type, const std::string& text) {
+  static const std::regex number(R"(-?\d{1,38}(\.\d{1,38})?(e-?\d{1,3})?)");
+  if (type.is_number() && std::regex_match(text, number))
+    return sql::parse_expr({text}, sql::Dialect::DuckDB);
+  if (type.is_number()) return sql::cast(sql::string(text), Type("DOUBLE"));
+  return type.is_date() ? sql::cast(sql::string(text), Type("TIMESTAMP")) : sql::string(text);
+}
+
 // A filter is NULL or NOT NULL, or a comparison such as >= 5, or else text that the value contains.
-ExprPtr filter_on(const std::string& column, const std::string& written) {
+ExprPtr filter_on(const std::string& column, const Type& type, const std::string& written) {
   const std::string_view filter = trim(written);
   if (same_name(filter, "null")) return sql::is_null(name(column));
   if (same_name(filter, "not null")) return sql::is_not_null(name(column));
   for (const std::string comparison : {">=", "<=", "<>", "!=", "=", "<", ">"}) {
     if (filter.starts_with(comparison))
       return sql::infix(name(column), comparison,
-                        sql::string(std::string(trim(filter.substr(comparison.size())))));
+                        compared_with(type, std::string(trim(filter.substr(comparison.size())))));
   }
   return sql::call("contains", {sql::call("lower", {as_text(name(column))}),
                                 sql::call("lower", {sql::string(std::string(filter))})});
+}
+
+bool has_stable_order(const StudioRequest& request) {
+  return request.instance.warehouse.capabilities().keeps_rows_in_file;
+}
+
+// Ties must fall the same way on every page.
+void order_by_all(sql::Query& query, const catalog::Object& table) {
+  for (const auto& column : table.shown_columns()) query.order.push_back({name(column.name)});
 }
 
 std::string text_of_name(const Strings& table) {
@@ -45,8 +64,11 @@ Json rows(StudioRequest& request, ObjectId id, const Json& choice) {
   const bool is_difference = choice.contains("from");
   sql::Exprs conditions;
   const Json filters = choice.value("filters", Json::object());
-  for (const auto& filter : filters.items())
-    conditions.push_back(filter_on(filter.key(), filter.value()));
+  for (const auto& filter : filters.items()) {
+    const catalog::Column* column = table->find_column(filter.key());
+    conditions.push_back(
+        filter_on(filter.key(), column ? column->type : Type("VARCHAR"), filter.value()));
+  }
   sql::Query query = *sql::select(
       {sql::star()}, sql::table(is_difference ? Strings{"_changes"} : request.name_of(*table)),
       conditions.empty() ? nullptr : sql::all_of(conditions));
@@ -54,11 +76,8 @@ Json rows(StudioRequest& request, ObjectId id, const Json& choice) {
     query.order.push_back(
         {name(term.at("id").get<std::string>()),
          term.value("desc", false) ? sql::Direction::Descending : sql::Direction::Ascending});
-  // Ties must fall the same way on every page.
-  const bool needs_order = is_difference || !query.order.empty() ||
-                           !request.instance.warehouse.capabilities().keeps_rows_in_file;
-  for (const auto& column : needs_order ? table->shown_columns() : std::vector<catalog::Column>())
-    query.order.push_back({name(column.name)});
+  if (is_difference || !query.order.empty() || !has_stable_order(request))
+    order_by_all(query, *table);
   // CHANGES has no place in the tree.
   const std::string changes =
       is_difference
@@ -114,25 +133,27 @@ Json quarantine(StudioRequest& request, ObjectId id, const std::string& reason, 
   const ExprPtr has_reason = sql::call(
       "contains",
       {sql::call("array_to_string", {name(kErrors), sql::string("\n")}), sql::string(reason)});
-  return {
-      {"reasons", request.rows_or_error(sql::share(reasons))},
-      {"rows",
-       request.rows_or_error(
-           paged(*sql::select({sql::star()}, rows, reason.empty() ? nullptr : has_reason), offset),
-           kPageRows)}};
+  sql::Query rejected = *sql::select({sql::star()}, rows, reason.empty() ? nullptr : has_reason);
+  const catalog::ObjectPtr table =
+      request.catalog.find({beside}, catalog::Kind::Table, catalog::kDefaultSchema);
+  if (table && !has_stable_order(request)) order_by_all(rejected, *table);
+  return {{"reasons", request.rows_or_error(sql::share(reasons))},
+          {"rows", request.rows_or_error(paged(rejected, offset), kPageRows)}};
 }
 
-// A nested value is shown as JSON, which is not its own text, so it is not compared.
+// A value is compared as the text that the page has, which for a nested one is JSON.
 Json trace(StudioRequest& request, ObjectId id, const Json& choice) {
   const catalog::ObjectPtr table = request.table(id);
   sql::Exprs conditions{sql::boolean(true)};
   const Json& row = choice.at("row");
   for (const auto& column : table->visible_columns()) {
-    if (column.type.is_nested() || !row.contains(column.name)) continue;
+    if (!row.contains(column.name)) continue;
+    const ExprPtr shown =
+        column.type.is_nested() ? sql::cast(name(column.name), Type("JSON")) : name(column.name);
     const Json& value = row.at(column.name);
-    conditions.push_back(value.is_null() ? sql::is_null(name(column.name))
-                                         : sql::equal(as_text(name(column.name)),
-                                                      sql::string(value.get<std::string>())));
+    conditions.push_back(value.is_null()
+                             ? sql::is_null(name(column.name))
+                             : sql::equal(as_text(shown), sql::string(value.get<std::string>())));
   }
   std::string statement = fmt::format("TRACE {} WHERE {}", text_of_name(request.name_of(*table)),
                                       sql::to_sql(sql::all_of(conditions)));

@@ -16,10 +16,11 @@ constexpr int64_t kRefreshesSent = 300;
 constexpr int64_t kFindingsSent = 3000;
 
 // Each row of the query is one JSON object.
-Json latest_entries(StudioRequest& request, const char* text, const std::vector<ObjectId>& tables,
-                    int64_t count) {
+Json latest_entries(StudioRequest& request, const std::string& text,
+                    const std::vector<ObjectId>& tables, int64_t count) {
   sql::Query query = *sql::parse_query({text}, sql::Dialect::DuckDB);
-  query.where = sql::in_list(sql::name("table_id"), mapped(tables, sql::integer));
+  query.where = sql::all_of({query.where ? query.where : sql::boolean(true),
+                             sql::in_list(sql::name("table_id"), mapped(tables, sql::integer))});
   query.limit = sql::integer(count);
   storage::Transaction transaction(request.session.connection());
   return mapped(
@@ -27,13 +28,26 @@ Json latest_entries(StudioRequest& request, const char* text, const std::vector<
       [](const duck::Row& row) { return Json::parse(row[0].value_or("")); });
 }
 
-Json refreshes_of(StudioRequest& request, ObjectId id) {
-  return latest_entries(request, R"(
+// A contract's history has the failures of its hidden steps too, as they hold the cause.
+Json refreshes_of(StudioRequest& request, const Object& table) {
+  std::vector<ObjectId> tables{table.id};
+  for (const auto& step : same_name(table.dynamic().contract, table.name)
+                              ? request.rights.catalog().live(Kind::DynamicTable)
+                              : std::vector<catalog::ObjectPtr>()) {
+    if (step->is_internal_to_contract() &&
+        request.rights.catalog().reported_as(step->id) == table.id)
+      tables.push_back(step->id);
+  }
+  return latest_entries(request,
+                        fmt::format(R"(
     SELECT json_object('end', epoch(start_time) + duration_ms / 1000, 'dataTime', epoch(data_timestamp), 'state', state, 'action', refresh_action,
                        'milliseconds', duration_ms, 'inserted', rows_inserted, 'deleted', rows_deleted, 'executor', executor,
                        'note', coalesce(error, reason, ''))::VARCHAR
-    FROM _ingot.refresh_history ORDER BY refresh_id DESC)",
-                        {id}, kRefreshesSent);
+    FROM _ingot.refresh_history WHERE table_id = {} OR state = 'FAILED'
+    QUALIFY state <> 'UPSTREAM_FAILED' OR NOT bool_or(state = 'FAILED') OVER (PARTITION BY data_timestamp)
+    ORDER BY refresh_id DESC)",
+                                    table.id),
+                        tables, kRefreshesSent);
 }
 
 void add_plan(StudioRequest& request, const Object& table, Json& page) try {
@@ -59,7 +73,7 @@ Json details(StudioRequest& request, ObjectId id) {
             {"stages", Json::array()},
             {"versions", versions_of_definition(request, *table)},
             {"columns", columns},
-            {"refreshes", refreshes_of(request, id)}};
+            {"refreshes", refreshes_of(request, *table)}};
   if (table->kind == Kind::DynamicTable && request.rights.has(*table, "MONITOR OPERATE") &&
       request.rights.acts_for(table->definition))
     add_plan(request, *table, page);

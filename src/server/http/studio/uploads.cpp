@@ -13,7 +13,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The only options that a browser may give. Others could reach the server's files, or remove rows.
-constexpr std::string_view kOptions = "TYPE FIELD_DELIMITER SKIP_HEADER ENCODING SHEET ON_ERROR";
+constexpr std::string_view kOptions =
+    "TYPE FIELD_DELIMITER HEADER SKIP_HEADER DATE_FORMAT DECIMAL_SEPARATOR ENCODING SHEET ON_ERROR "
+    "SKIP_DUPLICATES";
 
 /// An upload in a folder of its own, under a name that shows in the load history.
 class UploadedFile {
@@ -61,12 +63,30 @@ class UploadedFile {
   std::string path_;
 };
 
+sql::Create table_with(const sql::Name& name, const Fields& fields) {
+  sql::Create create{.name = name};
+  for (const Field& field : fields)
+    create.columns.push_back({.name = field.name, .type = sql::WrittenType{field.type.name()}});
+  return create;
+}
+
+Fields fields_in(const Json& preview) {
+  Fields fields;
+  for (const Json& column : preview["rows"]["columns"])
+    fields.push_back({column["name"], Type(column["type"].get<std::string>())});
+  return fields;
+}
+
 }  // namespace
 
-Json preview(StudioRequest& request, const Upload& upload) {
+Json preview(StudioRequest& request, const Upload& upload, ObjectId table) {
   const UploadedFile file(upload);
   session::Instance scratch({.path = ":memory:", .threads = 1});
   session::Session session(scratch, file.options(request.remarks));
+  if (table != 0)
+    session.execute({"",
+                     {table_with({{"upload"}}, request.table(table)->visible_fields())},
+                     sql::Dialect::DuckDB});
   const Json outcome = file.copy_into(session, {{"upload"}}, "CONTINUE");
   if (!scratch.warehouse.catalog()->child(catalog::kDefaultSchema, "upload"))
     throw invalid(request.remarks.empty() ? "the file has no columns" : request.remarks[0]);
@@ -78,35 +98,45 @@ Json preview(StudioRequest& request, const Upload& upload) {
 }
 
 // No login may name a file of the server's. So the login needs what an INSERT or a CREATE TABLE
-// would, and the server itself then reads the file.
+// would, and the COPY of this one file is then run in its name.
 Json load(StudioRequest& request, const Upload& upload, const std::string& table) {
   sql::Cursor in({table}, sql::Dialect::Snowflake);
   const sql::Name name = in.name();
   in.expect_end();
   const catalog::Catalog& names = request.rights.catalog();
   const catalog::ObjectId schema = request.session.state().schema;
-  const bool exists = names.find(name, catalog::Kind::Table, schema) != nullptr;
+  const catalog::ObjectPtr before = names.find(name, catalog::Kind::Table, schema);
   const sql::Statement equivalent =
-      exists ? sql::Statement{sql::Write{.target = {name}, .action = sql::Insert{}}}
+      before ? sql::Statement{sql::Write{.target = {name}, .action = sql::Insert{}}}
              : sql::Statement{sql::Create{.name = name}};
   access::authorize(request.rights, names, schema, equivalent, sql::Dialect::Snowflake);
   const UploadedFile file(upload);
-  if (!exists && !request.login.actor.is_owner()) {
-    sql::Create create{.name = name};
-    for (const Json& column : Json(preview(request, upload)["rows"]["columns"]))
-      create.columns.push_back({.name = column["name"], .type = sql::WrittenType{column["type"]}});
-    request.session.execute({"CREATE TABLE " + name.text(), {create}, sql::Dialect::DuckDB});
-    request.remarks.clear();
-  }
-  session::Session loader(request.instance, file.options(request.remarks));
+  session::SessionOptions options = file.options(request.remarks);
+  std::tie(options.actor, options.is_authorized) = std::pair(request.login.actor, true);
+  session::Session loader(request.instance, options);
   loader.state().schema = schema;
   const auto adoption = request.session.activity().adopt(loader.activity());
+  loader.execute({"BEGIN", {sql::TransactionControl::Begin}});
+  // A table that a load makes belongs to no role.
+  if (!before && !request.login.actor.is_owner()) {
+    loader.execute({"CREATE TABLE " + name.text(),
+                    {table_with(name, fields_in(preview(request, upload, 0)))},
+                    sql::Dialect::DuckDB});
+    request.remarks.clear();
+  }
   const Json outcome = file.copy_into(loader, name, "ABORT_STATEMENT");
-  const storage::CatalogPtr after = request.instance.warehouse.catalog();
-  const catalog::ObjectPtr loaded = after->find(name, catalog::Kind::Table, schema);
+  const catalog::Catalog after = loader.transaction()->catalog();
+  const catalog::ObjectPtr loaded = after.find(name, catalog::Kind::Table, schema);
+  if (before && loaded->visible_fields() != before->visible_fields() &&
+      !request.rights.owns(*before) && !request.rights.is_admin())
+    throw Error(
+        ErrorKind::Denied,
+        "the file would add or widen columns of " + name.text() + ", which only its owner may do",
+        "Nothing was loaded. Give the file the table's columns.");
+  loader.execute({"COMMIT", {sql::TransactionControl::Commit}});
   return {{"outcome", outcome},
           {"remarks", request.remarks},
-          {"table", loaded ? after->display_name(loaded->id) : ""}};
+          {"table", loaded ? after.display_name(loaded->id) : ""}};
 }
 
 }  // namespace ingot::server::studio
