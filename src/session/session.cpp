@@ -253,7 +253,8 @@ std::optional<Rows> Session::run_and_commit(const Parsed& parsed) {
     context.parameter_types = parsed.parameter_types;
     rows = run_statement(context, parsed.statement);
     // Another session may have moved the names between the check and the snapshot.
-    if (!state_.actor.is_owner() && !had_snapshot && context.transaction.has_snapshot() &&
+    if (!options_.is_authorized && !state_.actor.is_owner() && !had_snapshot &&
+        context.transaction.has_snapshot() &&
         context.transaction.snapshot().epoch() != checked_epoch_) {
       const storage::CatalogPtr snapshot(storage::CatalogPtr(), &context.transaction.snapshot());
       access::authorize({snapshot, actor}, *snapshot, path, parsed.statement, parsed.dialect);

@@ -4,10 +4,15 @@
 
 #include <thread>
 
+#include "base/cron.h"
+#include "connectors/postgres/change_stream.h"
 #include "files/content.h"
 #include "files/formats/signature.h"
 #include "files/formats/table.h"
 #include "ingest/files/converter.h"
+#include "ingest/kafka/avro.h"
+#include "ingest/kafka/documents.h"
+#include "ingest/postgres/column_types.h"
 #include "project/contracts.h"
 #include "server/postgres/conversation.h"
 #include "sql/parse.h"
@@ -60,6 +65,48 @@ void fuzz_file(const std::string& content) {
   });
 }
 
+// The first line is the schema, and the rest the message.
+void fuzz_avro(const std::string& input) {
+  const size_t end = std::min(input.find('\n'), input.size());
+  unless_refused([&] {
+    const ingest::AvroSchema schema(input.substr(0, end));
+    schema.fields();
+    schema.fields("after");
+    schema.to_json(std::string_view(input).substr(std::min(end + 1, input.size())));
+  });
+}
+
+void fuzz_message(const std::string& bytes) {
+  const connectors::Settings no_registry;
+  ingest::DocumentReader reader(no_registry);
+  ingest::DocumentReader::Texts texts;
+  unless_refused([&] { reader.value(bytes, files::FileType::Json, texts); });
+  unless_refused([&] { reader.debezium_event(bytes, files::FileType::Json, texts); });
+  unless_refused([&] { reader.key(bytes, files::FileType::Json); });
+}
+
+// The input is read as a message of PostgreSQL's log, and as a value of each type that is respelt.
+void fuzz_replication(const std::string& bytes) {
+  unless_refused([&] { connectors::postgres::decode(bytes); });
+  for (const auto& name :
+       split("numeric money bytea timestamp timestamptz date interval json text", ' ')) {
+    for (const bool is_array : {false, true}) {
+      std::string_view text = bytes;
+      std::string buffer;
+      unless_refused([&] {
+        ingest::ColumnType({name, name == "money" ? 2 : -1, is_array}, 0).respell(text, buffer);
+      });
+    }
+  }
+}
+
+void fuzz_cron(const std::string& text) {
+  const Strings fields = split(text, ' ');
+  if (fields.size() == 5)
+    unless_refused(
+        [&] { Cron(fields).next(Time(), [](Time /*at*/) { return Duration::zero(); }); });
+}
+
 // A login that only reads, on one end of a pair of sockets, says what follows its start-up.
 void fuzz_wire(const std::string& messages) {
   static auto& instance = *new session::Instance({.threads = 1, .memory_limit = "200MB"});
@@ -99,6 +146,10 @@ const std::map<std::string, std::function<void(const std::string&)>>& fuzz_targe
       {"query", fuzz_query},
       {"contract", fuzz_contract},
       {"file", fuzz_file},
+      {"avro", fuzz_avro},
+      {"message", fuzz_message},
+      {"replication", fuzz_replication},
+      {"cron", fuzz_cron},
       {"wire", fuzz_wire}};
   return targets;
 }

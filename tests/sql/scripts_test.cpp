@@ -7,7 +7,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path script_folder() { return fs::path(INGOT_ROOT) / "tests" / "sql"; }
+// INGOT_SCRIPTS names other scripts, such as those of an earlier release.
+fs::path script_folder() {
+  const char* other = std::getenv("INGOT_SCRIPTS");
+  return other ? fs::path(other) : fs::path(INGOT_ROOT) / "tests" / "sql";
+}
 
 Strings scripts() {
   Strings names;

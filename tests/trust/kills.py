@@ -21,6 +21,16 @@ CREATE DYNAMIC TABLE totals TARGET_LAG = '1 hour' DATA_RETENTION_TIME_IN_DAYS = 
 SELECT e.batch, count(*) AS n, max(id) AS last FROM bronze.events e LEFT JOIN notes ON id = batch GROUP BY ALL;
 CREATE DYNAMIC TABLE log (id INT) TARGET_LAG = '1 hour'
 REFRESH USING (INSERT INTO SELF SELECT id FROM notes CHANGES(INFORMATION => APPEND_ONLY));
+CREATE TABLE audit (id INT);
+CREATE STREAM arrivals ON TABLE notes APPEND_ONLY = TRUE;
+CREATE TASK record AS INSERT INTO audit SELECT id FROM arrivals;
+"""
+# Each deploy changes both tables, which must always be of one edition.
+EDITION = """
+CREATE DYNAMIC TABLE sizes TARGET_LAG = '1 hour' PUBLISH_TO = 'sizes.parquet' AS
+SELECT batch, count(*) AS n, {edition} AS edition FROM bronze.events WHERE line >= -{edition} GROUP BY batch;
+CREATE DYNAMIC TABLE overall TARGET_LAG = '1 hour' AS
+SELECT sum(n) AS n, max(edition) AS read_edition, {edition} AS edition FROM sizes;
 """
 CONTRACT = """
 version: 1.0.0
@@ -39,6 +49,9 @@ CHORES = [
     "CREATE OR REPLACE DYNAMIC TABLE ranks DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT *, rank() OVER (ORDER BY n) AS r FROM totals",
     "UPDATE notes SET balance = balance + CASE id WHEN 0 THEN 1 ELSE -1 END WHERE id IN (0, 1)",
     "CHECKPOINT",
+    "EXECUTE TASK record",
+    "CREATE OR REPLACE TABLE copy CLONE notes; UPDATE copy SET balance = -balance",
+    "CREATE OR REPLACE DATABASE dev CLONE ingot; USE DATABASE ingot; INSERT INTO dev.public.notes VALUES (-2, 5)",
     "INSERT INTO notes VALUES (-1, 0); ERASE FROM notes WHERE id = -1",
 ]
 
@@ -51,6 +64,7 @@ class Victim:
         land(folder / "p" / "tables.sql", PROJECT)
         land(folder / "events.yaml", CONTRACT)
         self.add_file()
+        self.edit_project()
         succeed(folder, "run", "p")
         sql(folder, "INSERT INTO notes VALUES (0, 0), (1, 0)")
 
@@ -58,6 +72,9 @@ class Victim:
         self.files += 1
         rows = "".join(f"{self.files},{line}\n" for line in range(ROWS_PER_FILE))
         land(self.folder / "p" / "events" / f"{self.files}.csv", "batch,line\n" + rows)
+
+    def edit_project(self):
+        land(self.folder / "p" / "editions.sql", EDITION.format(edition=self.random.randrange(3)))
 
     def script(self):
         statements = []
@@ -70,6 +87,8 @@ class Victim:
         """What was killed; None if it finished first."""
         self.add_file()
         kind = self.random.choice(["statements", "statements", "project", "materialization"])
+        if kind == "project":
+            self.edit_project()
         arguments = {"project": ["run", "p"], "materialization": MATERIALIZE}.get(kind)
         started = time.monotonic()
         process = subprocess.Popen(
@@ -100,6 +119,11 @@ class Victim:
         )
         assert len(ids) == len(set(ids)) and self.acknowledged <= set(ids)
         assert (balance, torn_loads, torn_targets) == (0, 0, 0)
+        mixed = "SELECT count(*) FROM overall, sizes WHERE overall.edition <> sizes.edition OR read_edition <> overall.edition"
+        leaked = "SELECT count(*) FROM notes WHERE id = -2"
+        doubled = "SELECT count(*) - count(DISTINCT id) FROM audit WHERE id >= 0"
+        published = f"SELECT count(*) FROM 'p/sizes.parquet' WHERE n <> {ROWS_PER_FILE}"
+        assert sql(self.folder, f"SELECT ({mixed}) a, ({leaked}) b, ({doubled}) c, ({published}) d") == [[0, 0, 0, 0]]
         assert_verified(self.folder)
 
     def finish(self):
@@ -109,7 +133,10 @@ class Victim:
         for table in ("bronze.events", "'target.parquet'"):
             assert sql(self.folder, f"SELECT count(*) FROM {table}") == [[self.files * ROWS_PER_FILE]]
         ids = "SELECT id FROM {} WHERE id >= 0 ORDER BY id"
-        assert sql(self.folder, ids.format("log")) == sql(self.folder, ids.format("notes"))
+        sql(self.folder, "EXECUTE TASK record")
+        for table in ("log", "audit"):
+            assert sql(self.folder, ids.format(table)) == sql(self.folder, ids.format("notes"))
+        assert sql(self.folder, "SELECT sum(n) FROM 'p/sizes.parquet'") == [[self.files * ROWS_PER_FILE]]
 
 
 def survive(first_seed, kills, executors=("native", "sql")):

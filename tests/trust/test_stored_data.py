@@ -1,11 +1,15 @@
+import contextlib
 import gzip
 import json
+import os
 import shutil
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from commands import assert_verified, land, refusal, sql, succeed
-from serving import Server
+from serving import INGOT, Server
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SHOP = """
@@ -35,6 +39,21 @@ def test_a_warehouse_of_format_1_opens_whole_and_refreshes(tmp_path):
     assert sql(tmp_path, "INSERT INTO orders (customer) VALUES ('di'); SELECT max(id) FROM orders") == [[5]]
     assert sql(tmp_path, "SELECT count(*) FROM other.public.copy") == [[3]]
     assert_verified(tmp_path)
+
+
+def test_a_kill_during_a_migration_loses_nothing(tmp_path):
+    old = gzip.decompress((FIXTURES / "format-1.ingot.gz").read_bytes())
+    query = "SELECT * FROM gold.spend ORDER BY 1"
+    kills, seconds = int(os.environ.get("INGOT_KILLS", "8")), None
+    for moment in range(kills + 1):
+        land(tmp_path / str(moment) / "warehouse.ingot", old)
+        started = time.monotonic()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            limit = seconds and seconds * moment / kills
+            subprocess.run([INGOT, "sql", "-c", query], cwd=tmp_path / str(moment), capture_output=True, timeout=limit)
+        seconds = seconds or time.monotonic() - started
+        assert sql(tmp_path / str(moment), query) == [["ann", 15, 1], ["bo", 7, 2]]
+        assert_verified(tmp_path / str(moment))
 
 
 def test_only_the_tables_whose_rows_are_corrected_are_reinitialized_and_only_once(tmp_path):

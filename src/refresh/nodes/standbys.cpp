@@ -65,7 +65,10 @@ class AsideBuilder {
     const ObjectId id = create(transaction, table, plan);
     if (id == 0) return false;
     ids_[table.id] = id;
-    Build& build = builds_.emplace_back(Build{id, plan});
+    Build& build = builds_.emplace_back(Build{
+        id,
+        plan,
+        {Registry::Kind::Refresh, table.id, 0, table.definition.text, table.dynamic().timeout}});
     build.plan.staged = plan.staged.reading(ids_);
     build.plan.program.reset();
     advance(transaction, build);
@@ -89,9 +92,13 @@ class AsideBuilder {
   }
 
  private:
+  using Registry = engine::ActivityRegistry;
+
   struct Build {
     ObjectId id;
     IncrementalPlan plan;
+    /// It is listed, and cancelled, as a refresh of the table.
+    Registry::Work work;
   };
 
   ObjectId create(Transaction& transaction, const Object& table,
@@ -121,6 +128,8 @@ class AsideBuilder {
   }
 
   int64_t advance(Transaction& transaction, const Build& build) {
+    const Registry::Registration listed(connection_.warehouse().activities(),
+                                        connection_.activity(), build.work);
     const Object standby = transaction.catalog().get(build.id);
     connection_.use_time_zone(standby.definition.time_zone);
     catalog::Progress progress = transaction.catalog().progress(build.id);

@@ -48,6 +48,6 @@ TRACE latest TO shops;
 --! latest is not computed from shops
 TRACE priced;
 --! is a view
-CREATE DYNAMIC TABLE lucky TARGET_LAG = '1 hour' AS SELECT id FROM orders WHERE random() < 2;
+CREATE DYNAMIC TABLE lucky TARGET_LAG = '1 hour' AS SELECT id, random() AS r FROM orders;
 TRACE lucky TO orders;
 --! the trace stops at lucky

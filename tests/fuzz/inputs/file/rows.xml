@@ -1,0 +1,1 @@
+<?xml version="1.0"?><rows><row id="1"><name>a &amp; b</name><tag>x</tag><tag>y</tag></row></rows>
