@@ -3,7 +3,7 @@
 
 #include "bindings/bindings.h"
 #include "engine/backends.h"
-#include "sql/constants.h"
+#include "sql/rewrites/constants.h"
 #include "worker/worker.h"
 
 namespace ingot::python {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/ranges.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 namespace ingot::catalog {
 namespace {

@@ -11,7 +11,7 @@
 #include "query/system_views.h"
 #include "session/admin/status.h"
 #include "sql/build.h"
-#include "sql/constants.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::cli {
 namespace {

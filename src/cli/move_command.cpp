@@ -5,7 +5,7 @@
 #include "engine/backends.h"
 #include "sql/build.h"
 #include "sql/print.h"
-#include "storage/checkpoint.h"
+#include "storage/file/checkpoint.h"
 #include "storage/plain_views.h"
 #include "storage/tables.h"
 #include "storage/versions.h"

@@ -6,7 +6,7 @@
 #include "plan/mergeable.h"
 #include "plan/walk.h"
 #include "sql/build.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::delta {
 namespace {

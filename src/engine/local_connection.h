@@ -2,7 +2,7 @@
 
 #include "engine/activity.h"
 #include "sql/command.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::engine {
 

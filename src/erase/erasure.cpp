@@ -9,11 +9,11 @@
 #include "query/system_views.h"
 #include "refresh/nodes/results.h"
 #include "sql/build.h"
-#include "storage/checkpoint.h"
 #include "storage/clones.h"
+#include "storage/file/checkpoint.h"
+#include "storage/file/warehouse_file.h"
 #include "storage/purge.h"
 #include "storage/tables.h"
-#include "storage/warehouse_file.h"
 #include "storage/writer.h"
 
 namespace ingot::erase {

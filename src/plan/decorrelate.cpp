@@ -4,7 +4,7 @@
 #include "plan/build.h"
 #include "plan/walk.h"
 #include "sql/build.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::plan {
 namespace {

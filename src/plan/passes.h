@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plan/build.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 /// The passes between binding a query and cutting it into stages, in the order that they run.
 namespace ingot::plan {

@@ -10,8 +10,8 @@
 #include "refresh/nodes/node.h"
 #include "session/ddl/incompatible_change.h"
 #include "session/ddl/options.h"
-#include "sql/constants.h"
 #include "sql/print.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::project {
 namespace {

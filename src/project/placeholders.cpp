@@ -4,7 +4,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
-#include "sql/constants.h"
+#include "sql/rewrites/constants.h"
 #include "sql/token.h"
 
 namespace ingot::project {

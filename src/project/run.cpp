@@ -8,11 +8,8 @@
 #include "exchange/publishing.h"
 #include "project/contracts.h"
 #include "project/deploys/arrivals.h"
-#include "project/deploys/environments.h"
 #include "project/deploys/reservation.h"
 #include "project/ordering.h"
-#include "project/plans/plan_report.h"
-#include "project/plans/row_diff.h"
 #include "project/quality.h"
 #include "project/reading.h"
 #include "query/dependencies.h"
@@ -31,19 +28,6 @@ namespace {
 using catalog::ObjectId;
 using catalog::ObjectPtr;
 using Level = sql::Diagnostic::Level;
-
-// A transaction that has failed cannot go on, so the whole deploy is tried again.
-void retried_in_full(const std::function<void(const std::string& retry_reason)>& deploy) {
-  try {
-    deploy("");
-  } catch (const refresh::RetryInFull& cause) {
-    deploy(cause.message());
-  }
-}
-
-bool loads_files(const Step& step) {
-  return (step.role == Role::Load || step.role == Role::Definition) && step.copy();
-}
 
 std::string key_of_table(const std::string& name, const Steps& steps) {
   std::map<std::string, Strings> tables;
@@ -149,93 +133,6 @@ ProjectRun::ProjectRun(StepSession& session, const Steps& steps, const RunOverri
   for (const auto& step : steps) last_round_ = std::max(last_round_, step.round);
 }
 
-Summary ProjectRun::plan() {
-  if (!compares_rows_) {
-    rehearse("");
-    return summary_;
-  }
-  with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
-    retried_in_full([&](const std::string& retry_reason) { rehearse(retry_reason); });
-  });
-  return summary_;
-}
-
-void ProjectRun::rehearse(const std::string& retry_reason) {
-  Applier applier(session_, steps_, rebuilds_, seeded_);
-  applier.apply(0, last_round_);
-  summary_ = applier.summary();
-  storage::Transaction& transaction = applier.transaction();
-  report_leftovers(transaction.catalog());
-  for (const Step& step : steps_) report_definition(transaction, step, summary_);
-  refresh::CompiledCache own_plans;
-  const Impacts impacts = applier.impacts(own_plans);
-  report_impacts(transaction, impacts, summary_);
-  report_broken_views(transaction, summary_);
-  std::set<ObjectId> changing = plan_loads(transaction);
-  changing.merge(applier.seeded_tables());
-  plan_refreshes(transaction.catalog(), impacts, changing);
-  if (!compares_rows_) return;
-  try_tables(session_.session(), impacts, retry_reason);
-  for (const refresh::Impact& impact : impacts) {
-    if (impact.changes_anything() && !impact.table->is_internal_to_contract())
-      report_row_differences(transaction, impact.table->id, summary_);
-  }
-}
-
-std::set<ObjectId> ProjectRun::plan_loads(storage::Transaction& transaction) {
-  const catalog::Catalog& catalog = transaction.catalog();
-  std::set<ObjectId> loaded;
-  for (const auto& step : steps_) {
-    const auto source = step.live_source();
-    if (!source && !loads_files(step)) continue;
-    const ObjectPtr pipe = step.role == Role::Definition ? subject_of(step, catalog) : nullptr;
-    const std::string name =
-        (source ? source->target : step.copy().value_or(sql::CopyInto()).table).text();
-    if (pipe && pipe->pipe().is_paused) {
-      summary_.actions.push_back({"load", name, "PAUSED"});
-    } else if (source) {
-      summary_.actions.push_back({"load", name, "PLANNED"});
-      for (const auto& table : ingest::tables_filled_by(catalog, pipe->id))
-        loaded.insert(table->id);
-    } else {
-      session_.within(step, [&] {
-        const ingest::Job job = session_.job_of(step, catalog);
-        const int64_t files = ingest::count_pending(transaction, job);
-        summary_.actions.push_back({"load",
-                                    name,
-                                    files > 0 ? "PENDING" : "NO_DATA",
-                                    {},
-                                    {},
-                                    files > 0 ? counted(files, "file") : ""});
-        if (const ObjectPtr table = job.table(catalog); table && files > 0)
-          loaded.insert(table->id);
-      });
-    }
-  }
-  return loaded;
-}
-
-// A table that would find nothing to do is left out.
-void ProjectRun::plan_refreshes(const catalog::Catalog& catalog, const Impacts& impacts,
-                                std::set<ObjectId> changing) {
-  for (const refresh::Impact& impact : impacts) {
-    if (impact.changes_anything()) changing.insert(impact.table->id);
-  }
-  const auto has_changed = [&](const auto& input) {
-    return changing.contains(input.first) ||
-           catalog.state(input.first).version != input.second.version;
-  };
-  std::set<ObjectId> shown;
-  for (const ObjectId table : tables_to_refresh(catalog, instance_.warehouse.now(), last_round_)) {
-    const catalog::Progress progress = catalog.progress(table);
-    if (progress.frontier.empty() || std::ranges::any_of(progress.frontier, has_changed))
-      changing.insert(table);
-    const ObjectId id = catalog.reported_as(table);
-    if (changing.contains(table) && shown.insert(id).second)
-      summary_.actions.push_back({"refresh", catalog.display_name(id), "PLANNED"});
-  }
-}
-
 Summary ProjectRun::run() {
   int last_changed = 0;
   if (last_round_ > 0) {
@@ -321,63 +218,6 @@ session::SessionOptions ProjectRun::rehearsal_options() const {
   return {.variables = session_.variables(),
           .is_rehearsal = true,
           .database = session_.session().options().database};
-}
-
-std::vector<ObjectPtr> ProjectRun::left_behind(const catalog::Catalog& catalog) const {
-  std::set<ObjectPtr> defined;
-  for (const auto& step : steps_) {
-    for (const auto& object : objects_of(step, catalog)) defined.insert(object);
-  }
-  return filtered(mapped(catalog.objects(), [](const auto& entry) { return entry.second; }),
-                  [&](const ObjectPtr& object) {
-                    return catalog.is_live(object->id) && !object->deployed.signature.empty() &&
-                           !defined.contains(object);
-                  });
-}
-
-// A database that the project does not touch is another environment, such as a clone.
-bool ProjectRun::is_of_another_database(const catalog::Catalog& catalog,
-                                        const catalog::Object& object) const {
-  if (object.parent == 0) return false;
-  const catalog::Object& database =
-      object.kind == Kind::Schema ? catalog.get(object.parent) : catalog.database_of(object.id);
-  return std::ranges::none_of(steps_,
-                              [&](const Step& step) {
-                                return same_name(step.run_database, database.name) &&
-                                       !step.is_implied;
-                              }) &&
-         std::ranges::none_of(steps_, [&](const Step& step) {
-           return !step.subject.parts.empty() && same_name(step.subject.parts[0], database.name);
-         });
-}
-
-void ProjectRun::report_leftovers(const catalog::Catalog& catalog) {
-  const auto is_unchanged = [&](const Step& step) {
-    const ObjectPtr object =
-        step.role == Role::Definition && !step.is_implied && (!step.contract || step.is_contract())
-            ? subject_of(step, catalog)
-            : nullptr;
-    return object && std::ranges::none_of(summary_.actions, [&](const RunAction& run_action) {
-             return run_action.name == catalog.display_name(object->id) &&
-                    run_action.detail == (step.contract ? "contract" : to_string(step.kind));
-           });
-  };
-  if (const auto count = std::ranges::count_if(steps_, is_unchanged); count > 0)
-    summary_.actions.push_back({"apply", counted(count, "definition"), "UNCHANGED"});
-  for (const auto& object : left_behind(catalog)) {
-    // Under --env, an object with no record of its own may be any environment's.
-    const Variables& variables = session_.variables();
-    if (is_of_another_database(catalog, *object)) continue;
-    if (!is_in_environment(*object, variables).value_or(!variables.contains("env"))) continue;
-    const std::string name = catalog.display_name(object->id);
-    const bool has_history = has_own_rows(*object) && catalog.state(object->id).rows() > 0;
-    summary_.actions.push_back({"apply", name, "NOT_IN_PROJECT", {}, {}, "kept as it is"});
-    session_.say(
-        {Level::Notice, name + " is no longer in the project", kNoOffset, "",
-         has_history || !object->dynamic().contract.empty()
-             ? "It is kept, as it may hold rows that cannot be computed again."
-             : "Remove it with DROP " + upper(to_string(object->kind)) + " " + name + "."});
-  }
 }
 
 void ProjectRun::load(int last_round) {

@@ -92,4 +92,8 @@ std::string signature_of(const std::string& text, sql::Dialect dialect) {
   return stable_hash(spelled);
 }
 
+bool loads_files(const Step& step) {
+  return (step.role == Role::Load || step.role == Role::Definition) && step.copy();
+}
+
 }  // namespace ingot::project

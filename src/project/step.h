@@ -89,6 +89,8 @@ struct Step {
 
 using Steps = std::vector<Step>;
 
+/// Whether the step is a COPY or a pipe that loads new files at each run.
+bool loads_files(const Step& step);
 /// A map key that is equal for names that mean the same object.
 std::string key_of(const sql::Name& qualified, Kind kind);
 

@@ -11,7 +11,7 @@
 #include "sql/parse.h"
 #include "sql/print.h"
 #include "sql/token_pass.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 // The members of Resolver for users' functions.
 

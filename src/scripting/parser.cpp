@@ -4,7 +4,7 @@
 #include "base/ranges.h"
 #include "scripting/syntax.h"
 #include "sql/blocks.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 namespace ingot::scripting {
 namespace {

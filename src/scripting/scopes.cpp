@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/ranges.h"
-#include "sql/constants.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::scripting {
 namespace {

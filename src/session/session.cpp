@@ -10,7 +10,7 @@
 #include "session/sources/live_pipes.h"
 #include "session/statements.h"
 #include "session/variables.h"
-#include "sql/constants.h"
+#include "sql/rewrites/constants.h"
 #include "storage/plain_views.h"
 #include "storage/purge.h"
 #include "storage/writes.h"

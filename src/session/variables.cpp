@@ -1,7 +1,7 @@
 #include "session/variables.h"
 
 #include "base/ranges.h"
-#include "sql/constants.h"
+#include "sql/rewrites/constants.h"
 #include "sql/statements/statement.h"
 
 namespace ingot::session {

@@ -3,8 +3,8 @@
 #include "sql/dialects/singdata/precedence.h"
 #include "sql/dialects/snowflake/event_windows.h"
 #include "sql/duckdb_json/adapter.h"
-#include "sql/hierarchies.h"
-#include "sql/implied_recursion.h"
+#include "sql/rewrites/hierarchies.h"
+#include "sql/rewrites/implied_recursion.h"
 #include "sql/token_pass.h"
 
 namespace ingot::sql {

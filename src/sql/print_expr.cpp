@@ -2,9 +2,9 @@
 #include <cctype>
 
 #include "sql/build.h"
-#include "sql/interval_tags.h"
 #include "sql/printer.h"
 #include "sql/rewrite.h"
+#include "sql/types/interval_tags.h"
 
 namespace ingot::sql {
 namespace {

@@ -5,7 +5,7 @@
 #include "plan/to_query.h"
 #include "plan/walk.h"
 #include "sql/build.h"
-#include "storage/runtime_filter.h"
+#include "storage/filters/runtime_filter.h"
 
 namespace ingot::storage {
 namespace {

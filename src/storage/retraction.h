@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/probes.h"
+#include "storage/filters/probes.h"
 #include "storage/versions.h"
 
 namespace ingot::storage {

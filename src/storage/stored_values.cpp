@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "sql/build.h"
 #include "sql/dialects/translate.h"
-#include "sql/unsigned_nan.h"
+#include "sql/rewrites/unsigned_nan.h"
 #include "storage/versions.h"
 
 namespace ingot::storage {

@@ -7,8 +7,8 @@
 #include "plan/build.h"
 #include "plan/to_query.h"
 #include "sql/print.h"
-#include "storage/checkpoint.h"
 #include "storage/clones.h"
+#include "storage/file/checkpoint.h"
 #include "storage/plain_views.h"
 #include "storage/writes.h"
 

@@ -8,7 +8,7 @@
 #include "duck/vectors/plan_rewrites.h"
 #include "duck/vectors/transactions.h"
 #include "sql/print.h"
-#include "storage/warehouse_file.h"
+#include "storage/file/warehouse_file.h"
 
 namespace ingot::storage {
 namespace {

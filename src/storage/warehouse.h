@@ -10,7 +10,7 @@
 #include "duck/database.h"
 #include "engine/activity_registry.h"
 #include "engine/backends.h"
-#include "storage/file_lock.h"
+#include "storage/file/file_lock.h"
 #include "storage/index/index_cache.h"
 #include "storage/leases.h"
 #include "storage/locks.h"

@@ -7,7 +7,7 @@ from serving import ROOT
 
 CALLS_PER_QUERY = 25
 # Spark might read these otherwise, so a row that has one fails there.
-REFUSED_TEXTS = ["' 1.5e1 '"]
+REFUSED_TEXTS = ["' 1.5e1 '", "LTZ(CASE WHEN n = 1 THEN '0' END)", "NTZ(CASE WHEN n = 1 THEN '1000' END)"]
 
 
 def values_of(side, calls, dialect):

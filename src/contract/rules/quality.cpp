@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "catalog/journal.h"
 #include "contract/rules/dataset_rules.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::contract {
 namespace {

@@ -4,7 +4,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "sql/print.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 namespace ingot::engine::spark {
 

@@ -4,7 +4,7 @@
 #include "delta/deriver.h"
 #include "plan/to_query.h"
 #include "sql/build.h"
-#include "storage/runtime_filter.h"
+#include "storage/filters/runtime_filter.h"
 #include "storage/tables.h"
 #include "storage/versions.h"
 

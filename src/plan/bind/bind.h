@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "plan/plan.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::plan {
 

@@ -3,7 +3,7 @@
 #include "plan/passes.h"
 #include "sql/build.h"
 #include "sql/functions.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 namespace ingot::plan::binding {
 namespace {

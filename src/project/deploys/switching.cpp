@@ -120,4 +120,12 @@ void try_tables(session::Session& session, const Impacts& impacts,
   }
 }
 
+void retried_in_full(const std::function<void(const std::string& retry_reason)>& deploy) {
+  try {
+    deploy("");
+  } catch (const refresh::RetryInFull& cause) {
+    deploy(cause.message());
+  }
+}
+
 }  // namespace ingot::project

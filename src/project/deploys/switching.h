@@ -21,4 +21,8 @@ void switch_tables(session::Session& session, const Impacts& impacts,
 /// then rolled back.
 void try_tables(session::Session& session, const Impacts& impacts, const std::string& retry_reason);
 
+/// Runs `deploy`, and again with a reason if it must be retried in full. A transaction that has
+/// failed cannot go on, so all of it is repeated.
+void retried_in_full(const std::function<void(const std::string& retry_reason)>& deploy);
+
 }  // namespace ingot::project

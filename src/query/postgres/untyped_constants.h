@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::query {
 

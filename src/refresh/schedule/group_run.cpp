@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/nodes/strategy.h"
-#include "storage/checkpoint.h"
+#include "storage/file/checkpoint.h"
 
 namespace ingot::refresh {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "query/dependencies.h"
 #include "refresh/nodes/gate.h"
-#include "storage/checkpoint.h"
+#include "storage/file/checkpoint.h"
 
 namespace ingot::refresh {
 

@@ -10,8 +10,8 @@
 #include "duck/functions/numeral.h"
 #include "duck/functions/postgres/values.h"
 #include "server/postgres/arrays.h"
-#include "sql/constants.h"
 #include "sql/dialects/postgres.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::server::postgres {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "engine/backends.h"
 #include "session/statements.h"
-#include "storage/warehouse_file.h"
+#include "storage/file/warehouse_file.h"
 
 namespace ingot::session {
 

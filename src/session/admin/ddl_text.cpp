@@ -6,8 +6,8 @@
 #include "catalog/tasks.h"
 #include "exchange/task.h"
 #include "query/write/partitions.h"
-#include "sql/constants.h"
 #include "sql/parse.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::session {
 namespace {

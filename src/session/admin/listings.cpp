@@ -9,7 +9,7 @@
 #include "query/write/partitions.h"
 #include "session/admin/ddl_text.h"
 #include "sql/build.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 #include "storage/versions.h"
 
 namespace ingot::session {

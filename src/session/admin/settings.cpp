@@ -1,7 +1,7 @@
 #include "base/ranges.h"
 #include "session/statements.h"
-#include "sql/constants.h"
 #include "sql/parse.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::session {
 namespace {

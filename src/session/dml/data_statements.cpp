@@ -10,7 +10,7 @@
 #include "sql/build.h"
 #include "sql/dialects/postgres.h"
 #include "sql/parse.h"
-#include "storage/checkpoint.h"
+#include "storage/file/checkpoint.h"
 #include "storage/insert_queue.h"
 
 namespace ingot::session {

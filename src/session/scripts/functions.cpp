@@ -16,8 +16,8 @@
 #include "query/named_arguments.h"
 #include "session/admin/ddl_text.h"
 #include "sql/build.h"
-#include "sql/constants.h"
 #include "sql/parse.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::session {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "duck/functions/quotient.h"
 #include "sql/dialects/handlers.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::sql::dialects {
 namespace {

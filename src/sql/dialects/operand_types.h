@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::sql::dialects {
 

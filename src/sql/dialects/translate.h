@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sql/dialect.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::sql {
 

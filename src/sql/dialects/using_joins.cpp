@@ -8,7 +8,7 @@
 #include "sql/dialects/query_parts.h"
 #include "sql/functions.h"
 #include "sql/rewrite.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 namespace ingot::sql::dialects {
 namespace {

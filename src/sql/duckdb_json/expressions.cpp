@@ -5,8 +5,8 @@
 #include "base/ranges.h"
 #include "sql/build.h"
 #include "sql/duckdb_json/reader.h"
-#include "sql/interval_tags.h"
 #include "sql/print.h"
+#include "sql/types/interval_tags.h"
 
 namespace ingot::sql::duckdb_json {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "sql/cursor.h"
 #include "sql/statements/access.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 /// The user's statements. Queries and expressions inside them stay text until they are used.
 namespace ingot::sql {

@@ -70,7 +70,7 @@ bool TokenPass::join_condition() {
   return true;
 }
 
-// START WITH and CONNECT BY become one more condition of the WHERE, for sql/hierarchies.h.
+// START WITH and CONNECT BY become one more condition of the WHERE, for sql/rewrites/hierarchies.h.
 bool TokenPass::hierarchy() {
   const bool is_prior =
       in_.sees("PRIOR") && !level().in_select_list && !in_.previous().is(".") &&

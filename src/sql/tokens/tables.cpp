@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "sql/print.h"
 #include "sql/tokens/pass.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 // The members of TokenPass for what stands in FROM.
 

@@ -1,6 +1,6 @@
 #include "sql/print.h"
 #include "sql/tokens/pass.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 // The members of TokenPass for syntax that Snowflake and Singdata share.
 

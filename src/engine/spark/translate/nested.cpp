@@ -1,7 +1,7 @@
 #include "base/ranges.h"
 #include "engine/spark/translate/expressions.h"
 #include "sql/build.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 // Structs and maps, and the text of nested values.
 

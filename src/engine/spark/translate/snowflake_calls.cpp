@@ -76,8 +76,12 @@ std::string ExpressionPrinter::snowflake_call(const ExprPtr& value) {
       return filled(form.body, mapped(args, [&](const ExprPtr& arg) { return print(arg); }));
   }
   if (sql::is_call(*value, "_float_text")) return float_as_text(as(args.at(0), Type("DOUBLE")));
-  if (sql::is_call(*value, "_variant_text _variant_numeral"))
-    return print(sql::call("json_extract_string", {args.at(0), sql::string("$")}));
+  if (sql::is_call(*value, "_variant_text _variant_numeral")) {
+    std::string text = print(sql::call("json_extract_string", {args.at(0), sql::string("$")}));
+    if (sql::is_call(*value, "_variant_text")) return text;
+    return filled("CASE trim(#1) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE #2 END",
+                  {print(args[0]), text});
+  }
   if (sql::is_call(*value, "_iso_time") && same_name(constant(1), "AUTO") && constant(2) != "TIME")
     return iso_spelling(print(args[0]), constant(2), constant(3) == "true");
   if (sql::is_call(*value, "_format_time") && constant(2) == "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM")

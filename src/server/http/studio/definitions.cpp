@@ -1,8 +1,8 @@
 #include "base/ranges.h"
 #include "server/http/studio_api.h"
 #include "sql/build.h"
-#include "sql/constants.h"
 #include "sql/print.h"
+#include "sql/rewrites/constants.h"
 
 namespace ingot::server::studio {
 namespace {

@@ -1,6 +1,6 @@
 #include "base/ranges.h"
 #include "sql/dialects/postgres/types.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::sql::dialects::postgres {
 namespace {

@@ -8,7 +8,7 @@
 #include "sql/dialects/postgres/types.h"
 #include "sql/print.h"
 #include "sql/token_pass.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 namespace ingot::sql {
 namespace {

@@ -1,7 +1,7 @@
 #include "sql/dialects/singdata/rules.h"
 #include "sql/dialects/translate.h"
 #include "sql/token_pass.h"
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 namespace ingot::sql::dialects::singdata {
 namespace {

@@ -1,7 +1,7 @@
 #include "base/ranges.h"
 #include "sql/dialects/singdata/rules.h"
 #include "sql/parse.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 // The document is taken apart as text, because DuckDB's JSON functions would round long decimals.
 namespace ingot::sql::dialects::singdata {

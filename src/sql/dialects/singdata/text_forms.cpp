@@ -1,5 +1,5 @@
 #include "sql/dialects/singdata/rules.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 namespace ingot::sql::dialects::singdata {
 namespace {

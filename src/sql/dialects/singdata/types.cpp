@@ -1,6 +1,6 @@
 #include "base/ranges.h"
 #include "sql/dialects/singdata/rules.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 namespace ingot::sql::dialects::singdata {
 

@@ -2,7 +2,7 @@
 #include "sql/dialects/snowflake/handlers.h"
 #include "sql/dialects/translate.h"
 #include "sql/token_pass.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 // Casts, and the TO_ functions.
 namespace ingot::sql::dialects::snowflake {

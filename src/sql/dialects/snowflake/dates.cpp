@@ -1,7 +1,7 @@
 #include "sql/dialects/date_parts.h"
 #include "sql/dialects/snowflake/conversions.h"
 #include "sql/dialects/snowflake/handlers.h"
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 namespace ingot::sql::dialects::snowflake {
 namespace {

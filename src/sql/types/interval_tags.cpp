@@ -1,4 +1,4 @@
-#include "sql/interval_tags.h"
+#include "sql/types/interval_tags.h"
 
 #include <algorithm>
 

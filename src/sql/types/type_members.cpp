@@ -1,4 +1,4 @@
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 #include "sql/cursor.h"
 

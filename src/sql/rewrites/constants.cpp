@@ -1,4 +1,4 @@
-#include "sql/constants.h"
+#include "sql/rewrites/constants.h"
 
 #include "base/ranges.h"
 #include "base/text.h"

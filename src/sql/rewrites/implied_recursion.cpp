@@ -1,4 +1,4 @@
-#include "sql/implied_recursion.h"
+#include "sql/rewrites/implied_recursion.h"
 
 #include <algorithm>
 

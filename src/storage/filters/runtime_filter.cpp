@@ -1,4 +1,4 @@
-#include "storage/runtime_filter.h"
+#include "storage/filters/runtime_filter.h"
 
 #include <set>
 

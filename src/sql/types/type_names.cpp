@@ -1,4 +1,4 @@
-#include "sql/type_names.h"
+#include "sql/types/type_names.h"
 
 #include <span>
 

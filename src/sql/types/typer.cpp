@@ -1,4 +1,4 @@
-#include "sql/typer.h"
+#include "sql/types/typer.h"
 
 #include "sql/build.h"
 

@@ -1,4 +1,4 @@
-#include "sql/hierarchies.h"
+#include "sql/rewrites/hierarchies.h"
 
 #include <fmt/format.h>
 

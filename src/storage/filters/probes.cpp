@@ -1,4 +1,4 @@
-#include "storage/probes.h"
+#include "storage/filters/probes.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "storage/checkpoint.h"
+#include "storage/file/checkpoint.h"
 
 namespace ingot::storage {
 

@@ -1,8 +1,8 @@
-#include "sql/unsigned_nan.h"
+#include "sql/rewrites/unsigned_nan.h"
 
 #include "base/ranges.h"
 #include "sql/build.h"
-#include "sql/type_members.h"
+#include "sql/types/type_members.h"
 
 namespace ingot::sql {
 namespace {

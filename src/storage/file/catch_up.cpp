@@ -1,4 +1,4 @@
-#include "storage/catch_up.h"
+#include "storage/file/catch_up.h"
 
 #include "base/ranges.h"
 #include "engine/stored_names.h"

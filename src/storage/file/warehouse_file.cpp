@@ -1,11 +1,11 @@
-#include "storage/warehouse_file.h"
+#include "storage/file/warehouse_file.h"
 
 #include <filesystem>
 
 #include "base/scratch_folder.h"
 #include "engine/local_connection.h"
 #include "sql/print.h"
-#include "storage/catch_up.h"
+#include "storage/file/catch_up.h"
 #include "storage/warehouse.h"
 
 namespace ingot::storage {

@@ -1,4 +1,4 @@
-#include "storage/file_lock.h"
+#include "storage/file/file_lock.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
