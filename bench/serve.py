@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from serving import Server
-from soak import Outcome, soak
+from soak import Outcome, deploy, soak, subscribe
 
 LAG = "100 milliseconds"
 TARGET_LAG_SECONDS = 0.15
@@ -22,10 +22,14 @@ def share_of_core_at_rest(server: Server) -> float:
     return float(server.cpu_seconds() - before) / REST_SECONDS
 
 
+def fifths(values: list[float]) -> list[float]:
+    size = len(values) // 5
+    return [statistics.median(values[i * size : (i + 1) * size]) for i in range(5)]
+
+
 def report(outcome: Outcome, seconds: int, rest: float) -> bool:
     percentiles = statistics.quantiles(outcome.lags, n=100)
-    fifth = len(outcome.megabytes) // 5
-    memory = [statistics.median(outcome.megabytes[i * fifth : (i + 1) * fifth]) for i in range(5)]
+    memory = fifths(outcome.megabytes)
     print(f"\n| The server, {seconds} s | |\n|---|--:|")
     print(f"| Writes; reads | {outcome.writes}; {len(outcome.lags)} |")
     print(
@@ -35,6 +39,7 @@ def report(outcome: Outcome, seconds: int, rest: float) -> bool:
         f"| Lost rows; torn reads; tables that fail VERIFY | {outcome.lost_rows}; {outcome.torn_reads}; {len(outcome.unverified)} |"
     )
     print(f"| MiB in each fifth of the run | {'; '.join(f'{part:.0f}' for part in memory)} |")
+    print(f"| MiB of file | {'; '.join(f'{part:.0f}' for part in fifths(outcome.file_megabytes))} |")
     print(f"| Share of one core at rest | {rest:.1%} |")
     is_right = not (outcome.lost_rows or outcome.torn_reads or outcome.unverified)
     return is_right and percentiles[98] < TARGET_LAG_SECONDS and memory[4] < MOST_MEMORY_GROWTH * memory[2]
@@ -44,7 +49,7 @@ def main(seconds: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder))
         try:
-            return report(soak(server, seconds, LAG), seconds, share_of_core_at_rest(server))
+            return report(soak(server, seconds, LAG, [subscribe, deploy]), seconds, share_of_core_at_rest(server))
         finally:
             server.stop()
 

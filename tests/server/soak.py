@@ -1,9 +1,13 @@
 """Four writers and four readers on a three-layer pipeline with a given lag."""
 
+import collections
+import itertools
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+
+from serving import ingot
 
 PIPELINE = """
 CREATE TABLE bronze (writer INT, seq INT, account INT, amount INT);
@@ -12,6 +16,14 @@ CREATE DYNAMIC TABLE silver TARGET_LAG = DOWNSTREAM AS
 SELECT writer, seq, region, amount FROM bronze JOIN accounts USING (account);
 CREATE DYNAMIC TABLE gold TARGET_LAG = '{lag}' AS
 SELECT writer, region, COUNT(*) AS n, SUM(amount) AS total, MAX(seq) AS seq FROM silver GROUP BY writer, region"""
+REPORT = """
+CREATE TABLE bonuses (region INT, bonus INT);
+CREATE PIPE arrivals AS COPY INTO bonuses FROM 'in/';
+CREATE DYNAMIC TABLE report TARGET_LAG = '1 second' DATA_RETENTION_TIME_IN_DAYS = 0 AS
+SELECT region, SUM(amount) AS total, MAX(bonus) AS bonus
+FROM silver LEFT JOIN (SELECT region, MAX(bonus) AS bonus FROM bonuses GROUP BY region) USING (region)
+WHERE amount >= {least} GROUP BY region"""
+DEPLOY_SECONDS = 3
 WRITERS = READERS = 4
 ROWS_PER_WRITE = 10
 PAUSE_SECONDS = 0.02
@@ -23,6 +35,7 @@ class Outcome:
     #: At each read: the age of the oldest acknowledged write that Gold lacks.
     lags: list = field(default_factory=list)
     megabytes: list = field(default_factory=list)
+    file_megabytes: list = field(default_factory=list)
     #: Reads that saw part of a write, or a write without those before it.
     torn_reads: int = 0
     lost_rows: int = 0
@@ -57,15 +70,45 @@ def read(server, acknowledged, outcome, deadline):
             time.sleep(PAUSE_SECONDS)
 
 
-def soak(server, seconds, lag="2 seconds"):
+def subscribe(server, deadline):
+    """Keeps a copy of Gold from its changes, which must then be the table at that version."""
+    copy = collections.Counter()
+    with server.connect() as db, server.connect() as reader:
+        changes = reader.cursor().stream("SUBSCRIBE TO gold WITH PROGRESS")
+        for version, diff, *row in changes:
+            copy[tuple(row)] += diff
+            if copy[tuple(row)] == 0:
+                del copy[tuple(row)]
+            if diff == 0 and time.monotonic() >= deadline:
+                assert copy == collections.Counter(db.execute(f"SELECT * FROM gold AT(VERSION => {version})"))
+                break
+        changes.close()
+
+
+def deploy(server, deadline):
+    """Lands a file, and changes a table that reads it and Silver, every few seconds."""
+    (server.folder / "p/in").mkdir(parents=True)
+    for count in itertools.count(1):
+        (server.folder / f"p/in/{count}.csv").write_text(f"region,bonus\n{count % 20},{count}\n")
+        (server.folder / "p/report.sql").write_text(REPORT.format(least=count % 3))
+        done = ingot(server.folder, "run", "p")
+        assert done.returncode == 0, done.stderr
+        if time.monotonic() >= deadline:
+            break
+        time.sleep(DEPLOY_SECONDS)
+
+
+def soak(server, seconds, lag="2 seconds", others=()):
     outcome, acknowledged = Outcome(), [[] for _ in range(WRITERS)]
-    with server.connect() as db, ThreadPoolExecutor(WRITERS + READERS) as pool:
+    with server.connect() as db, ThreadPoolExecutor(WRITERS + READERS + len(others)) as pool:
         db.execute(PIPELINE.format(lag=lag))
         deadline = time.monotonic() + seconds
         clients = [pool.submit(write, server, writer, times, deadline) for writer, times in enumerate(acknowledged)]
         clients += [pool.submit(read, server, acknowledged, outcome, deadline) for _ in range(READERS)]
+        clients += [pool.submit(other, server, deadline) for other in others]
         while time.monotonic() < deadline:
             outcome.megabytes.append(server.resident_megabytes())
+            outcome.file_megabytes.append((server.folder / "warehouse.ingot").stat().st_size / 2**20)
             time.sleep(1)
         for client in clients:
             client.result()

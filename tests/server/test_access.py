@@ -403,3 +403,14 @@ def test_a_project_applies_the_difference_of_its_grants(tmp_path):
     )
     found = ingot(tmp_path, "check", "project.sql")
     assert "t.email flows into d.e" in found.stdout + found.stderr and "d.n" not in found.stdout + found.stderr
+
+
+def test_a_trace_tells_nothing_of_a_joined_table_that_the_user_may_not_read(db, login):
+    db.execute("""
+        CREATE TABLE flagged AS SELECT 2 AS id;
+        CREATE DYNAMIC TABLE tally TARGET_LAG = DOWNSTREAM AS SELECT COUNT(*) AS n FROM people JOIN flagged USING (id);
+        GRANT SELECT ON DYNAMIC TABLE tally TO ROLE analyst""")
+    ann = login("ann")
+    with pytest.raises(psycopg.Error, match="may not see every row"):
+        ann.execute("TRACE tally TO people")
+    assert ann.execute("TRACE tally").fetchall()[0][1:3] == ("people", None)

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from serving import eventually, ingot
-from soak import soak
+from soak import deploy, soak, subscribe
 
 
 def total(db):
@@ -133,6 +133,6 @@ def test_a_namesake_does_not_hide_a_silent_pipe(tmp_path):
 
 
 def test_writers_and_readers_lose_nothing(server):
-    outcome = soak(server, seconds=6)
+    outcome = soak(server, seconds=6, others=[subscribe, deploy])
     assert outcome.writes > 0 and outcome.lags
     assert (outcome.lost_rows, outcome.unverified, outcome.torn_reads) == (0, [], 0)

@@ -174,3 +174,16 @@ def test_the_command_line_prints_a_span_of_versions(tmp_path):
         "has replaced a table"
         in ingot(tmp_path, "sql", "-c", f"{replace}; SUBSCRIBE TO t AFTER VERSION 1 UNTIL VERSION 2").stderr
     )
+
+
+def test_a_subscriber_gets_the_difference_that_a_deploy_makes(server, table):
+    definition = "CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' AS SELECT COUNT(*) AS n FROM t WHERE id > {};"
+    (server.folder / "p.sql").write_text(definition.format(0))
+    assert ingot(server.folder, "run", "p.sql").returncode == 0
+    with server.connect() as reader:
+        rows = reader.cursor().stream("SUBSCRIBE TO d")
+        assert next(rows)[1:] == (1, 2)
+        (server.folder / "p.sql").write_text(definition.format(1))
+        assert ingot(server.folder, "run", "p.sql").returncode == 0
+        assert [row[1:] for row in itertools.islice(rows, 2)] == [(-1, 2), (1, 0)]
+        rows.close()

@@ -207,11 +207,10 @@ std::vector<catalog::ObjectPtr> build_aside(storage::Connection& connection,
   constexpr int64_t kFewRows = 1000;
   std::set<ObjectId> wanted;
   for (const Impact& impact : impacts | std::views::reverse) {
-    const bool is_needed = wanted.contains(impact.table->id) && impact.has_new_plan;
+    const bool is_needed = impact.has_new_plan && (wanted.contains(impact.table->id) ||
+                                                   impact.cost == Impact::Cost::Rebuild);
     wanted.erase(impact.table->id);
-    if (!impact.compiled ||
-        !((impact.cost == Impact::Cost::Rebuild && impact.has_new_plan) || is_needed))
-      continue;
+    if (!impact.compiled || !is_needed) continue;
     wanted.insert(impact.table->id);
     wanted.insert(impact.compiled->inputs.begin(), impact.compiled->inputs.end());
   }

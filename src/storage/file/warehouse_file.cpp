@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <utility>
 #include "base/scratch_folder.h"
 #include "engine/local_connection.h"
 #include "sql/print.h"

@@ -48,3 +48,14 @@ VERIFY ALL DYNAMIC TABLES;
 --> true
 --> true
 --> true
+
+-- A type that goes away and comes back may have changed the values, so no stage is reused.
+CREATE TABLE prices (amount DECIMAL(9, 2));
+INSERT INTO prices VALUES (1.25), (2.25);
+CREATE DYNAMIC TABLE takings TARGET_LAG = '1 hour' AS SELECT SUM(amount) AS total FROM prices;
+ALTER TABLE prices ALTER COLUMN amount SET DATA TYPE DECIMAL(9, 0);
+ALTER TABLE prices ALTER COLUMN amount SET DATA TYPE DECIMAL(9, 2);
+CREATE OR ALTER DYNAMIC TABLE takings TARGET_LAG = '1 hour' AS SELECT SUM(amount) * 2 AS total FROM prices;
+REFRESH DYNAMIC TABLE takings;
+SELECT total = (SELECT SUM(amount) * 2 FROM prices) FROM takings;
+--> true
