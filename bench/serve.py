@@ -1,17 +1,20 @@
-"""The server under load, and at rest: serve.py [SECONDS]. Needs tests/server on the module path."""
+"""The server under load, and at rest: serve.py [SECONDS]. Needs tests/server and tests/sources on the module path."""
 
 import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from serving import Server
+from brokers import running_broker
+from live_sources import consume, replicate
+from serving import Server, running_postgres
 from soak import Outcome, deploy, soak, subscribe
 
 LAG = "100 milliseconds"
 TARGET_LAG_SECONDS = 0.15
-MOST_MEMORY_GROWTH = 1.2
+MOST_GROWTH = 1.2
 REST_SECONDS = 10
 
 
@@ -29,7 +32,7 @@ def fifths(values: list[float]) -> list[float]:
 
 def report(outcome: Outcome, seconds: int, rest: float) -> bool:
     percentiles = statistics.quantiles(outcome.lags, n=100)
-    memory = fifths(outcome.megabytes)
+    memory, file = fifths(outcome.megabytes), fifths(outcome.file_megabytes)
     print(f"\n| The server, {seconds} s | |\n|---|--:|")
     print(f"| Writes; reads | {outcome.writes}; {len(outcome.lags)} |")
     print(
@@ -39,17 +42,23 @@ def report(outcome: Outcome, seconds: int, rest: float) -> bool:
         f"| Lost rows; torn reads; tables that fail VERIFY | {outcome.lost_rows}; {outcome.torn_reads}; {len(outcome.unverified)} |"
     )
     print(f"| MiB in each fifth of the run | {'; '.join(f'{part:.0f}' for part in memory)} |")
-    print(f"| MiB of file | {'; '.join(f'{part:.0f}' for part in fifths(outcome.file_megabytes))} |")
+    print(f"| MiB of file | {'; '.join(f'{part:.0f}' for part in file)} |")
     print(f"| Share of one core at rest | {rest:.1%} |")
     is_right = not (outcome.lost_rows or outcome.torn_reads or outcome.unverified)
-    return is_right and percentiles[98] < TARGET_LAG_SECONDS and memory[4] < MOST_MEMORY_GROWTH * memory[2]
+    is_flat = all(sizes[4] < MOST_GROWTH * sizes[2] for sizes in (memory, file))
+    return is_right and is_flat and percentiles[98] < TARGET_LAG_SECONDS
 
 
 def main(seconds: int) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_postgres(wal_level="logical") as postgres,
+        running_broker() as kafka,
+    ):
         server = Server(Path(folder))
+        others = [subscribe, deploy, partial(replicate, postgres), partial(consume, kafka)]
         try:
-            return report(soak(server, seconds, LAG, [subscribe, deploy]), seconds, share_of_core_at_rest(server))
+            return report(soak(server, seconds, LAG, others), seconds, share_of_core_at_rest(server))
         finally:
             server.stop()
 

@@ -6,29 +6,29 @@ list(FILTER property EXCLUDE REGEX "/main\\.cpp$|_test\\.cpp$")
 add_library(ingot_test_support STATIC ${support} ${property} fuzz/targets.cpp)
 target_include_directories(ingot_test_support PUBLIC .)
 compile_in_groups(ingot_test_support)
-target_link_libraries(ingot_test_support PUBLIC ingot_allocator ingot_project ingot_server GTest::gtest util)
+target_link_libraries(ingot_test_support PUBLIC ingot_project ingot_server GTest::gtest util)
 target_compile_definitions(ingot_test_support PUBLIC
   INGOT_ROOT="${PROJECT_SOURCE_DIR}" INGOT_BUILD="${CMAKE_BINARY_DIR}")
 
 add_executable(ingot_property property/main.cpp)
-target_link_libraries(ingot_property PRIVATE ingot_test_support)
+target_link_libraries(ingot_property PRIVATE ingot_allocator ingot_test_support)
 
 if(INGOT_SANITIZE MATCHES fuzzer)
   add_executable(ingot_fuzz fuzz/main.cpp)
   target_link_libraries(ingot_fuzz PRIVATE ingot_test_support -fsanitize=fuzzer)
 endif()
 
-# The tests of locking alone, which build under ThreadSanitizer in half the time of all.
-add_executable(ingot_thread_tests EXCLUDE_FROM_ALL storage/concurrency_test.cpp refresh/interleaving_test.cpp support/harness.cpp)
-target_include_directories(ingot_thread_tests PRIVATE .)
-target_link_libraries(ingot_thread_tests PRIVATE ingot_session GTest::gtest_main)
-use_precompiled_headers(ingot_thread_tests)
-
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(ingot_tests ${tests})
-target_link_libraries(ingot_tests PRIVATE ingot_test_support GTest::gtest_main)
+target_link_libraries(ingot_tests PRIVATE ingot_allocator ingot_test_support GTest::gtest_main)
 add_dependencies(ingot_tests ingot)
 compile_in_groups(ingot_tests)
+
+foreach(kind memory threads)
+  add_executable(ingot_${kind}_tests EXCLUDE_FROM_ALL $<TARGET_OBJECTS:ingot_tests>)
+  add_dependencies(ingot_${kind}_tests ingot_tests)
+  target_link_libraries(ingot_${kind}_tests PRIVATE ingot_${kind}_layers ingot_test_support GTest::gtest_main)
+endforeach()
 
 include(GoogleTest)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS sql/*.sql)

@@ -136,6 +136,16 @@ class PythonSession {
     });
   }
 
+  Strings split_statements(const std::string& script) const {
+    sql::Script statements;
+    statements.append(script);
+    statements.close();
+    Strings texts;
+    while (const auto statement = statements.next(session_.state().dialect()))
+      texts.push_back(statement->text);
+    return texts;
+  }
+
   Strings split_at_parameters(const std::string& text) const {
     Strings parts;
     size_t copied = 0;
@@ -176,6 +186,7 @@ void bind_sessions(py::module_& module) {
       .def("execute", &PythonSession::execute)
       .def("subscribe", &PythonSession::subscribe)
       .def("take_remarks", &PythonSession::take_diagnostics)
+      .def("split_statements", &PythonSession::split_statements)
       .def("split_at_parameters", &PythonSession::split_at_parameters)
       .def("in_transaction", &PythonSession::in_transaction);
 }

@@ -278,15 +278,21 @@ class Connection:
         stores: list[frames.FrameStore] = []
         with self._lock:
             script = sql if parameters is None else self._bind_parameters(sql, parameters, stores)
-            if not self.autocommit and not self._open().in_transaction() and not NON_TRANSACTIONAL.match(sql):
-                self._open().execute("BEGIN")
             try:
-                return self._open().execute(script)
+                return self._open().execute(script) if self.autocommit else self._run_in_transactions(script)
             finally:
                 for is_warning, message in self._open().take_remarks():
                     warnings.warn(message, errors.Warning, stacklevel=3) if is_warning else logging.getLogger(
                         "ingot"
                     ).info(message)
+
+    def _run_in_transactions(self, script: str) -> tuple[Any, list[str], int]:
+        session = self._open()
+        for statement in session.split_statements(script) or [""]:
+            if not session.in_transaction() and not NON_TRANSACTIONAL.match(statement):
+                session.execute("BEGIN")
+            result = session.execute(statement)
+        return result
 
     @contextmanager
     def _as_one_transaction(self) -> Iterator[None]:

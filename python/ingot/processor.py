@@ -217,8 +217,11 @@ class DataProcessor:
             return self._materialize_in_warehouse(good, bad, os.fspath(target_path or ""))
         earlier = self._result_for(good, bad)
         if earlier and not os.path.exists(earlier._good_path):
+            # That run found no new data, so any rows are the caller's own.
             self._unwritten.remove(earlier)
-            return
+            if good is earlier.good or (good.isEmpty() if self._spark else frames.to_arrow(good).num_rows == 0):
+                return
+            earlier = None
         rows = good if self._spark else frames.to_arrow(good)
         if earlier and not self._spark:
             rows = frames.with_types_of(rows, pyarrow.parquet.read_schema(earlier._good_path))

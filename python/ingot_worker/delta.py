@@ -1,5 +1,6 @@
 """OpenTable for Delta Lake, through deltalake."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -69,7 +70,17 @@ class Delta:
         return self.table is not None
 
     def cursor(self) -> str:
-        return f"{self.table.metadata().id} {self.table.version()}"
+        return f"{self.table.metadata().id} {self.table.version()} {self.digest(self.table.version())}".strip()
+
+    def digest(self, version: int) -> str:
+        """Tells apart commits with one number, as after a restore from a copy. Empty once the log is truncated."""
+        with suppress(FileNotFoundError):
+            return hashlib.sha256(self.log_of(version)).hexdigest()[:16]
+        return ""
+
+    def log_of(self, version: int) -> bytes:
+        with self.files.open_input_stream(f"{self.inside}/_delta_log/{version:020}.json") as log:
+            return bytes(log.read())
 
     def schema(self) -> Any:
         return pyarrow.schema(self.table.schema())
@@ -79,8 +90,7 @@ class Delta:
 
     def actions(self, version: int, *kinds: str) -> list[Any]:
         """The actions of the given kinds in one commit of the table's log."""
-        with self.files.open_input_stream(f"{self.inside}/_delta_log/{version:020}.json") as log:
-            entries = [json.loads(line) for line in log.read().splitlines() if line.strip()]
+        entries = [json.loads(line) for line in self.log_of(version).splitlines() if line.strip()]
         return [entry[kind] for entry in entries for kind in kinds if entry.get(kind)]
 
     def rows(self) -> Any:
@@ -93,9 +103,11 @@ class Delta:
         return pyarrow.RecordBatchReader.from_stream(self.table.scan()).cast(self.schema())
 
     def version_in(self, cursor: str) -> int | None:
-        """None if the cursor is of another table."""
-        identity, version = cursor.split()
-        return int(version) if identity == self.table.metadata().id and int(version) <= self.table.version() else None
+        """None if the cursor is of another table, or of another history of this one."""
+        identity, number, *digest = cursor.split()
+        if identity != self.table.metadata().id or (version := int(number)) > self.table.version():
+            return None
+        return version if not digest or self.digest(version) in ("", digest[0]) else None
 
     def changes_after(self, cursor: str) -> Iterator[tuple[int, Any]] | None:
         version = self.version_in(cursor)

@@ -4,10 +4,32 @@ Rows come from the program and go to it as Parquet files. Each format's librarie
 nothing here imports them before `open_table` has checked that they are installed.
 """
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 from ingot_worker import Message, UserError, require
 from ingot_worker.table_format import ROW_ID, WEIGHT, Commit, Conflict, OpenTable
+
+ICEBERG_PLACES = (
+    "Check the path. If the folder has no metadata/version-hint.text, write iceberg://catalog/namespace.table, "
+    "or name one of its metadata.json files."
+)
+
+
+def naming_storage_faults(task: Callable[[Message], Message]) -> Callable[[Message], Message]:
+    """Gives the libraries' I/O errors a place and a remedy, and takes out their terminal colours."""
+
+    def run(request: Message) -> Message:
+        try:
+            return task(request)
+        except OSError as error:
+            cause = " ".join(re.sub(r"\x1b\[\d*m|↳", "", str(error)).split())
+            in_bucket = "Check that the bucket exists, the AWS keys, and AWS_ENDPOINT_URL for another provider."
+            remedy = in_bucket if "://" in request["path"] else "Check the table's files, and their permissions."
+            raise UserError(f"cannot use {request['path']}: {cause}", remedy) from None
+
+    return run
 
 
 def open_table(request: Message) -> OpenTable:
@@ -46,6 +68,7 @@ def write_changes(table: OpenTable, request: Message) -> bool:
     return True
 
 
+@naming_storage_faults
 def read(request: Message) -> Message:
     """Writes a table's rows to the file `output`.
 
@@ -57,7 +80,8 @@ def read(request: Message) -> Message:
     if not table.exists():
         if request.get("may_be_missing"):
             return {}
-        raise UserError(f"there is no {request['format'].title()} table at {request['path']}", "Check the path.")
+        remedy = ICEBERG_PLACES if request["format"] == "iceberg" else "Check the path."
+        raise UserError(f"there is no {request['format'].title()} table at {request['path']}", remedy)
     if table.cursor() == request["cursor"]:
         return {"cursor": request["cursor"]}
     import pyarrow.parquet
@@ -112,6 +136,7 @@ def write_change(table: OpenTable, change: Any, key: str, commit: Commit) -> Non
     table.change(key, change.filter(weight < 0)[key], added, commit)
 
 
+@naming_storage_faults
 def write(request: Message) -> Message:
     """Writes a contract's rows to its target. `is_done` is false after a conflict with another writer.
 
@@ -133,11 +158,12 @@ def write(request: Message) -> Message:
     return {"is_done": True}
 
 
+@naming_storage_faults
 def publish(request: Message) -> Message:
     """Brings a published copy to the version named `mark`.
 
     The input is the change from the version `since`, or all rows if that is null. `is_done` is false if the copy is
-    not at `since`, and the program then sends all rows.
+    not at `since`, and the program then sends all rows. `earlier_mark` is what the copy was at.
     """
     table = open_table(request)
     mark = table.mark() if table.exists() else ""
@@ -154,4 +180,4 @@ def publish(request: Message) -> Message:
         table.maintain(request["mark"])
     except Conflict:
         raise UserError("another writer has committed to it meanwhile", "Let only Ingot write to this copy.") from None
-    return {"is_done": True}
+    return {"is_done": True, "earlier_mark": mark}

@@ -101,7 +101,7 @@ void Editor::attach(Object& target, const sql::Attachment& written,
   std::erase_if(target.access.attachments, is_in_its_place);
   if (written.verb == Verb::Remove) return;
   require_right_to(target, written.kind, attached);
-  // A policy sees the values that other policies hide.
+  // A new policy sees the values that the others hide, so it needs the right to those too.
   if (!rights_.has_on_account("APPLY_MASKING_POLICY APPLY_ROW_ACCESS_POLICY")) {
     for (const auto& other : concatenated(target.access.attachments, tags_of(catalog_, target, "")))
       require_right_to(target, other.kind, catalog_.find(other.object));

@@ -146,8 +146,7 @@ void AuditLog::redact(const Strings& words) {
       }
       out << as_json(entry) << '\n';
     }
-    if (out.close(); !out)
-      throw invalid("cannot rewrite " + path, "Free some space, and run ERASE again.");
+    if (out.close(); !out) throw write_failure(path, errno);
     fs::rename(copy, path);
   }
 }

@@ -17,7 +17,8 @@ void Editor::warn(const std::string& message, Offset offset) const {
 // A role or a user is named to be granted something, which needs no privilege on it.
 ObjectPtr Editor::look_up(const sql::Name& name, Kind kind, const catalog::SearchPath& path) const {
   const bool exists = catalog_.find(name, kind, path) != nullptr;
-  // Once there are users, a misspelt policy would show them what it was to hide.
+  // Once there are other users, a missing policy or tag is an error: ignoring a misspelt name would
+  // leave the data unprotected.
   const bool is_needed =
       (sql::is_policy(kind) || kind == Kind::Tag) && catalog_.live(Kind::User).size() > 1;
   if (!exists && rights_.actor().is_owner() && !is_needed) {

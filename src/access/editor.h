@@ -28,14 +28,14 @@ class Editor {
   void apply(const sql::Attach& attach, const catalog::SearchPath& path);
   void attach(ObjectId target, const std::vector<sql::Attachment>& changes,
               const catalog::SearchPath& path);
-  /// Takes off what the project has put on the objects, or granted to the principals, among `ids`.
+  /// Removes the project's grants and attachments that involve one of `ids`.
   void forget_project(const std::set<ObjectId>& ids);
   /// Hands all that a role or a user owns to the actor. Returns how many objects that is.
   int64_t inherit_from(ObjectId principal);
 
-  /// The objects that now differ.
+  /// The objects whose owner, grants or attachments have been edited.
   std::vector<Object> changed() const;
-  /// Writes those to the transaction, whose catalog this began from.
+  /// Writes the `changed` objects to the transaction whose catalog the editor began from.
   void save(storage::Transaction& transaction) const;
 
  private:

@@ -21,7 +21,7 @@ bool is_same_right(const catalog::Grant& a, const catalog::Grant& b) {
   return a.grantee == b.grantee && a.privilege == b.privilege && a.future == b.future;
 }
 
-// What was granted through a grant option goes when that does.
+// Revokes the grants that were made through a grant option that no longer exists.
 void revoke_dependents(std::vector<catalog::Grant>& grants) {
   for (size_t known = 0; known != grants.size();) {
     known = grants.size();
@@ -79,7 +79,7 @@ Strings Editor::privileges_for(const sql::Grant& grant, Kind kind) const {
   return privileges;
 }
 
-// Zero where the actor needs no grant option.
+// The role whose grant option the actor uses; zero if the actor needs none.
 ObjectId Editor::grantor_of(const Object& object, const catalog::Grant& grant) const {
   if (rights_.has_on_account("MANAGE_GRANTS") || rights_.owns(object)) return 0;
   for (const catalog::Grant& held : object.access.grants) {
@@ -100,7 +100,7 @@ void Editor::change(const Object& object, const sql::Grant& statement, catalog::
                               catalog_.get(grant.grantee).name));
   if (object.kind == Kind::Role && object.id < 0 && grant.grantee < 0 && !grants)
     throw invalid("the system roles keep their hierarchy");
-  // Other people's new objects would be theirs for the taking.
+  // A future grant covers what other roles will create, so owning the container is not enough.
   if (grant.future && !rights_.has_on_account("MANAGE_GRANTS"))
     rights_.require(catalog_.get(catalog::kAccount), "MANAGE_GRANTS");
   edit(object.id, [&](Object& edited) {

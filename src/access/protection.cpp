@@ -9,6 +9,7 @@ namespace {
 
 using catalog::Attachment;
 
+/// Finds the policies of one relation for one reader, and checks that none bypasses another.
 class Collector {
  public:
   Collector(const Rights& reader, const Object& relation) : reader_(reader), relation_(relation) {}
@@ -28,8 +29,8 @@ class Collector {
   }
 
  private:
-  // Anyone may tag a schema of their own, so a policy does not get past another merely by being
-  // attached.
+  // Whether `policy` may read what the policy `over` hides. Being attached is not enough, as anyone
+  // may tag a schema of their own.
   bool is_trusted(const Object& policy, const ObjectPtr& over) const {
     const Rights definer(storage::CatalogPtr(storage::CatalogPtr(), &catalog()),
                          Actor::of(policy.definition));
@@ -128,8 +129,8 @@ class Collector {
   const Rights& reader_;
   const Object& relation_;
   Protection found_;
-  /// Every mask that is meant for a column, also those that another comes before. Null for a
-  /// contract's.
+  /// Each masked column with each of its masking policies, including those that an earlier mask
+  /// overrides. The policy is null for a contract's mask.
   std::vector<std::pair<std::string, ObjectPtr>> hiders_;
 };
 

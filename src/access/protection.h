@@ -10,7 +10,7 @@ struct AppliedPolicy {
   Strings arguments;
 };
 
-/// What stands between a relation and one reader.
+/// The row filters and masks that apply to one reader of a relation.
 struct Protection {
   std::vector<AppliedPolicy> filters;
   std::vector<AppliedPolicy> masks;

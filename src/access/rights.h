@@ -64,6 +64,7 @@ class Rights {
   std::string user_name() const;
   std::string role_name() const;
 
+  /// Always true for an administrator.
   bool owns(const Object& object) const;
   /// Whether the actor has one of the space-separated privileges, or owns the object. The schema
   /// and the database must be usable too.

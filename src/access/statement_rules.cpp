@@ -132,13 +132,13 @@ struct Rules {
     }
     if (std::holds_alternative<alter::DropColumn>(action))
       need_unprotected(object, "dropping a column");
-    // These fail by the stored values, or change which columns a tag's policy finds.
+    // Such a change can reveal stored values by failing, or alter what a tag's policy covers.
     if (const auto* change = std::get_if<alter::ChangeColumn>(&action);
         change && (change->type || change->not_null || change->name))
       need_unprotected(object, "changing a column");
   }
 
-  // Users may change how they log in, but a token must not outlast itself that way.
+  // Users may change their own login, but not with a token, which could then extend its own life.
   bool is_own_login(const sql::Name& user) const {
     const ObjectPtr named = user.parts.empty() ? nullptr : names.find(user, Kind::User, path);
     return (user.parts.empty() || (named && named->id == rights.actor().user)) &&
@@ -162,8 +162,8 @@ struct Rules {
   void operator()(const sql::TransactionControl& /*statement*/) const {}
   void operator()(const sql::Savepoint& /*statement*/) const {}
   void operator()(const sql::Scripted& /*statement*/) const {}
-  // access::Editor checks each object that these change, and the others work on the visible
-  // catalog.
+  // access::Editor checks each object that GRANT and Attach change. USE ROLE and ShowAccess check
+  // for themselves.
   void operator()(const sql::Grant& /*statement*/) const {}
   void operator()(const sql::Attach& /*statement*/) const {}
   void operator()(const sql::UseRole& /*statement*/) const {}
@@ -291,7 +291,7 @@ struct Rules {
     need("OPERATE", execute.task, Kind::Task);
   }
 
-  // These show how a table is computed from sources that only its definition may read.
+  // EXPLAIN REFRESH and VERIFY reveal sources that only the table's definition may read.
   void need_to_inspect(const sql::Name& name) const {
     const ObjectPtr table = need("MONITOR OPERATE", name, Kind::DynamicTable);
     if (!rights.acts_for(table->definition))

@@ -57,7 +57,7 @@ std::bitset<60> cron_values(const std::string& text, const CronField& field) {
   return values;
 }
 
-// The first minute after `early` whose offset is not that of `early`; `late` has another.
+// Finds the minute at which the zone's offset changes. It must differ at `early` and `late`.
 Time transition_between(Time early, Time late, const Cron::ZoneOffset& offset_at) {
   const Duration offset = offset_at(early);
   while (late - early > minutes(1)) {
@@ -115,7 +115,7 @@ bool Cron::matches(std::chrono::sys_days day) const {
 }
 
 std::optional<Time> Cron::next_local(Time from) const {
-  // Dates and weekdays come round together within this time.
+  // Every date falls on every weekday within this time, even 29 February.
   constexpr days kCycle(41 * 366);
   for (auto day = std::chrono::floor<days>(from); day < from + kCycle; day += days(1)) {
     if (!matches(day)) continue;

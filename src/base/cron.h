@@ -34,7 +34,7 @@ class Cron {
   std::optional<Time> next_local(Time from) const;
 
   Values minutes_, hours_, days_, months_, weekdays_;
-  /// `L` as the day of the month, and as in `5L` for the last Friday.
+  /// Set by `L` as the day of the month, and by a weekday such as `5L` for the last Friday.
   bool has_last_day_ = false;
   Values last_weekdays_;
   /// If both kinds of day are restricted, either may match.

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include <cerrno>
+#include <system_error>
 #include "base/text.h"
 
 namespace ingot {
@@ -92,6 +94,19 @@ std::string did_you_mean(std::string_view name, const std::vector<std::string>& 
     }
   }
   return nearest ? "Did you mean " + *nearest + "?" : "";
+}
+
+Error disk_full(const std::string& cause) {
+  return invalid("there is no room on the disk: " + cause,
+                 "What was committed is safe. Free some space, and run it again.");
+}
+
+Error write_failure(const std::string& path, int code) {
+  const std::string cause =
+      fmt::format("cannot write {}: {}", path, std::generic_category().message(code));
+  return code == ENOSPC || code == EDQUOT || code == EFBIG
+             ? disk_full(cause)
+             : invalid(cause, "Check the path, its permissions and its disk.");
 }
 
 }  // namespace ingot

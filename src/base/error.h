@@ -52,9 +52,10 @@ enum class Condition {
   /// Cancellations: by a time limit, or by a statement that needs the table being refreshed.
   Timeout,
   Preempted,
-  /// A conflict that a second attempt avoids: later work has overtaken what this one began from.
+  /// A conflict that a retry avoids: a later commit has made this work's lease or snapshot stale.
   Overtaken,
-  /// Work on rows in memory that is too large for that, or has no such form. Statements can do it.
+  /// Work on row batches is too large for memory, or has no native form. The caller falls back to
+  /// SQL statements.
   NeedsStatements,
   FileLocked,
   NotADatabase,
@@ -94,6 +95,9 @@ Error invalid(std::string message, std::string hint = {}, Offset offset = kNoOff
 Error unsupported(std::string message, std::string hint = {}, Offset offset = kNoOffset);
 Error internal_error(const std::string& message);
 Error needs_statements(std::string reason);
+Error disk_full(const std::string& cause);
+/// A failed system call that writes `path`; `code` is its errno.
+Error write_failure(const std::string& path, int code);
 
 /// The hint "Did you mean x?" for the candidate nearest to `name`; empty if none is near.
 std::string did_you_mean(std::string_view name, const std::vector<std::string>& candidates);

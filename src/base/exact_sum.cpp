@@ -48,7 +48,7 @@ struct ExactSum::Digits {
   int lowest = 0;
   bool is_negative = false;
 
-  /// The leading digits hold more bits than `Float` does, and the last bit stands for all the rest.
+  /// Rounds from the four leading limbs, with a sticky bit for any that follow.
   template <typename Float>
   Float rounded() const {
     const size_t rest = limbs.size() - std::min<size_t>(limbs.size(), 4);

@@ -37,7 +37,8 @@ class ExactSum {
   void add_scaled(Wide value, int exponent);
   Digits digits() const;
 
-  /// Digits to the base 2^32, the least first. Carries are put off, so each may be any number.
+  /// Digits to the base 2^32, the least first. Carries are deferred, so a limb may exceed the base
+  /// or be negative.
   std::vector<int64_t> limbs_;
   /// The power of the base that the first limb stands for.
   int lowest_ = 0;

@@ -38,11 +38,12 @@ class HashChains {
     }
   }
 
-  /// Makes `for_each` pass over the rows, whose numbers stay taken. They must be in rising order.
+  /// Makes `for_each` skip the rows, whose numbers stay taken. They must be in rising order.
   void unlink(const std::vector<int64_t>& rows) {
     for (const int64_t row : rows) {
       if (static_cast<size_t>(row) >= size() || entries_[row].next == kUnlinked) continue;
-      // Chains fall, and this is the oldest of the chain's rows to go, so one walk finds them all.
+      // A chain has the newest row first, and `row` is the oldest one to unlink from it, so one
+      // walk finds them all.
       for (uint32_t* link = &heads_[bucket(entries_[row].hash)]; *link != kEnd && *link >= row;) {
         Entry& entry = entries_[*link];
         if (std::ranges::binary_search(rows, static_cast<int64_t>(*link))) {

@@ -25,6 +25,8 @@ inline constexpr size_t kTranslatedTerms = 100'000;
 inline constexpr size_t kOperators = 20'000;
 /// Procedures and EXECUTE IMMEDIATE, one inside the other.
 inline constexpr size_t kCallDepth = 50;
+/// Tasks that start one another by EXECUTE TASK. Each may have all the levels of calls.
+inline constexpr size_t kTaskDepth = 10;
 /// The levels of a CONNECT BY, which has more only if its rows form a cycle.
 inline constexpr size_t kHierarchyLevels = 1'000;
 /// The text of a session's latest results, which RESULT_SCAN reads.

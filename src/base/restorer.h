@@ -5,7 +5,7 @@
 
 namespace ingot {
 
-/// Gives a variable its value back at the end of the scope.
+/// Sets a variable, and restores its old value at the end of the scope.
 template <typename T>
 class Restorer {
  public:

@@ -30,10 +30,7 @@ void flush_to_disk(const std::filesystem::path& path) {
   const int failure = fsync(descriptor) == 0 ? 0 : errno;
   close(descriptor);
   // Other failures only say that the file system cannot flush this kind of file.
-  if (failure == EIO || failure == ENOSPC || failure == EDQUOT)
-    throw invalid(
-        fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(failure)),
-        "Check the disk and its free space, and run it again.");
+  if (failure == EIO || failure == ENOSPC || failure == EDQUOT) throw write_failure(path, failure);
 }
 
 std::string unique_name(const std::string& stem) {

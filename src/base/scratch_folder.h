@@ -20,7 +20,8 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-/// Calls fsync on a file, or on a folder to make its entries durable. Ignores errors.
+/// Calls fsync on a file, or on a folder to make its entries durable. Throws if the disk is faulty
+/// or full.
 void flush_to_disk(const std::filesystem::path& path);
 
 /// `stem` with a random suffix.

@@ -15,7 +15,7 @@ namespace ingot::catalog {
 using ObjectId = int64_t;
 using Kind = sql::ObjectKind;
 
-/// Every warehouse has these. They reach its journal only once they are changed.
+/// The ids of the built-in account, user and roles. They are journaled only once they are changed.
 inline constexpr ObjectId kAccount = -1;
 inline constexpr ObjectId kOwnerUser = -2;
 inline constexpr ObjectId kAccountAdmin = -3;
@@ -40,7 +40,8 @@ struct Grant {
   bool operator==(const Grant&) const = default;
 };
 
-/// A policy or a tag on an object, or on one of its columns. A tag's own are its policies.
+/// A policy or a tag on an object, or on one of its columns. On a tag, it is a policy that the tag
+/// carries.
 struct Attachment {
   Kind kind = Kind::Tag;
   ObjectId object = 0;
@@ -62,7 +63,7 @@ struct ContractMask {
   std::string expression;
   /// The names of the roles that see the value.
   Strings groups;
-  /// The field says `masking`, which holds for the warehouse's owner too.
+  /// Whether the mask applies to the warehouse's owner too, as it does if the field says `masking`.
   bool binds_owner = false;
 
   bool operator==(const ContractMask&) const = default;
@@ -98,7 +99,7 @@ struct Token {
 
 /// A user or a role.
 struct PrincipalDetails {
-  /// Shared by the password and the tokens, as a client learns it before it shows which it has.
+  /// Shared by the password and the tokens, as SCRAM sends it before the client shows which it has.
   std::string salt;
   std::optional<Verifier> password;
   std::vector<Token> tokens;

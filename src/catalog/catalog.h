@@ -39,7 +39,7 @@ class Catalog {
   TableState state(ObjectId id) const;
   Horizon horizon(ObjectId id) const;
   Progress progress(ObjectId id) const;
-  /// The reference lasts until the table's next such edit.
+  /// The reference is valid until the table's Storage is next edited.
   const Storage& storage(ObjectId id) const;
   /// The clones that read the table's physical tables, as they have none of their own.
   std::vector<ObjectId> sharers_of(ObjectId table) const;
@@ -50,8 +50,8 @@ class Catalog {
   /// The id of the table's latest entry in the refresh history; zero if it has none.
   int64_t last_logged(ObjectId table) const { return last_logged_.value_or(table); }
   void note_logged(ObjectId table, int64_t refresh_id);
-  /// Whether that entry is a scheduled refresh that found no data. It then stands for later ones
-  /// too.
+  /// Whether the table's latest history entry is a scheduled refresh that found no data. Such an
+  /// entry also stands for the like ones after it, which are not logged.
   bool is_at_rest(ObjectId table) const;
 
   /// Whether the object exists, and neither it nor its schema or database has been dropped.

@@ -252,7 +252,7 @@ void Journal::rename_in_logs(const Catalog& catalog, ObjectId table) {
 }
 
 std::set<std::string> Journal::redact(const Strings& words) {
-  // A statement has its quotes doubled.
+  // In a logged statement, a word's quotes are doubled.
   const Strings spellings = concatenated(
       words, mapped(words, [](const std::string& word) { return replace_all(word, "'", "''"); }));
   const duck::RegisteredBatch open(duck::RowBatch::of_texts(

@@ -9,11 +9,11 @@ namespace ingot::catalog {
 
 /// The version of the file format. Raised whenever an older Ingot could misread a file.
 inline constexpr int kFormatVersion = 4;
-/// The earlier one, in which no clone shared rows. It needs only its number raised.
+/// The embedded format from before clones shared rows. Opening it only raises its number.
 inline constexpr int kFirstFormatVersion = 1;
 /// The format version of a warehouse whose large tables are in Delta, on Spark.
 inline constexpr int64_t kSparkFormatVersion = 3;
-/// The earlier one, in which every row was in Delta. It is migrated when it is opened.
+/// The Spark format that kept every row in Delta. It is migrated when it is opened.
 inline constexpr int64_t kFirstSparkFormatVersion = 2;
 inline constexpr const char* kInternalSchema = "_ingot";
 
@@ -47,7 +47,7 @@ class Journal {
   void append(const std::vector<RefreshRecord>& records);
   void append(const Catalog& catalog, const TaskRecord& record);
 
-  /// The last commit that this snapshot has after `sequence`; zero if it has none.
+  /// The number of this snapshot's latest commit, if that is after `sequence`; otherwise zero.
   int64_t last_sequence_after(int64_t sequence);
   /// The table's versions that have not been purged, oldest first.
   std::vector<TableState> versions(ObjectId table);
@@ -66,8 +66,8 @@ class Journal {
   std::set<std::string> redact(const Strings& words);
   /// Blanks the errors of a table's refreshes, which may quote any value.
   void redact_errors_of(ObjectId table);
-  /// Deletes superseded progress and horizon entries, and the history of refreshes that started
-  /// before `oldest_refresh`.
+  /// Deletes superseded progress, horizon and storage entries, and the history of refreshes that
+  /// started before `oldest_refresh`.
   void compact(Time oldest_refresh);
 
  private:

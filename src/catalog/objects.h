@@ -159,8 +159,8 @@ struct DynamicOptions {
   bool is_materialized_view = false;
   /// The names that the query looks up in SESSION_CONFIGS().
   Strings parameters;
-  /// For such a table, the partition that was last refreshed: each key's value, by column id. The
-  /// stages belong to it, and a refresh leaves the rows of other partitions alone.
+  /// For a table with `parameters`, the partition that was last refreshed: each key's value, by
+  /// column id. The stages belong to it, and a refresh leaves the rows of other partitions alone.
   std::map<int, std::string> partition;
 
   /// Whether a refresh leaves some rows alone, so that the query cannot compute them again.
@@ -226,7 +226,7 @@ struct PipeDetails {
   /// Unset for a pipe that loads files.
   std::optional<sql::LiveSource::Kind> live_source;
   bool is_paused = false;
-  /// How long the source may bring nothing before that is a problem; zero for ever.
+  /// How long the source may send no rows before that is reported; zero for no limit.
   Duration max_silence{};
   /// How far a live source may be ahead, and how much log PostgreSQL may keep for the pipe, before
   /// that is a problem.
@@ -326,7 +326,7 @@ struct Object {
   /// is, and never by a schema's name.
   bool is_in_pg_temp = false;
 
-  /// A relation's columns, or a function's parameters. A sequence has one, which counts.
+  /// A relation's columns, or a function's parameters. A sequence has one column, for its counter.
   std::vector<Column> columns;
   bool transient = false;
   Duration retention = std::chrono::days(1);
@@ -369,7 +369,8 @@ struct Object {
     return present ? *present : defaults;
   }
 
-  /// Whether this stands in, in a login's view of the catalog, for an object that it may not see.
+  /// Whether this is a placeholder, in a login's view of the catalog, for an object that the login
+  /// may not see.
   bool is_hidden() const { return dropped == Time(); }
   /// Whether a statement has dropped or replaced it, which is not so for a standby.
   bool was_dropped() const { return dropped && !table().is_standby; }

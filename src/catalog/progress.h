@@ -23,7 +23,7 @@ struct Horizon {
   Version version = 0;
   /// When purging last examined the table.
   Time checked;
-  /// How many clones it then left older rows for.
+  /// How many clones shared the table's rows at that time, and so had older rows kept for them.
   int64_t sharers = 0;
 };
 
@@ -70,7 +70,8 @@ struct Tally {
   std::map<Strings, int64_t> counts;
 };
 
-/// What the stages of a REFRESH USING table reflect. They keep its gate's measures of its own rows.
+/// The state of a REFRESH USING table's stages, which compute its gate's measures
+/// (refresh/compile/measures.h) over its own rows.
 struct Measured {
   /// The fingerprint of their plan; empty if there are no stages.
   std::string plan;
@@ -176,7 +177,8 @@ struct Progress {
   Published published;
   /// The last refresh that was saved. Ids must not repeat, as they stamp the rows of stages.
   int64_t refresh_id = 0;
-  /// The first of the latest run of scheduled refreshes that found no data; zero if there is none.
+  /// The id of the refresh that began the present run of scheduled refreshes that found no data;
+  /// zero if there is no such run.
   int64_t resting_since = 0;
   /// Set only for the root of a task graph.
   std::optional<GraphRun> graph_run;
@@ -185,7 +187,7 @@ struct Progress {
   Version erased_through = 0;
   /// For a table, by the id of each pipe that has filled it from a live source.
   std::map<ObjectId, SourcePosition> positions;
-  /// These two are set only for such a pipe.
+  /// Set only for a pipe with a live source.
   std::optional<SourceState> source;
   std::optional<Slot> slot;
 };

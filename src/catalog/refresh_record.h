@@ -9,8 +9,7 @@ enum class RefreshState { Succeeded, Failed, UpstreamFailed, Cancelled, Skipped 
 /// How a refresh that succeeded brought its table up to date.
 enum class RefreshAction { Full, Incremental, NoData, Reinitialize, CustomIncremental };
 enum class RefreshTrigger { Manual, Scheduled, Creation };
-/// What did a refresh's work: the native executor, statements, or the first with a few of the
-/// second.
+/// Which executor did a refresh. Mixed is the native one, with a statement for some operator.
 enum class RefreshExecutor { Native, Sql, Mixed };
 
 /// The names that sys.refresh_history stores and shows.

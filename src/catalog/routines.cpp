@@ -12,8 +12,8 @@ bool is_variant_family(const std::string& family) {
   return is_one_of(family, "VARIANT OBJECT ARRAY");
 }
 
-/// Zero for the same family, little for a conversion that loses nothing, and most for one that may
-/// fail.
+/// Ranks an argument's conversion for overload resolution: zero within a type family, low if it
+/// loses nothing, and high if it may fail.
 int conversion_cost(const Type& argument, const std::string& wanted) {
   const std::string given = sql::type_family(argument.name());
   if (!argument.is_known() || argument.is_null() || given == wanted) return 0;

@@ -20,7 +20,8 @@ struct SharedRows {
   bool operator==(const SharedRows&) const = default;
 };
 
-/// Up to `state`, and for the columns up to `last_column_id`, a clone's history is that of `table`.
+/// The point at which a clone left its source. Up to `state`, and for the columns up to
+/// `last_column_id`, the clone's history is that of `table`.
 struct Fork {
   ObjectId table = 0;
   TableState state;
@@ -35,7 +36,7 @@ struct Signature {
     ObjectId label = 0;
     /// The ids of the columns that are read, by their names in lower case.
     std::map<std::string, int> columns;
-    /// Those by which refreshes look rows up.
+    /// The ids of the columns by which refreshes look rows up.
     std::vector<int> probed;
 
     bool operator==(const Input&) const = default;
@@ -61,6 +62,7 @@ struct Signature {
   bool operator==(const Signature&) const = default;
 };
 
+/// A table's physical state beyond its rows: what it shares, descends from and has computed.
 struct Storage {
   std::optional<SharedRows> shared;
   /// The tables whose history this one continues, the earliest first.
@@ -75,7 +77,7 @@ struct Storage {
   int64_t retyping_of(int column) const {
     return retypings.contains(column) ? retypings.at(column) : 0;
   }
-  /// Of a standby: whether it was built aside, and is not an earlier build that was retired.
+  /// For a standby: true if a deploy built it aside, and false if it is a retired earlier build.
   bool is_built_aside() const { return forks.empty(); }
 };
 

@@ -43,7 +43,9 @@ class Checker {
       check_layers(source);
     }
     const std::string reason = catalog_.progress(table_.id).full_reason;
-    if (!reason.empty() && table_.dynamic().mode != catalog::RefreshMode::Full) {
+    // An external table has no query to change, and follows its source's files.
+    if (!reason.empty() && table_.dynamic().mode != catalog::RefreshMode::Full &&
+        table_.dynamic().task.empty()) {
       add("full-refresh", "is refreshed in full, because " + reason,
           "Change the query, or write REFRESH_MODE = FULL to say that this is meant.");
     }

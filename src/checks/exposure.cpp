@@ -33,7 +33,7 @@ Findings check_exposure(storage::Transaction& transaction, const Object& table,
             ? Strings()
             : access::protection_of(definer, catalog->get(id)).masked_columns();
     for (const auto& edge :
-         lineage::edges_into(transaction, table, query, lineage::Counts::HideValues)) {
+         lineage::edges_into(transaction, table, query, lineage::Following::RevealedValues)) {
       const std::string& masked = edge.source.name;
       if (edge.source.object == id && find_name(source.masked_columns(), masked) &&
           !find_name(stored_masked, masked) && !find_name(own.masked_columns(), edge.column))

@@ -6,12 +6,13 @@
 #include "project/run.h"
 #include "server/settings.h"
 
-/// Each command returns the exit code.
+/// The command line. Each command's function returns the process's exit code.
 namespace ingot::cli {
 
 inline constexpr int kDone = 0;
 inline constexpr int kFailed = 1;
 inline constexpr int kWrongUsage = 2;
+/// A contract's quality gate has stopped the run.
 inline constexpr int kStopped = 3;
 
 struct Settings {

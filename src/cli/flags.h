@@ -67,7 +67,7 @@ struct SharedFlags {
                                                           : engine_name);
   }
 
-  /// The settings of a run in such a warehouse, whose queries are typed by the embedded engine.
+  /// The settings for a run in a cloud warehouse, whose queries are typed by the embedded engine.
   Settings settings_beside_remote() const {
     SharedFlags local = *this;
     local.engine_name = "duckdb";

@@ -160,7 +160,5 @@ int main(int argc, char** argv) {
   std::setlocale(LC_CTYPE, "C.UTF-8");
   // A write past the limit on file size then fails like any other.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Without this, mimalloc aborts when memory runs out.
-  std::set_new_handler([] { throw std::bad_alloc(); });
   return ingot::cli::reporting_errors(std::cerr, [&] { return ingot::cli::run(argc, argv); });
 }

@@ -60,8 +60,12 @@ class Mover {
             table->dynamic().mode != catalog::RefreshMode::Custom)
           instance_.refresher.cache().get(transaction, *table);
       } catch (const Error& error) {
-        if (error.kind() == ErrorKind::Unsupported)
-          throw error.within(catalog->display_name(id)).at(kNoOffset);
+        if (error.kind() != ErrorKind::Unsupported) continue;
+        if (catalog->is_live(id)) throw error.within(catalog->display_name(id)).at(kNoOffset);
+        throw unsupported(
+            fmt::format("a dropped or replaced {}: {}", catalog->display_name(id), error.message()),
+            "Wait until its retention is over; or UNDROP it, set DATA_RETENTION_TIME_IN_DAYS = 0, "
+            "and drop it again.");
       }
   }
 

@@ -27,14 +27,14 @@ struct Settings {
   /// Throws if a setting that the type needs is missing.
   void require_complete() const;
 
-  /// Throws unless TYPE names one.
+  /// Throws unless the setting TYPE names a known type of server.
   ServerType type() const;
   bool has(const std::string& key) const;
   /// Reads the variable or the file anew, so that a changed secret takes effect. Empty if the
   /// setting is not given.
   std::string value(const std::string& key) const;
-  /// Whether connecting reads a file that the settings name, or a variable that is not meant for a
-  /// source.
+  /// Whether connecting reads a file that the settings name, or a variable that belongs to Ingot or
+  /// to a cloud's login, such as AWS_SECRET_ACCESS_KEY.
   bool reads_local_secrets() const;
 
   bool operator==(const Settings&) const = default;

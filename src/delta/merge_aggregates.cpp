@@ -33,7 +33,7 @@ struct Folding {
   Assignments results;
   /// Conditions under which a removed row may have had the MIN, the MAX or the key's exact value,
   /// so that the group must be recomputed.
-  Exprs doubts;
+  Exprs stale_if;
 
   ExprPtr over_change(const ExprPtr& call) {
     return sql::column(of_change.emplace_back(plan::new_column(), call).first);
@@ -66,7 +66,7 @@ struct Folding {
         {sql::any_of({sql::is_null(old), sql::infix(added, reaches, old)}), added, old});
     results.emplace_back(column, extreme);
     if (signs == Signs::Mixed)
-      doubts.push_back(
+      stale_if.push_back(
           sql::infix(over_change(over_rows(call, call->text, call->args[0], {weight_is("<")})),
                      reaches, extreme));
   }
@@ -118,17 +118,17 @@ StageUpdate merge_aggregates_rule(Deriver& deriver, const plan::Stage& stage,
   if (const Exprs tests = lookalike_tests(stage.keys, deriver.types);
       !tests.empty() && input.signs == Signs::Mixed) {
     const ExprPtr least = folding.over_change(sql::call("min", {sql::column(kWeight)}));
-    folding.doubts.push_back(
+    folding.stale_if.push_back(
         sql::all_of({sql::infix(least, "<", sql::integer(0)), sql::any_of(tests)}));
   }
   ExprPtr& count = folding.results[0].second;
   count =
       sql::case_when({sql::infix(count, "<", sql::integer(0)),
                       sql::failure(sql::string("a group has lost more rows than it had")), count});
-  const ColumnId doubt = plan::new_column();
-  const ExprPtr in_doubt =
-      sql::case_when({sql::any_of(folding.doubts), sql::boolean(true), sql::null()});
-  if (!folding.doubts.empty()) folding.results.emplace_back(doubt, in_doubt);
+  const ColumnId stale_mark = plan::new_column();
+  const ExprPtr is_stale =
+      sql::case_when({sql::any_of(folding.stale_if), sql::boolean(true), sql::null()});
+  if (!folding.stale_if.empty()) folding.results.emplace_back(stale_mark, is_stale);
 
   PlanPtr both = join_with_stored(
       deriver, plan::aggregate(input.rows, stage.keys, folding.of_change), stored, stage.keys, old);
@@ -143,12 +143,12 @@ StageUpdate merge_aggregates_rule(Deriver& deriver, const plan::Stage& stage,
       stage.keys.empty()
           ? both
           : plan::filter(both, {sql::infix(sql::column(state[0]), "<>", sql::integer(0))});
-  if (folding.doubts.empty()) return {leaving, plan::keep(groups, stage.body->columns)};
+  if (folding.stale_if.empty()) return {leaving, plan::keep(groups, stage.body->columns)};
 
-  const PlanPtr doubted = deriver.context.store(
-      plan::keep(plan::filter(groups, {sql::is_not_null(sql::column(doubt))}), stage.keys));
-  const PlanPtr certain = plan::filter(groups, {sql::is_null(sql::column(doubt))});
-  return {leaving, plan::combine({certain, doubted ? recomputed(deriver, stage, doubted) : nullptr},
+  const PlanPtr stale = deriver.context.store(
+      plan::keep(plan::filter(groups, {sql::is_not_null(sql::column(stale_mark))}), stage.keys));
+  const PlanPtr merged = plan::filter(groups, {sql::is_null(sql::column(stale_mark))});
+  return {leaving, plan::combine({merged, stale ? recomputed(deriver, stage, stale) : nullptr},
                                  stage.body->columns)};
 }
 

@@ -138,7 +138,10 @@ PlanPtr SemiJoinReducer::reduce(const PlanPtr& plan, const Keys& keys) {
                              }));
   }
   if (plan->as<plan::InnerJoin>()) return reduce_inner_join(plan, keys);
-  const Keys first = keys.within(plan->input()->columns);
+  // Under these operators, a row's result depends on rows with other keys.
+  if (plan->as<plan::Limit>() || plan->as<plan::Recursion>()) return plan;
+  const auto* window = plan->as<plan::Window>();
+  const Keys first = keys.within(window ? window->partition : plan->input()->columns);
   if (first.matches.empty()) return reduce_by_right_side(plan, keys);
   Plans inputs = plan->inputs;
   inputs[0] = inputs.size() == 1 ? reduce(inputs[0], first) : matching(inputs[0], first);

@@ -17,7 +17,8 @@ namespace ingot::duck {
 
 using Settings = std::map<std::string, std::string>;
 
-/// A volatile SQL function of one BIGINT that acts outside the database, and says whether it did.
+/// A volatile SQL function of one BIGINT that has a side effect, such as cancelling a session, and
+/// returns whether it had it.
 struct Action {
   const char* name;
   std::function<bool(int64_t)> run;

@@ -49,11 +49,13 @@ std::optional<Error> resource_error(const std::string& type, const std::string& 
   const auto says = [&](const char* part) { return message.find(part) != std::string::npos; };
   const std::string cause = message.substr(0, message.find('\n'));
   if (says("No space left") || says("File too large") || says("quota exceeded"))
-    return invalid("there is no room on the disk: " + cause,
-                   "What was committed is safe. Free some space, and run it again.");
+    return disk_full(cause);
   if (type == "Out of Memory" || says("failed to pin block") || says("could not allocate block"))
     return invalid("there is not enough memory: " + cause,
                    "Raise --memory-limit, or lower --threads.");
+  if (says("max_expression_depth"))
+    return invalid("an expression is nested past the limit of depth",
+                   "Compute its inner part in a subquery.");
   if (says("Corrupt database file"))
     return invalid("the warehouse is damaged: " + cause, "Restore it from a backup.");
   if (says("Permission denied") || says("Read-only file system"))

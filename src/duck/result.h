@@ -20,7 +20,7 @@ class Result {
   struct Handle;
 
   explicit Result(std::unique_ptr<Handle> handle);
-  /// Rows that no statement gave. They have no handle.
+  /// A result of given rows, which has no handle.
   explicit Result(std::vector<Row> rows);
   Result(Result&&) noexcept;
   Result& operator=(Result&&) noexcept;

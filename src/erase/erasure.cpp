@@ -116,8 +116,8 @@ class Erasure {
     if (!rows.empty()) erase_from_readers_of_history(rows, leased);
   }
 
-  // A clone keeps its rows. Each is copied in a transaction of its own, which may wait for a
-  // writer.
+  // ERASE does not reach live clones, so they get their own copies of the rows first. Each is
+  // copied in a transaction of its own, which may wait for a writer.
   void copy_into_clones() {
     for (const ObjectId table : tables_to_scrub()) {
       for (const ObjectId clone : context_.connection.warehouse().catalog()->sharers_of(table)) {
@@ -147,8 +147,8 @@ class Erasure {
 
   std::string name_of(ObjectId id) const { return catalog_->display_name(id); }
 
-  void tell(const std::string& name, const char* outcome, std::optional<int64_t> rows,
-            const std::string& detail) {
+  void add_to_report(const std::string& name, const char* outcome, std::optional<int64_t> rows,
+                     const std::string& detail) {
     report_.add({sql::string(name), sql::string(outcome), rows ? sql::integer(*rows) : sql::null(),
                  sql::string(detail)});
   }
@@ -169,8 +169,9 @@ class Erasure {
       const Strings origins = mapped(lineage_->origins, [&](ObjectId id) { return name_of(id); });
       throw invalid(
           name_of(table_->id) + " computes these rows, and a refresh would bring them back",
-          fmt::format("Erase them from {}, which reaches this table too.",
-                      origins.empty() ? "its source" : join(origins, " or ")),
+          origins.empty() ? "Delete them in its source, refresh it, and run ERASE again."
+                          : fmt::format("Erase them from {}, which reaches this table too.",
+                                        join(origins, " or ")),
           statement_.table.offset);
     }
     removed_[table_->id] = remove_where(transaction, table_->id, condition);
@@ -226,7 +227,7 @@ class Erasure {
 
   // Refreshes the tables downstream and removes the copies that they keep, until nothing changes.
   void erase_downstream(const ErasedRows& rows, const refresh::LeasedTables& leased) {
-    const std::set<ObjectId> carriers = lineage_->carrying(rows.columns());
+    const std::set<ObjectId> carriers = lineage_->carrying(context_.connection, rows.columns());
     for (size_t round = 0; round <= lineage_->downstream.size() + 1; ++round) {
       refresh_downstream(leased);
       int64_t removed = 0;
@@ -275,8 +276,8 @@ class Erasure {
     return {all.begin(), all.end()};
   }
 
-  // Tables may have been defined since `refreshed` were. One that was filled after the rows had
-  // gone needs nothing more.
+  // Locks the lineage, which may have grown since the tables `refreshed` were refreshed. A new
+  // table that was filled after the rows had gone needs nothing more.
   void lock_lineage(Transaction& transaction, const Lineage::Ids& refreshed) {
     trace(transaction.peek());
     const std::set<ObjectId> locked = tables_to_scrub();
@@ -299,14 +300,15 @@ class Erasure {
     Transaction transaction(context_.connection);
     lock_lineage(transaction, refreshed);
     if (!rows.empty() && is_any_behind()) throw refresh::overtaken("a new table has read the rows");
-    // Counted before the commit for whoever awaits kNames, and after it for caches of the logs.
+    // The erasure is noted twice: before the commit for transactions that wait for kNames, and
+    // after it for caches of the logs.
     context_.connection.warehouse().note_erasure();
     const Lineage::Ids dropped = concatenated(lineage_->predecessors, lineage_->dropped);
     if (!rows.empty()) storage::materialize_sharers(transaction, table_->id);
     const int64_t versions = rows.remove_from_history(transaction, version_);
-    tell(name_of(table_->id), "ERASED", removed_[table_->id],
-         counted(versions - std::min(versions, removed_[table_->id]), "row") +
-             " of its history too");
+    add_to_report(name_of(table_->id), "ERASED", removed_[table_->id],
+                  counted(versions - std::min(versions, removed_[table_->id]), "row") +
+                      " of its history too");
     // The published copy must be written whole, as the next change would lack the deletions.
     catalog::Progress progress = transaction.catalog().progress(table_->id);
     progress.published = {};
@@ -322,7 +324,7 @@ class Erasure {
 
     for (const ObjectId id : rows.empty() ? Lineage::Ids() : lineage_->downstream) {
       storage::purge_all_history(transaction, id);
-      tell(name_of(id), "ERASED", removed_[id], "all its history too");
+      add_to_report(name_of(id), "ERASED", removed_[id], "all its history too");
     }
     const bool had_rows =
         !rows.empty() || std::ranges::any_of(lineage_->predecessors, [&](ObjectId id) {
@@ -330,10 +332,10 @@ class Erasure {
         });
     for (const ObjectId id : had_rows ? dropped : Lineage::Ids()) {
       storage::purge_object(transaction, id);
-      tell(name_of(id), "ERASED", std::nullopt,
-           catalog_->get(id).table().is_standby
-               ? "another build of it, which a deploy had kept"
-               : "a dropped table, which can no longer be undropped");
+      add_to_report(name_of(id), "ERASED", std::nullopt,
+                    catalog_->get(id).table().is_standby
+                        ? "another build of it, which a deploy had kept"
+                        : "a dropped table, which can no longer be undropped");
     }
     const Strings words = rows.words();
     files_ = transaction.journal().redact(words);
@@ -371,9 +373,9 @@ class Erasure {
 
   void report_unreached(const ErasedRows& rows) {
     const auto missed = [&](const std::string& name, const std::string& detail) {
-      tell(name, "NOT_REACHED", std::nullopt, detail);
+      add_to_report(name, "NOT_REACHED", std::nullopt, detail);
     };
-    const std::set<ObjectId> carriers = lineage_->carrying(rows.columns());
+    const std::set<ObjectId> carriers = lineage_->carrying(context_.connection, rows.columns());
     for (const ObjectId id : concatenated({table_->id}, lineage_->downstream)) {
       const Object& table = catalog_->get(id);
       const bool is_reached = id == table_->id || carriers.contains(id) ||

@@ -8,7 +8,7 @@ namespace {
 
 using sql::QueryPtr;
 
-// Text tells 0.0 from -0.0, which are equal as numbers.
+// `rows` EXCEPT `others`. Floats are compared as text, which tells 0.0 from -0.0.
 QueryPtr lacking_in(const QueryPtr& rows, const QueryPtr& others, const Fields& fields) {
   const sql::Exprs items = mapped(fields, [](const Field& field) {
     const sql::ExprPtr value = sql::name(field.name);

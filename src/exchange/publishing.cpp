@@ -7,6 +7,7 @@
 #include "exchange/topics.h"
 #include "plan/to_query.h"
 #include "sql/build.h"
+#include "storage/differences.h"
 #include "storage/versions.h"
 
 namespace ingot::exchange {
@@ -17,8 +18,9 @@ namespace fs = std::filesystem;
 /// Publishes one table, as of one snapshot.
 class Publisher {
  public:
-  Publisher(storage::Connection& connection, catalog::ObjectId id)
-      : transaction_(connection),
+  Publisher(storage::Connection& connection, catalog::ObjectId id, const Warn& warn)
+      : warn_(warn),
+        transaction_(connection),
         table_(transaction_.catalog().get(id)),
         state_(transaction_.catalog().state(id)),
         reading_(id, concatenated(storage::ids_of(table_.visible_columns()),
@@ -66,7 +68,7 @@ class Publisher {
     const catalog::Catalog& catalog = transaction_.catalog();
     const catalog::Published last = catalog.progress(table_.id).published;
     if (last.mark != mark_of(table_, last.state) ||
-        last.state.version < catalog.horizon(table_.id).version)
+        !storage::has_changes_since(catalog, table_.id, last.state.version))
       return false;
     const delta::Change change = storage::changes(catalog, reading_, last.state, state_);
     return change && send(named(change.rows, {"_ingot_row", "_ingot_weight"}), last.mark);
@@ -76,27 +78,41 @@ class Publisher {
     const ScratchFolder folder;
     const std::string file = folder.file("rows.parquet");
     write_parquet(transaction_, with_open_types(transaction_, rows), file);
-    return ask(transaction_.connection().activity(),
-               {{"task", "publish"},
-                {"format", table_.table().publication.format},
-                {"path", table_.table().publication.path},
-                {"input", file},
-                {"since", since},
-                {"mark", mark_of(table_, state_)}})["is_done"];
+    const Json reply =
+        ask(transaction_.connection().activity(), {{"task", "publish"},
+                                                   {"format", table_.table().publication.format},
+                                                   {"path", table_.table().publication.path},
+                                                   {"input", file},
+                                                   {"since", since},
+                                                   {"mark", mark_of(table_, state_)}});
+    if (is_foreign(reply.value("earlier_mark", "")))
+      warn_(
+          fmt::format("{} held rows that {} had not published, and has been overwritten; another "
+                      "warehouse or a backup may publish there too",
+                      table_.table().publication.path, table_.name));
+    return reply["is_done"];
   }
 
+  // After ERASE the last mark is forgotten, and only its first word, the table's shape, is known.
+  bool is_foreign(const std::string& mark) {
+    const std::string last = transaction_.catalog().progress(table_.id).published.mark;
+    return !mark.empty() && mark != last &&
+           !(last.empty() && mark.starts_with(split(mark_of(table_, state_), ' ')[0]));
+  }
+
+  const Warn& warn_;
   Transaction transaction_;
   catalog::Object table_;
   catalog::TableState state_;
   storage::Reading reading_;
 };
 
-void publish(storage::Connection& connection, catalog::ObjectId table) {
+void publish(storage::Connection& connection, catalog::ObjectId table, const Warn& warn) {
   const std::string zone = connection.time_zone();
   const catalog::Published published =
       connection.warehouse().catalog()->get(table).table().publication.is_topic()
           ? publish_to_topic(connection, table)
-          : Publisher(connection, table).run();
+          : Publisher(connection, table, warn).run();
   connection.use_time_zone(zone);
   Transaction transaction(connection);
   transaction.lock(table);
@@ -126,7 +142,7 @@ bool awaits_publishing(const catalog::Catalog& catalog, const catalog::Object& t
           ::access(table.table().publication.path.c_str(), F_OK) != 0);
 }
 
-std::vector<Error> publish_pending(storage::Connection& connection) {
+std::vector<Error> publish_pending(storage::Connection& connection, const Warn& warn) {
   storage::Warehouse& warehouse = connection.warehouse();
   const auto before = warehouse.catalog();
   std::vector<Error> failures;
@@ -143,7 +159,7 @@ std::vector<Error> publish_pending(storage::Connection& connection) {
            (is_first ||
             warehouse.catalog()->progress(id).published.state.version < before->state(id).version);
            is_first = false)
-        publish(connection, id);
+        publish(connection, id, warn);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Cancelled) throw;
       failures.push_back(error.within(what).at(kNoOffset));

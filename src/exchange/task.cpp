@@ -56,8 +56,8 @@ sql::QueryPtr rows_in(const std::string& path, const std::string& format) {
                                                              .function = reader}));
 }
 
-void hand_over(Transaction& transaction, Json& task, const sql::QueryPtr& input,
-               const ScratchFolder& folder) {
+void write_inputs(Transaction& transaction, Json& task, const sql::QueryPtr& input,
+                  const ScratchFolder& folder) {
   task["input"] = folder.file("input.parquet");
   write_parquet(transaction, input, task["input"]);
   int number = 0;
@@ -86,7 +86,7 @@ Json ask(engine::Activity& activity, const Json& request) {
 TaskResult run_task(Transaction& transaction, Json task, const sql::QueryPtr& input,
                     const std::string& cursor) {
   const ScratchFolder folder;
-  if (input) hand_over(transaction, task, input, folder);
+  if (input) write_inputs(transaction, task, input, folder);
   task.update({{"output", folder.file("output.parquet")}, {"cursor", cursor}});
   const Json answer = ask(transaction.connection().activity(), task);
   TaskResult fetched{nullptr, answer.value("is_addition", false), answer.value("cursor", ""),

@@ -30,7 +30,7 @@ Outcome propagate(storage::Transaction& transaction, const Job& job, const Targe
     if (error.condition() != Condition::NeedsStatements) throw;
     reason = error.message();
   }
-  if (job.program) job.program->bands_reflect.reset();
+  if (job.program) job.program->bands_as_of.reset();
   Outcome outcome = SqlExecutor(transaction, job).propagate(target);
   outcome.statements_reason = reason;
   return outcome;

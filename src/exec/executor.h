@@ -37,7 +37,7 @@ struct Job {
   int64_t changed_rows = 0;
   /// Whether this process has written the table before, and so is likely to do it again.
   bool is_repeated = false;
-  /// Whether the caller would sooner refresh in full than have most of a stage recomputed.
+  /// Whether the caller prefers a full refresh to recomputing most of a stage.
   bool may_decline = false;
 };
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/scratch_folder.h"
 #include "files/formats/format.h"
 
 namespace ingot::files {
@@ -86,8 +87,16 @@ void write_whole(const std::string& path, std::string_view bytes) {
   std::ofstream out(partial, std::ios::binary);
   out << bytes;
   out.close();
-  if (!out || std::rename(partial.c_str(), target.c_str()) != 0)
-    throw system_failure("write " + path);
+  if (out && std::rename(partial.c_str(), target.c_str()) == 0) return;
+  const int failure = errno;
+  std::filesystem::remove(partial, problem);
+  throw write_failure(path, failure);
+}
+
+void write_durably(const std::string& path, std::string_view bytes) {
+  write_whole(path, bytes);
+  flush_to_disk(path);
+  flush_to_disk(std::filesystem::absolute(path).parent_path());
 }
 
 }  // namespace ingot::files

@@ -52,5 +52,7 @@ class Spool {
 
 /// Writes the file under a hidden name and then renames it, so that no reader sees it half written.
 void write_whole(const std::string& path, std::string_view bytes);
+/// The same, and waits until the file and its name are on the disk.
+void write_durably(const std::string& path, std::string_view bytes);
 
 }  // namespace ingot::files

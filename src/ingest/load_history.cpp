@@ -35,7 +35,8 @@ std::string to_string(LoadState state) { return kStateNames.at(static_cast<size_
 
 struct LoadHistory::Cache {
   std::mutex mutex;
-  /// An ERASE blanks messages in the stored entries.
+  /// The warehouse's count of erasures. An ERASE blanks messages in the stored entries, so it
+  /// empties the cache.
   int64_t erasures = 0;
   std::map<ObjectId, LoadHistory> histories;
 };
@@ -134,7 +135,7 @@ bool LoadHistory::has_files_in(const std::string& folder) const {
 
 Loads LoadHistory::stuck() const {
   Loads loads;
-  troubled_.visit_from("", [&](const std::string& name, bool /*is_listed*/) {
+  ever_stuck_.visit_from("", [&](const std::string& name, bool /*is_listed*/) {
     const File* file = find(name);
     if (file && file->last.is_stuck() && !file->last.pipe.empty()) loads.push_back(file->last);
     return true;
@@ -175,7 +176,7 @@ void LoadHistory::note(const Load& load) {
   if (load.state == LoadState::Renamed) return;
   if (load.state == LoadState::Retracted) forget_rows(file);
   file.last = load;
-  if (load.is_stuck()) troubled_[load.file] = true;
+  if (load.is_stuck()) ever_stuck_[load.file] = true;
   if (!load.has_rows() || load.rows_loaded == 0) return;
   if (!load.time.empty()) latest_load_time_ = load.time;
   file.hashes.push_back(load.hash);

@@ -45,7 +45,7 @@ struct Load {
   int64_t id = 0;
   /// The time of its transaction. Empty until the entry is read back.
   std::string time;
-  /// Not stored.
+  /// The good and bad rows together. It is not stored.
   int64_t rows_read = 0;
 
   bool has_rows() const {
@@ -53,7 +53,7 @@ struct Load {
   }
   /// The file, the line if there is one, and the error.
   std::string fault() const { return file + (error.starts_with("line ") ? ", " : ": ") + error; }
-  /// Whether the user must act before the file's rows can be loaded.
+  /// Whether the file is stuck: the user must act before its rows can be loaded.
   bool is_stuck() const { return state == LoadState::Failed || state == LoadState::Changed; }
 };
 
@@ -73,7 +73,7 @@ class LoadHistory {
   /// Reads only the entries that the warehouse's cached history of the table lacks.
   LoadHistory(Transaction& transaction, ObjectId table);
 
-  /// In the order of their names.
+  /// Visits the files in the order of their names.
   void for_each_file(const std::function<void(const std::string&, const File&)>& visit) const;
   /// Whether a file whose name sorts after that of `load` was loaded before it.
   bool is_late(const Load& load) const;
@@ -102,7 +102,8 @@ class LoadHistory {
   struct Cache;
 
   LoadHistory() = default;
-  /// False if the snapshot is older than this history.
+  /// Reads the entries after `last_id_`. Returns false if the transaction's snapshot is older than
+  /// this history.
   bool catch_up(Transaction& transaction, ObjectId table);
   void note(const Load& load);
   void forget_rows(File& file);
@@ -110,7 +111,7 @@ class LoadHistory {
   SharedMap<std::string, File> files_;
   SharedMap<std::string, std::string> contents_;
   /// The files that are or once were stuck.
-  SharedMap<std::string, bool> troubled_;
+  SharedMap<std::string, bool> ever_stuck_;
   Loads unsaved_;
   int64_t last_id_ = 0;
   std::string latest_load_time_;

@@ -11,7 +11,7 @@ namespace {
 /// How many bad rows are recorded for a file that is not loaded. A loaded file keeps all of them.
 constexpr int64_t kBadRowsKept = 100;
 
-OpenFiles awaiting(std::deque<OpenFile>& files) {
+OpenFiles files_to_load(std::deque<OpenFile>& files) {
   OpenFiles found;
   for (auto& file : files) {
     if (file.load.has_rows()) found.push_back(&file);
@@ -20,9 +20,9 @@ OpenFiles awaiting(std::deque<OpenFile>& files) {
 }
 
 // A file that changes while it is read can show any fault, so the change is reported instead.
-Error fault_of(const OpenFile& file, files::Store& store, const Error& seeming) try {
+Error fault_of(const OpenFile& file, files::Store& store, const Error& apparent) try {
   require_unchanged(file, store);
-  return seeming;
+  return apparent;
 } catch (const Error& change) {
   return change;
 }
@@ -67,7 +67,8 @@ bool Loader::is_wanted(Load& load, const std::map<std::string, std::string>& bat
   if (job_.forces || contains(reloading_, load.file)) return true;
   const LoadHistory::File* known = load_history_.find(load.file);
   const bool is_present = known && known->last.state != LoadState::Purged;
-  // A part of a snapshot may be delivered again unchanged. Older files are only touched.
+  // A file of the latest snapshot that is delivered again belongs to the next one, even with the
+  // same content. An older file only gets a new stamp.
   if (is_present && job_.options().loads_snapshots && load_history_.is_of_latest_load(*known))
     return true;
   const bool is_resolved = is_present && !known->last.is_stuck() &&
@@ -248,7 +249,7 @@ void Loader::keep_bad_rows(const Round& round) {
 
 void Loader::load(const std::vector<files::Listed>& batch, LoadMode load_mode, Depth depth) {
   std::deque<OpenFile> opened = open_all(batch, load_mode);
-  const OpenFiles wanted = awaiting(opened);
+  const OpenFiles wanted = files_to_load(opened);
   if (depth == Depth::Columns && !may_reshape(transaction_, job_, target_.table(), wanted)) return;
   const std::vector<Round> rounds =
       stage_acceptable(load_mode == LoadMode::Direct ? OpenFiles() : wanted);

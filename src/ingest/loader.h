@@ -44,7 +44,7 @@ class Loader {
   };
 
   std::deque<OpenFile> open_all(const std::vector<files::Listed>& batch, LoadMode load_mode);
-  /// Whether to load the file. If not, sets its state to say why.
+  /// Whether to load the file. If not, sets `load.state` to the reason.
   bool is_wanted(Load& load, const std::map<std::string, std::string>& batch_contents) const;
   files::Format format() const;
   std::vector<Round> stage_acceptable(OpenFiles files);

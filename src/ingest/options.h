@@ -68,7 +68,7 @@ struct Options {
   /// The folder that loaded files are moved to.
   std::string archive_to;
   bool overwrites = false;
-  /// For files that are written; one that is read shows its compression itself.
+  /// The compression of files that are written. When reading, it is detected from the content.
   std::string compression = "AUTO";
   std::string file_extension;
   /// DATE_FORMAT and the like, as they were written, by their keys.

@@ -182,8 +182,8 @@ std::string overlapping_pipe_of(const Job& job, const History& history, const Fi
   return "";
 }
 
-const LoadHistory::File& meant(const LoadHistory& load_history, const Job& job,
-                               const std::string& name) {
+const LoadHistory::File& history_of_file(const LoadHistory& load_history, const Job& job,
+                                         const std::string& name) {
   return load_history.named(
       load_history.find(job.location.base() + name) ? job.location.base() + name : name);
 }
@@ -279,7 +279,7 @@ void record_fault(storage::Connection& connection, const Job& job, const Error& 
   record_all(connection, job,
              {{.file = "pipe " + job.pipe, .state = LoadState::Failed, .error = one_line(fault)}});
 } catch (const Error& error) {
-  // The fault may be that nothing can be written, and it is the one to report.
+  // Recording may fail for the same reason as the load, and the caller reports the original fault.
   if (error.kind() == ErrorKind::Cancelled) throw;
 }
 
@@ -316,7 +316,8 @@ int64_t count_pending(Transaction& transaction, const Job& job) {
 
 Loads retract(Transaction& transaction, const Job& job, const Strings& files) {
   Loader loader(transaction, job);
-  for (const auto& file : files) loader.retract(meant(loader.load_history(), job, file).last.file);
+  for (const auto& file : files)
+    loader.retract(history_of_file(loader.load_history(), job, file).last.file);
   return loader.finish();
 }
 
@@ -324,7 +325,7 @@ Loads reload(Transaction& transaction, const Job& job, const Strings& files) {
   Loader loader(transaction, job);
   const Files listed = job.location.list();
   for (const auto& written : files) {
-    const std::string name = meant(loader.load_history(), job, written).last.file;
+    const std::string name = history_of_file(loader.load_history(), job, written).last.file;
     const auto file = std::ranges::find_if(listed, [&](const files::Listed& candidate) {
       return job.location.name_of(candidate) == name;
     });

@@ -19,7 +19,7 @@ Matching matching_of(const Job& job) {
              : Matching::ByPosition;
 }
 
-// A file that shares no column with the table is a stray, and must not add columns.
+// A file that shares no column with the table probably belongs elsewhere, and must not add columns.
 Columns columns_for(Transaction& transaction, const Job& job, const catalog::Object* table,
                     const OpenFiles& files) {
   Columns present = table ? table->visible_columns() : Columns();
@@ -41,7 +41,7 @@ Columns columns_for(Transaction& transaction, const Job& job, const catalog::Obj
 }
 
 // Singdata's column list names the file's columns, in order.
-void declare_columns(const Job& job, OpenFile& file) {
+void require_declared_width(const Job& job, OpenFile& file) {
   const auto& declared = job.copy.files.source.columns;
   if (file.has_documents() || file.has_names() || declared.empty() || file.is_empty() ||
       declared.size() == file.width())
@@ -53,7 +53,7 @@ void declare_columns(const Job& job, OpenFile& file) {
 
 /// The targets that one file fills: those that it has, and those without a default.
 std::pair<Columns, Origins> filled_by(const Job& job, OpenFile& file, const Columns& targets) {
-  declare_columns(job, file);
+  require_declared_width(job, file);
   const Origins origins = match_columns(file, targets, matching_of(job), job.options());
   std::pair<Columns, Origins> filled;
   for (size_t i = 0; i < targets.size(); ++i) {

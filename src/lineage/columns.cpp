@@ -29,9 +29,10 @@ void connect(ColumnEdges& edges, ObjectId table, const std::string& column, cons
 
 // An INSERT's query gives the visible columns in order, and that of any other write names them.
 ColumnEdges edges_of_write(Transaction& transaction, const Object& table, const sql::Write& write,
-                           const query::Environment& environment, ObjectId writer) {
+                           const query::Environment& environment, ObjectId writer,
+                           Following following = Following::AllValues) {
   const query::BoundWrite bound(transaction, table.id, write, environment);
-  FlowContext context{transaction.catalog(), bound.prepared().tables};
+  FlowContext context{transaction.catalog(), bound.prepared().tables, following};
   context.tables.insert(table.id);
   for (const ObjectId stream : bound.prepared().streams) {
     for (const auto& [followed, state] : transaction.catalog().progress(stream).frontier)
@@ -45,16 +46,6 @@ ColumnEdges edges_of_write(Transaction& transaction, const Object& table, const 
     connect(edges, table.id, columns[i].name,
             flows.at(i, width, engine::stored_name(columns[i].id)), writer);
   return edges;
-}
-
-ColumnEdges edges_of_definition(Transaction& transaction, const Object& object) {
-  if (object.dynamic().mode != catalog::RefreshMode::Custom)
-    return edges_into(transaction, object, object.definition);
-  query::Environment environment = query::Environment::of(object.definition);
-  environment.self = object.id;
-  return edges_of_write(transaction, object,
-                        query::parse_write({object.definition.text}, object.definition.dialect),
-                        environment, 0);
 }
 
 /// Follows the edges of a contract's hidden tables, each of which is bound once.
@@ -154,7 +145,7 @@ ColumnEdges edges_of_pipe(const catalog::Catalog& catalog, const Object& pipe) {
   const sql::Fragment& select = copy ? copy->files.select : live->select;
   const Flows flows = select.empty() ? Flows{.others = Sources(), .pipe = pipe.id}
                                      : flows_of(sql::parse_query(select, pipe.definition.dialect),
-                                                {catalog, {}, Counts::Flow, pipe.id});
+                                                {catalog, {}, Following::AllValues, pipe.id});
   const catalog::ObjectPtr named =
       catalog.find(copy ? copy->table : live->target, Kind::Table, pipe.definition.path());
   ColumnEdges edges;
@@ -173,10 +164,10 @@ ColumnEdges edges_of_pipe(const catalog::Catalog& catalog, const Object& pipe) {
 }  // namespace
 
 ColumnEdges edges_into(Transaction& transaction, const Object& relation,
-                       const catalog::Definition& query, Counts counts) {
+                       const catalog::Definition& query, Following following) {
   const query::Prepared prepared = query::prepare(
       transaction, sql::parse_query({query.text}, query.dialect), query::Environment::of(query));
-  const Flows flows = flows_of(prepared.query, {transaction.catalog(), prepared.tables, counts});
+  const Flows flows = flows_of(prepared.query, {transaction.catalog(), prepared.tables, following});
   const std::vector<catalog::Column> columns = relation.visible_columns();
   // A hook may compute any column from any other.
   const size_t width = relation.dynamic().task.empty() ? columns.size() : 0;
@@ -184,6 +175,17 @@ ColumnEdges edges_into(Transaction& transaction, const Object& relation,
   for (size_t i = 0; i < columns.size(); ++i)
     connect(edges, relation.id, columns[i].name, flows.at(i, width, columns[i].name), 0);
   return edges;
+}
+
+ColumnEdges edges_of_definition(Transaction& transaction, const Object& object,
+                                Following following) {
+  if (object.dynamic().mode != catalog::RefreshMode::Custom)
+    return edges_into(transaction, object, object.definition, following);
+  query::Environment environment = query::Environment::of(object.definition);
+  environment.self = object.id;
+  return edges_of_write(transaction, object,
+                        query::parse_write({object.definition.text}, object.definition.dialect),
+                        environment, 0, following);
 }
 
 ColumnEdges edges_made_by(Transaction& transaction, const Object& object) {

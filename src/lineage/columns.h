@@ -19,7 +19,12 @@ using ColumnEdges = std::set<ColumnEdge>;
 
 /// What flows from a query into the columns of the table or the view that has its rows.
 ColumnEdges edges_into(storage::Transaction& transaction, const catalog::Object& relation,
-                       const catalog::Definition& query, Counts counts = Counts::Flow);
+                       const catalog::Definition& query,
+                       Following following = Following::AllValues);
+
+/// What flows into a view or a dynamic table from the tables that its definition reads.
+ColumnEdges edges_of_definition(storage::Transaction& transaction, const catalog::Object& object,
+                                Following following = Following::AllValues);
 
 /// The edges that a view, a dynamic table, a pipe or a task makes. They lead through views, and
 /// through a contract's hidden tables. Throws if its definition no longer binds.

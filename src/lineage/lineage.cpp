@@ -1,7 +1,7 @@
 #include "lineage/lineage.h"
 
 #include "base/ranges.h"
-#include "sql/token.h"
+#include "lineage/columns.h"
 
 namespace ingot::lineage {
 namespace {
@@ -14,14 +14,21 @@ bool had_name_of(const catalog::Catalog& catalog, ObjectId earlier, ObjectId tab
   return same_name(catalog.display_name(earlier), catalog.display_name(table));
 }
 
-// Whether the definition uses the name as an alias, as in `o.total AS amount` or `sum(x) amount`.
-bool gives_name(const catalog::Definition& definition, const std::string& column) {
-  const sql::Tokens tokens = sql::tokenize(definition.text, definition.dialect);
-  for (size_t i = 2; i < tokens.size(); ++i) {
-    if (tokens[i].is_name() && same_name(tokens[i].text, column) && tokens[i - 1].is("AS )") &&
-        !same_name(tokens[i - 2].text, column))
-      return true;
-  }
+// Whether each of the columns only copies columns of its own name from `carriers`.
+bool copies_only(storage::Transaction& transaction, const Object& table, const Strings& columns,
+                 const std::set<ObjectId>& carriers) try {
+  const ColumnEdges edges = edges_of_definition(transaction, table, Following::Copies);
+  return std::ranges::all_of(columns, [&](const std::string& column) {
+    const auto into =
+        filtered(std::vector(edges.begin(), edges.end()),
+                 [&](const ColumnEdge& edge) { return same_name(edge.column, column); });
+    return !into.empty() && std::ranges::all_of(into, [&](const ColumnEdge& edge) {
+      return carriers.contains(edge.source.object) && same_name(edge.source.name, column);
+    });
+  });
+} catch (const Error& error) {
+  // A definition that no longer binds tells nothing.
+  if (error.kind() == ErrorKind::Cancelled) throw;
   return false;
 }
 
@@ -97,21 +104,19 @@ void Lineage::follow_sources(ObjectId id) {
   }
 }
 
-std::set<ObjectId> Lineage::carrying(const Strings& columns) const {
+std::set<ObjectId> Lineage::carrying(storage::Connection& connection,
+                                     const Strings& columns) const {
   std::set<ObjectId> carriers{table_};
   for (const ObjectId id : columns.empty() ? Ids() : downstream) {
     const Object& table = catalog_.get(id);
     const auto is_carrier = [&](ObjectId source) { return carriers.contains(source); };
+    const auto has_column = [&](const std::string& column) { return table.find_column(column); };
+    if (std::ranges::none_of(graph_.sources(id), is_carrier) ||
+        !std::ranges::all_of(columns, has_column))
+      continue;
+    storage::Transaction transaction(connection);
     // A contract's own queries name every column, and only look rows up in its other sources.
-    const auto is_own = [&](const std::string& column) {
-      const auto is_rival = [&](ObjectId source) {
-        return !is_carrier(source) && catalog_.get(source).find_column(column);
-      };
-      return table.find_column(column) && (!table.dynamic().contract.empty() ||
-                                           (!gives_name(table.definition, column) &&
-                                            std::ranges::none_of(graph_.sources(id), is_rival)));
-    };
-    if (std::ranges::any_of(graph_.sources(id), is_carrier) && std::ranges::all_of(columns, is_own))
+    if (!table.dynamic().contract.empty() || copies_only(transaction, table, columns, carriers))
       carriers.insert(id);
   }
   carriers.erase(table_);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "refresh/schedule/graph.h"
+#include "storage/transaction.h"
 
 namespace ingot::lineage {
 
@@ -27,7 +28,8 @@ class Lineage {
   Ids origins;
 
   /// The tables of `downstream` in which columns of these names can only have come from the table.
-  std::set<catalog::ObjectId> carrying(const Strings& columns) const;
+  std::set<catalog::ObjectId> carrying(storage::Connection& connection,
+                                       const Strings& columns) const;
 
  private:
   bool has(catalog::ObjectId id) const;

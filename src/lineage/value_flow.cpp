@@ -45,6 +45,7 @@ bool is_row_status(const sql::Expr& name) {
   return is_one_of(name.path.back(), "_ingot_fate _ingot_is_bad");
 }
 
+/// Resolves names through a query's scopes, and collects the source columns of each value.
 class FlowFinder {
  public:
   explicit FlowFinder(const FlowContext& context) : context_(context) {}
@@ -156,13 +157,13 @@ class FlowFinder {
 
   void merge_shared_columns(const sql::TableRef& join, Flows& left, const Flows& right) {
     for (auto& column : left.columns) {
-      const Flows::Column* twin = column_named(right, column.name);
-      if (!twin ||
+      const Flows::Column* namesake = column_named(right, column.name);
+      if (!namesake ||
           (join.match != sql::JoinMatch::Natural && !find_name(join.using_columns, column.name)))
         continue;
       merged_.emplace(right.alias, lower(column.name));
       if (join.join == sql::JoinKind::Right || join.join == sql::JoinKind::Full)
-        column.sources = united(column.sources, twin->sources);
+        column.sources = united(column.sources, namesake->sources);
     }
   }
 
@@ -197,8 +198,8 @@ class FlowFinder {
     Flows flows{name.back()};
     for (const catalog::ObjectId id : context_.tables) {
       const auto& shared = context_.catalog.storage(id).shared;
-      const catalog::ObjectId holder = shared ? shared->table : id;
-      if (name != engine::live_table(holder) && name != engine::removed_table(holder)) continue;
+      const catalog::ObjectId backing = shared ? shared->table : id;
+      if (name != engine::live_table(backing) && name != engine::removed_table(backing)) continue;
       if (stored_table_ != 0 && stored_table_ != id) continue;
       for (const auto& column : context_.catalog.get(id).columns)
         flows.columns.push_back({engine::stored_name(column.id), {{id, column.name}}});
@@ -241,11 +242,24 @@ class FlowFinder {
       }
       default: break;
     }
-    if (context_.counts == Counts::HideValues && sql::is_call(value, "count")) return {};
+    if (context_.following == Following::RevealedValues && sql::is_call(value, "count")) return {};
+    if (context_.following == Following::Copies && value.kind == ExprKind::Case)
+      return of_branches(value.args);
     if (value.kind == ExprKind::Lambda) scopes_.push_back({with_names({}, "", value.path)});
     Sources sources = value.query ? everything_in(of_query(*value.query)) : Sources();
     for (const auto& argument : value.args) sources = united(sources, of_value(*argument));
     if (value.kind == ExprKind::Lambda) scopes_.pop_back();
+    const bool is_copy = value.kind == ExprKind::Cast || sql::is_call(value, "coalesce");
+    if (context_.following == Following::Copies && !is_copy && !sources.empty()) sources.emplace();
+    return sources;
+  }
+
+  // The parts of a CASE are pairs of a condition and a result, and perhaps a last result.
+  Sources of_branches(const sql::Exprs& parts) {
+    Sources sources;
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (i % 2 == 1 || i + 1 == parts.size()) sources = united(sources, of_value(*parts[i]));
+    }
     return sources;
   }
 

@@ -35,14 +35,19 @@ struct Flows {
   Sources at(size_t position, size_t width, const std::string& name) const;
 };
 
-/// Whether count(x) is taken to be computed from x. It depends on it, but tells no value.
-enum class Counts { Flow, HideValues };
+enum class Following {
+  AllValues,
+  /// All but counts, which depend on their argument and tell none of its values.
+  RevealedValues,
+  /// Values that stay as they are. What is computed from a column has an empty SourceColumn.
+  Copies,
+};
 
 struct FlowContext {
   const catalog::Catalog& catalog;
   /// The tables that the query reads. A clone among them may be read through its source.
   std::set<catalog::ObjectId> tables;
-  Counts counts = Counts::Flow;
+  Following following = Following::AllValues;
   /// The pipe whose files sql::kFiles stands for.
   catalog::ObjectId pipe = 0;
 };

@@ -8,8 +8,21 @@
 #include "base/text.h"
 
 namespace ingot::pii {
+namespace {
 
 constexpr size_t kAesBlock = 16;
+
+std::string padded_key(std::string key, char pad) {
+  constexpr size_t kSha256Block = 64;
+  key.resize(kSha256Block);
+  for (char& byte : key) byte = static_cast<char>(byte ^ pad);
+  return to_hex(key);
+}
+
+}  // namespace
+
+std::string inner_padded_key(const std::string& key) { return padded_key(key, 0x36); }
+std::string outer_padded_key(const std::string& key) { return padded_key(key, 0x5c); }
 
 std::string hashed(const std::string& salt, std::string_view value) {
   return to_hex(sha256(salt + std::string(value)));

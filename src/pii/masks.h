@@ -31,6 +31,11 @@ struct EncryptionKeys {
   std::string vector;
 };
 
+/// An HMAC key, filled up to a block and combined with its inner or outer pad (RFC 2104), in
+/// hexadecimal. They are for engines that have SHA-256 but no HMAC.
+std::string inner_padded_key(const std::string& key);
+std::string outer_padded_key(const std::string& key);
+
 /// The implementations of kMaskByHash and kMaskByEncryption.
 std::string hashed(const std::string& salt, std::string_view value);
 std::string encrypted(const std::string& secret, std::string_view value);

@@ -77,8 +77,8 @@ PlanPtr for_each_row(const PlanPtr& domain, const PlanPtr& node) {
   return make(op, inputs, own_columns(*node));
 }
 
-/// The columns of some rows that a subquery reads, and what it gives for each distinct value of
-/// them.
+/// A correlated subquery, evaluated once for each distinct value of `keys`, the outer columns that
+/// it reads.
 struct Evaluated {
   Evaluated(const PlanPtr& rows, const PlanPtr& subquery)
       : keys(filtered(rows->columns, [&](ColumnId id) { return subquery->outer.contains(id); })),

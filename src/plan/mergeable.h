@@ -18,7 +18,7 @@ struct MergeableAggregate {
 std::optional<MergeableAggregate> as_mergeable(const Plan& aggregate, ColumnTypes& types,
                                                FloatSums float_sums);
 
-/// What one call of such a state holds.
+/// What one call of MergeableAggregate::state holds.
 enum class StateKind {
   /// A count, or a sum of exact numbers.
   Total,
@@ -29,7 +29,7 @@ enum class StateKind {
   Quantile,
 };
 StateKind state_kind(const sql::Expr& call);
-/// Whether the call's new value cannot be told from its old one and the change alone.
+/// Whether the call's new value cannot be computed from its old one and the change alone.
 bool is_holistic(const ExprPtr& call);
 
 /// The sum of two StateKind::ExactSum values, of which the first may be NULL.

@@ -3,7 +3,7 @@
 #include "plan/build.h"
 #include "sql/types/typer.h"
 
-/// The passes between binding a query and cutting it into stages, in the order that they run.
+/// The passes between binding a query and cutting it into stages. refresh::Planner runs them.
 namespace ingot::plan {
 
 /// Pushes filters towards the scans, and merges nested inner joins. Stops at operators that become

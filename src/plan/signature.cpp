@@ -40,7 +40,8 @@ Strings in_column_order(const Columns& order, const Hashes& hashes) {
   return mapped(order, [&](ColumnId column) { return hashes.columns.at(column); });
 }
 
-// What a subquery sees: its enclosing query's columns, told apart from any equal ones of its own.
+// The scope of a subquery. Its enclosing query's hashes are marked, to differ from equal ones of
+// its own.
 ColumnHashes enclosed_by(const ColumnHashes& columns, ColumnHashes outer) {
   for (const auto& [column, hash] : columns) outer[column] = hash;
   for (auto& [column, hash] : outer) hash = hash_of({"outer", hash});
@@ -126,7 +127,8 @@ Hashes Hasher::of_join(const Plan& node, const Scope& outer) {
   return hashes;
 }
 
-// Every column of a recursion may affect every row.
+// For a Union or a Recursion. Any column of a recursion may affect its rows, so all go into their
+// hash.
 Hashes Hasher::of_positional(const Plan& node, Scope outer) {
   const auto* recursion = node.as<Recursion>();
   Strings rows{std::to_string(node.op.index())};

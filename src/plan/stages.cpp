@@ -44,6 +44,7 @@ bool is_running_average(const sql::Expr& call) {
          call.window->end.kind != sql::BoundKind::UnboundedFollowing;
 }
 
+/// Replaces each stateful operator with a StageScan, and collects the stages.
 class Cutter {
  public:
   Cutter(ColumnTypes types, FloatSums float_sums) : float_sums_(float_sums) {

@@ -32,6 +32,8 @@ struct Stage {
 
   /// `body`, with `rows` in place of `input`.
   PlanPtr over(const PlanPtr& rows) const;
+  /// Whether `body` is a Filter on the rank that a Window gives, as opposed to a Limit.
+  bool is_ranking() const { return strategy == Strategy::KeepWinners && body->as<Filter>(); }
 };
 
 /// A plan cut at its stateful operators. Each stage comes after those that it reads, and `result`

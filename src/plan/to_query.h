@@ -10,7 +10,7 @@ std::string column_name(ColumnId column);
 /// Lowers a plan to a query tree. Its inputs must already have been replaced by Relation nodes.
 sql::QueryPtr to_query(const PlanPtr& plan);
 
-/// The same, with the nodes of plan::Sharing as CTEs.
+/// Like `to_query`, with the nodes of plan::Sharing as CTEs.
 sql::QueryPtr to_query_with_ctes(const PlanPtr& root);
 
 }  // namespace ingot::plan

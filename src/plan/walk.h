@@ -30,7 +30,7 @@ using NodeMap = std::function<PlanPtr(const PlanPtr& node)>;
 /// Rewrites a plan bottom-up. A shared node is mapped once, and stays shared.
 PlanPtr transform(const PlanPtr& root, const NodeMap& map);
 
-/// The same, but only `nodes` are mapped.
+/// Like `transform`, but only `nodes` are mapped.
 PlanPtr replaced(const PlanPtr& root, const Plans& nodes, const NodeMap& map);
 
 /// A plan that uses a node twice at each of many levels is small, but a query has a copy for each

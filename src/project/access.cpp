@@ -71,7 +71,7 @@ bool apply_contract_masks(storage::Transaction& transaction, const Step& written
   const std::vector<Strings> outputs{contract::tables_of(own).at(0),
                                      contract::tables_of(own).at(1)};
   const auto bronze =
-      mapped(contract::feeds_of(own, step.folder), std::mem_fn(&contract::Feed::table));
+      mapped(contract::pipe_specs_of(own, step.folder), std::mem_fn(&contract::PipeSpec::table));
   bool has_changed = false;
   for (const Strings& name : concatenated(contract::tables_of(own), bronze)) {
     const catalog::ObjectPtr table = step.find(transaction.catalog(), name);
@@ -100,9 +100,9 @@ Step with_masks_placed(const catalog::Catalog& catalog, const Step& step) {
   };
   const catalog::ObjectPtr kept = step.find(catalog, contract::kept_table_of(*step.contract));
   const catalog::ObjectPtr table = subject_of(step, catalog);
-  // A published copy is read without Ingot.
+  // A published copy is read without Ingot, so all its masks must be stored.
   const bool is_published = contract::is_published(*step.contract);
-  // Kept rows cannot be masked again, so they go on as they began.
+  // Stored observations cannot be masked again, so the placement that wrote them is kept.
   contract::Contract copies_alone = *step.contract;
   copies_alone.masks_computed_values = false;
   for (const contract::Contract& contract : {*step.contract, copies_alone}) {

@@ -330,14 +330,14 @@ void Applier::apply_once(size_t index) {
       (step.role == Role::Seed || (std::ranges::none_of(step.needs, is_changed) &&
                                    std::ranges::none_of(changed_, is_set_again))))
     return;
-  const bool is_vouched =
+  const bool is_marked_seeded =
       step.role == Role::Seed && seeded_.contains(key_of(step.subject, Kind::Table));
   // A script may have made the table, and run the same statements.
   const ObjectPtr committed = before ? transaction().snapshot().find(before->id) : nullptr;
   const bool is_adopted =
       step.role == Role::Seed && committed && committed->deployed.signature.empty() &&
       !before->deployed.signature.empty() && transaction().snapshot().state(before->id).rows() > 0;
-  if (before && step.role == Role::Seed && !is_vouched && !is_adopted)
+  if (before && step.role == Role::Seed && !is_marked_seeded && !is_adopted)
     require_unedited_seeds(step, *before);
   prepare_sources(index);
   if (is_adopted) {
@@ -345,13 +345,13 @@ void Applier::apply_once(size_t index) {
                   "this statement is taken as done, because " + before->name +
                       " had rows before it was part of the project",
                   step.subject.offset});
-  } else if (!is_vouched) {
+  } else if (!is_marked_seeded) {
     session_.session().execute(step.parsed);
   }
   const ObjectPtr after = subject_of(step, transaction().catalog());
   if (!after) return;
   catalog::Object object = *after;
-  const Strings present = is_vouched || is_adopted ? seeds_of(step) : object.deployed.seeds;
+  const Strings present = is_marked_seeded || is_adopted ? seeds_of(step) : object.deployed.seeds;
   std::erase_if(object.deployed.seeds, [&](const std::string& seed) {
     // A setting that comes back after an edit must be applied again.
     const bool is_outdated =

@@ -27,29 +27,29 @@ std::string written_options(const sql::FileOptions& options) {
   return text;
 }
 
-std::string pipe_statement(const contract::Feed& feed) {
-  const std::string table = join(mapped(feed.table, sql::quote_name), ".");
+std::string pipe_statement(const contract::PipeSpec& spec) {
+  const std::string table = join(mapped(spec.table, sql::quote_name), ".");
   const std::string start = "CREATE PIPE " + table + " AS ";
-  if (!feed.live)
-    return start + "COPY INTO " + table + " FROM " + sql::string_literal(feed.path) +
-           written_options(feed.options);
-  const sql::LiveSource& source = *feed.live;
+  if (!spec.live)
+    return start + "COPY INTO " + table + " FROM " + sql::string_literal(spec.path) +
+           written_options(spec.options);
+  const sql::LiveSource& source = *spec.live;
   const std::string from = " FROM CONNECTION " +
                            (source.settings.empty() ? sql::quote_name(source.connection.text())
                                                     : "(" + written_options(source.settings) + ")");
   if (source.kind != sql::LiveSource::Kind::Tables)
     return start + "COPY INTO " + table + from + written_options(source.options);
   return fmt::format(
-      "{}REPLICATE INTO {}{} TABLES = ({}.{} AS {}){}", start, sql::quote_name(feed.table[0]), from,
+      "{}REPLICATE INTO {}{} TABLES = ({}.{} AS {}){}", start, sql::quote_name(spec.table[0]), from,
       sql::quote_name(source.tables.at(0).schema), sql::quote_name(source.tables[0].name),
-      sql::quote_name(feed.table[1]), written_options(source.options));
+      sql::quote_name(spec.table[1]), written_options(source.options));
 }
 
 // Raise this when contracts compile to different rows, so that their tables are defined again.
 constexpr int kEdition = 3;
 constexpr int kFirstReleasedEdition = 2;
 
-/// Begins the entry of Object::seeds that has a contract's revisions.
+/// Begins the entry of Deployment::seeds that has a contract's revisions.
 constexpr std::string_view kRevisionsEntry = "revisions ";
 
 /// Changes with the contract, and with the columns of what it reads.
@@ -274,8 +274,8 @@ void read_contract(const Source& source, const Variables& variables,
     read.keeps_cdc_fields = settings.keeps_cdc_fields;
     step.contract = std::make_shared<const contract::Contract>(std::move(read));
     if ((*step.contract)["external_logic"]) contract::hook_task(*step.contract);
-    for (const auto& feed : contract::feeds_of(*step.contract, source.folder))
-      ingest::read_options(feed.options, ingest::Form::Path);
+    for (const auto& spec : contract::pipe_specs_of(*step.contract, source.folder))
+      ingest::read_options(spec.options, ingest::Form::Path);
     step.uses_env = mentions_env(source.text);
     step.name_variables = variables_in_name(*step.contract, variables);
     // Called only for its errors, so that they are reported with those of the other files.
@@ -289,13 +289,14 @@ void read_contract(const Source& source, const Variables& variables,
 }
 
 Steps pipes_of(const Step& step) {
-  return mapped(contract::feeds_of(*step.contract, step.folder), [&](const contract::Feed& feed) {
-    Step pipe = step;
-    std::tie(pipe.line, pipe.subject, pipe.kind) =
-        std::tuple(step.place(feed.offset).line, sql::Name{feed.table}, Kind::Pipe);
-    pipe.parsed = session::parse(pipe_statement(feed), sql::Dialect::DuckDB);
-    return pipe;
-  });
+  return mapped(contract::pipe_specs_of(*step.contract, step.folder),
+                [&](const contract::PipeSpec& spec) {
+                  Step pipe = step;
+                  std::tie(pipe.line, pipe.subject, pipe.kind) =
+                      std::tuple(step.place(spec.offset).line, sql::Name{spec.table}, Kind::Pipe);
+                  pipe.parsed = session::parse(pipe_statement(spec), sql::Dialect::DuckDB);
+                  return pipe;
+                });
 }
 
 bool has_hook(const Step& step) { return step.is_contract() && (*step.contract)["external_logic"]; }
@@ -323,7 +324,7 @@ std::vector<ObjectId> define_contract(session::Session& session, const Step& ste
   if (policy == RowPolicy::KeepRows && step.refusal) throw Error(*step.refusal);
   if (policy == RowPolicy::KeepRows && is_up_to_date(session.transaction()->catalog(), step))
     return {};
-  // Without its kept rows, a contract is placed as a new one is.
+  // A rebuild discards the observations, so the masks are placed as for a new contract.
   const Step placed = with_masks_placed(
       policy == RowPolicy::Discard ? catalog::Catalog() : session.transaction()->catalog(), step);
   return ContractDefiner(session, placed, policy).run();

@@ -31,7 +31,7 @@ bool is_up_to_date(const catalog::Catalog& catalog, const Step& step);
 std::vector<catalog::ObjectId> define_contract(session::Session& session, const Step& step,
                                                RowPolicy policy);
 
-/// The entry of Object::seeds that tells how the contract's stored rows are masked.
+/// The entry of Deployment::seeds that tells how the contract's stored rows are masked.
 std::string masks_of(const Step& step);
 
 /// Whether the table's rows were stored under those masks, perhaps by the fields' former names.

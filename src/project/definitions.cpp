@@ -17,10 +17,6 @@ using catalog::Object;
 using catalog::ObjectPtr;
 using sql::IfExists;
 
-bool is_custom(const Object& object) {
-  return object.dynamic().mode == catalog::RefreshMode::Custom;
-}
-
 std::string body_signature_of(const Step& step) {
   const sql::Create& create = *step.as<sql::Create>();
   std::string text = create.body.text + "\n" + create.source.text;
@@ -33,7 +29,8 @@ std::string body_signature_of(const Step& step) {
   return signature_of(text, step);
 }
 
-// A quick hash of a password would be easier to guess from than its verifier.
+// A user's signature hashes the password's verifier, as a fast hash of the password itself would be
+// easier to crack.
 std::string definition_signature(const Step& step, const Object& object) {
   if (step.kind != Kind::User) return signature_of(step.parsed.text, step);
   std::string text;
@@ -52,6 +49,7 @@ bool may_hold_secret(Kind kind) {
          kind == Kind::Volume || kind == Kind::Pipe;
 }
 
+/// Creates, alters or replaces one step's object, and refuses a change that would lose rows.
 class Definer {
  public:
   Definer(session::Session& session, const Step& step)
@@ -60,7 +58,7 @@ class Definer {
         step_(step),
         create_(*step.as<sql::Create>()),
         existing_(subject_of(step, transaction_.catalog())) {
-    // The address is that of the original's copy, which a clone must not overwrite.
+    // In a clone, PUBLISH_TO names the original's published copy, which must not be overwritten.
     const ObjectPtr original =
         existing_ ? transaction_.catalog().find(existing_->table().cloned_from) : nullptr;
     if (original && !session.options().database.empty() &&
@@ -280,6 +278,10 @@ std::vector<ObjectPtr> objects_of(const Step& step, const catalog::Catalog& cata
   }
   std::erase(objects, nullptr);
   return objects;
+}
+
+bool is_custom(const Object& object) {
+  return object.dynamic().mode == catalog::RefreshMode::Custom;
 }
 
 bool has_own_rows(const Object& object) {

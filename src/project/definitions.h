@@ -27,6 +27,9 @@ catalog::ObjectPtr subject_of(const Step& step, const catalog::Catalog& catalog)
 /// The existing objects that the step defines: for a contract, all its tables.
 std::vector<catalog::ObjectPtr> objects_of(const Step& step, const catalog::Catalog& catalog);
 
+/// Whether the object is a dynamic table with a REFRESH USING body.
+bool is_custom(const catalog::Object& object);
+
 /// Whether the object may have rows that no query can recompute.
 bool has_own_rows(const catalog::Object& object);
 

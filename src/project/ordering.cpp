@@ -135,6 +135,7 @@ bool reads_versions(const Step& step) {
           (create->kind == Kind::DynamicTable && !create->source.empty()));
 }
 
+/// A depth-first topological sort of the steps, by the objects that they define, write and read.
 class Sorter {
  public:
   explicit Sorter(Steps steps) : steps_(std::move(steps)) {

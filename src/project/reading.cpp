@@ -215,8 +215,8 @@ bool writes_production(const Step& step) {
           is_there(step.qualified(create->renamed_from, step.kind)));
 }
 
-// In a warehouse that is in use, an environment starts as a clone, so a new name is more likely a
-// slip.
+// In a warehouse that is in use, an environment starts as a clone, so an unknown database is more
+// likely a typo.
 void require_database(const std::string& name, const Steps& steps,
                       const catalog::Catalog& catalog) {
   const auto creates_it = [&](const Step& step) {

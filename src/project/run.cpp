@@ -191,7 +191,8 @@ void ProjectRun::apply(int first_round, int last_round) {
   });
 }
 
-// What fails aside is tried again in the deploy's own transaction, which reports it if it is real.
+// A failed build aside is only a notice: the deploy's own transaction builds the table again, and
+// reports any error.
 void ProjectRun::build_aside(int first_round, int last_round) {
   Impacts impacts;
   StepSession quiet(instance_, rehearsal_options(), nullptr);
@@ -368,14 +369,16 @@ void ProjectRun::refresh(int last_round) {
          })) {
       report_quality(transaction, *before_, step, session_, summary_);
       warn_of_late_files(transaction, step, std::exchange(late_files_[step.source], {}), session_);
-      tell_of_skipped_versions(transaction, step, start, session_);
+      report_skipped_versions(transaction, step, start, session_);
     }
     for (const ObjectId table : first_filled) {
       for (const auto& finding : checks::check_fan_outs(transaction, instance_.refresher, table))
         session_.say({Level::Warning, finding.message, kNoOffset, finding.code, finding.remedy});
     }
   }
-  append(summary_.errors, exchange::publish_pending(connection));
+  append(summary_.errors, exchange::publish_pending(connection, [&](const std::string& warning) {
+           session_.say({Level::Warning, warning});
+         }));
   storage::purge_expired(connection);
 }
 

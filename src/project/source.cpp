@@ -4,6 +4,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/folder_walk.h"
 #include "base/ranges.h"
 #include "contract/model/contract.h"
 
@@ -17,10 +18,13 @@ constexpr const char* kSettings = "ingot.yaml";
 
 std::set<fs::path> files_under(const fs::path& folder, std::string_view extensions) {
   std::set<fs::path> found;
-  for (auto entry = fs::recursive_directory_iterator(folder);
+  FolderWalk walk(folder);
+  for (auto entry = fs::recursive_directory_iterator(
+           folder, fs::directory_options::follow_directory_symlink);
        entry != fs::recursive_directory_iterator(); ++entry) {
     const std::string name = entry->path().filename();
-    if (name.starts_with('.') || (entry.depth() == 0 && name == kTests)) {
+    if (name.starts_with('.') || (entry.depth() == 0 && name == kTests) ||
+        (entry->is_directory() && !walk.enters(*entry))) {
       entry.disable_recursion_pending();
     } else if (!entry->is_directory() &&
                is_one_of(entry->path().extension().string(), extensions)) {

@@ -63,7 +63,8 @@ struct Step {
   /// Indexes of the steps that must come first, and of those whose rows this step should see.
   std::vector<size_t> needs;
   std::vector<size_t> follows;
-  /// Steps of a later round need rows that only a commit, a load or a refresh gives.
+  /// A run applies, loads and refreshes in rounds. A step is in a later round if it needs rows that
+  /// an earlier round commits.
   int round = 0;
 
   Place place(Offset offset = kNoOffset) const;

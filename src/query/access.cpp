@@ -14,7 +14,8 @@ namespace {
 using access::denied;
 using catalog::Kind;
 
-// Each takes the place of any lasting object of its name, and keeps its key in its definition.
+// Adds the session's temporary objects to `part`. Each replaces any permanent object of its name,
+// and has its session key moved to its definition.
 void list_temporary_objects(const catalog::Catalog& catalog, catalog::SessionKey session,
                             catalog::Catalog& part) {
   for (const auto& [id, object] : catalog.objects()) {

@@ -8,7 +8,7 @@ namespace ingot::query {
 /// The rows of sys.activity.
 sql::QueryPtr activity_rows(Transaction& transaction, const access::Rights& rights);
 
-/// A call of SYSTEM$CANCEL_QUERY or pg_cancel_backend, as one of the function that does it.
+/// Rewrites a call of SYSTEM$CANCEL_QUERY or pg_cancel_backend to the engine's own function.
 sql::ExprPtr cancellation(const sql::Expr& call, const Environment& environment);
 
 }  // namespace ingot::query

@@ -4,7 +4,7 @@
 
 namespace ingot::query {
 
-/// The constant arguments of a call, by name. One without a name has that of its position.
+/// The constant arguments of a call, by name. A positional argument gets its parameter's name.
 class NamedArguments {
  public:
   /// Throws for an argument that is not one of the space-separated `names`.

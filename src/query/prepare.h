@@ -59,7 +59,7 @@ struct Environment {
   catalog::Configs configs;
   /// Null in a definition.
   std::shared_ptr<SessionFunctions> session_functions;
-  /// The rows of the session's own COPY FROM STDIN, if it is running one.
+  /// The id of the duck::Feed of the session's COPY FROM STDIN; zero if it is not running one.
   int64_t feed = 0;
   /// The query is a batch of a SUBSCRIBE, and may call kVersionedChanges.
   bool is_subscription = false;

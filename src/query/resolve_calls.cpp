@@ -172,7 +172,7 @@ ExprPtr Resolver::sequence_call(const ExprPtr& node) {
                   {}, node->offset);
   transaction_.note_side_effect();
   if (!sets && first->text.starts_with("_ingot.")) return node;
-  // A column's default counts for whoever may insert.
+  // A sequence in a column's default needs no privilege of its own.
   if (node->id == 0 && !rights().is_admin())
     usable(name_in_string(*first), Kind::Sequence, sets ? "OWNERSHIP" : "USAGE");
   // In a column's default, `id` is the schema in which the default was written.

@@ -102,8 +102,8 @@ std::vector<sql::PivotEntry> Resolver::pivot_values(const TablePtr& rows,
                 [](const std::string& text) { return sql::PivotEntry{{sql::string(text)}}; });
 }
 
-// Snowflake names a column after its value as a constant, quotes and all. A query that reads the
-// bare name keeps that.
+// Snowflake names a pivoted column after its value in single quotes. The quotes are left out if the
+// query reads the column only by its bare name.
 void Resolver::name_as_snowflake_does(sql::PivotAxis& axis, const TablePtr& rows) {
   const auto is_read = [&](const std::string& column) {
     return whole_ && sql::mentions(whole_, [&](const sql::Expr& node) {
@@ -158,7 +158,7 @@ TableRef Resolver::pivot(TableRef node) {
   return *sql::subquery(sql::select(items, pivoted), node.alias);
 }
 
-// A bare SEQ is more often a column of the user's own.
+// Whether the query reads the function's SEQ. A bare SEQ is more often the user's own column.
 bool Resolver::reads_seq_of(const TableRef& function, const TablePtr& left) {
   if (function.column_aliases.size() == (sql::is_call(*function.function, "flatten") ? 6 : 3))
     return true;

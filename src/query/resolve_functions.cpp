@@ -277,6 +277,13 @@ ExprPtr Resolver::user_function(const catalog::Object& namesake, const ExprPtr& 
       value =
           sql::case_when({sql::all_of(mapped(arguments, sql::is_not_null)), value, sql::null()});
   }
+  // A body may repeat its parameters, so nested calls can double at each level.
+  size_t terms = 0;
+  if (sql::mentions(value,
+                    [&](const sql::Expr& /*node*/) { return ++terms > limits::kTranslatedTerms; }))
+    throw unsupported(limits::exceeded("with its functions written out, this expression",
+                                       limits::kTranslatedTerms, "term"),
+                      "Compute its inner part in a subquery.", written->offset);
   return probe ? sql::case_when({probe, value, sql::null()}) : value;
 }
 

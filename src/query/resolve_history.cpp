@@ -111,7 +111,7 @@ TableRef Resolver::changes_in_refresh(const catalog::Object& table, const sql::E
   const ChangeKind kind = is_first ? ChangeKind::Net : kind_of(*call.args[1]);
   return as_read(table,
                  translated_table(snowflake_changes(catalog(), table, span, kind,
-                                                    shows_ids ? RowIds::Shown : RowIds::Left),
+                                                    shows_ids ? RowIds::Shown : RowIds::Omitted),
                                   table.name));
 }
 

@@ -205,7 +205,7 @@ sql::ExprPtr Resolver::expr(const sql::ExprPtr& node) {
     std::tie(next.id, next.offset) = std::tie(node->id, node->offset);
     if (node->id != 0 || catalog().find(name, Kind::Sequence, path_)) return call(sql::share(next));
   }
-  // Elsewhere the word may be a column.
+  // CURRENT_ROLE and its like are keywords only in these places. Elsewhere they may be columns.
   if (is_identity_keyword(*node) &&
       (protected_ || environment_.dialect == sql::Dialect::Postgres || (scope_ && !scope_->from)))
     return access_function(

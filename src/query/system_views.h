@@ -5,7 +5,7 @@
 
 namespace ingot::query {
 
-/// Binding every definition takes a session, so its functions give this view.
+/// This view binds every definition, which needs a session, so SessionFunctions computes it.
 inline constexpr const char* kColumnLineage = "sys.column_lineage";
 
 /// The rows of sys.x or information_schema.x; null if `name` is in neither schema.

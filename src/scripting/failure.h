@@ -10,7 +10,7 @@ class Failure final : public Error {
   static constexpr const char* kStatementError = "STATEMENT_ERROR";
   static constexpr const char* kExpressionError = "EXPRESSION_ERROR";
 
-  /// The error of a statement or an expression, by `exception`.
+  /// Wraps an error. `exception` is kStatementError or kExpressionError.
   Failure(const Error& error, std::string exception);
   /// A user's exception, which RAISE has raised.
   Failure(const std::string& exception, int64_t code, const std::string& message, Offset offset);

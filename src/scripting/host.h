@@ -14,7 +14,7 @@ struct Value {
   duck::Cell text;
 };
 
-/// A whole result, in the same form.
+/// A whole result, with each cell written as in Value.
 struct Table {
   Fields fields;
   std::vector<duck::Row> rows;

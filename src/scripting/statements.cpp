@@ -17,7 +17,7 @@ Table as_table(const std::string& column, const Value& value) {
   return {{{column, is_typed ? value.type : Type("VARCHAR")}}, {{value.text}}};
 }
 
-// An error's own place holds only up to the first value that was bound.
+// An error's offset is valid in the written text only up to the first variable that was replaced.
 Offset place_of(const Error& error, const std::string& bound, const Fragment& written) {
   if (written.offset == kNoOffset) return kNoOffset;
   const auto length = static_cast<size_t>(std::max(error.offset(), 0));

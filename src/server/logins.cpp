@@ -110,7 +110,7 @@ session::SessionOptions Logins::session_for(const access::Actor& actor,
       .streams = true};
 }
 
-// The right password waits too, or a guesser need not wait for the answer.
+// A correct password is delayed too, or a guesser could take any delay for a refusal and not wait.
 void Logins::slow_down(const std::string& name, bool has_failed) {
   constexpr int kFreeFailures = 2;
   constexpr int kMostDoublings = 5;
@@ -132,8 +132,8 @@ void Logins::slow_down(const std::string& name, bool has_failed) {
                                 (1 << std::min(earlier - kFreeFailures, kMostDoublings)));
 }
 
-// Each HTTP request logs in anew.
-bool Logins::is_news(const access::LoginEntry& entry) {
+// Each HTTP request logs in anew, so repeated successes are logged only every ten minutes.
+bool Logins::should_log(const access::LoginEntry& entry) {
   if (!entry.error.empty() || entry.client != "HTTP") return true;
   const std::scoped_lock lock(mutex_);
   std::erase_if(logged_, [&](const auto& logged) {
@@ -168,7 +168,7 @@ std::optional<session::SessionOptions> Logins::admit(const Candidate& candidate,
                                  : candidate.needs_password ? "PASSWORD"
                                                             : "NONE",
                                  refusal};
-  if (is_news(entry) && !access::AuditLog::of(instance_.warehouse).append(entry))
+  if (should_log(entry) && !access::AuditLog::of(instance_.warehouse).append(entry))
     settings_.log("warning the login history cannot be written");
   slow_down(entry.user_name, !entry.error.empty());
   const storage::CatalogPtr catalog = instance_.warehouse.catalog();
@@ -188,7 +188,7 @@ std::optional<session::SessionOptions> Logins::admit(const std::string& authoriz
       is_bearer ? instance_.warehouse.catalog()->find(access::user_of_token(password).value_or(0))
                 : nullptr;
   const Candidate candidate = find(holder ? holder->name : basic.substr(0, basic.find(':')));
-  // Without a password anyone may be the owner, but a client that names a user is held to it.
+  // If the owner has no password, a client that names no known user logs in as the owner.
   if (!is_bearer && !candidate.user && !owner.needs_password) return admit(owner, nullptr, client);
   if (authorization.empty()) return std::nullopt;
   const catalog::Verifier given = access::verifier_of(password, candidate.salt);

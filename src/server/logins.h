@@ -16,7 +16,7 @@ class Logins {
     catalog::ObjectPtr user;
     bool needs_password = true;
     std::string salt;
-    /// The password's and the tokens'.
+    /// The verifiers of the user's password and tokens.
     std::vector<catalog::Verifier> verifiers;
   };
 
@@ -48,11 +48,12 @@ class Logins {
   session::SessionOptions session_for(const access::Actor& actor,
                                       const catalog::Object& user) const;
   void slow_down(const std::string& name, bool has_failed);
-  bool is_news(const access::LoginEntry& entry);
+  bool should_log(const access::LoginEntry& entry);
 
   session::Instance& instance_;
   const Settings& settings_;
-  /// Makes up a steady salt for a name that has none stored.
+  /// The key from which a name without a stored salt gets a stable one, so that the salt does not
+  /// reveal whether the user exists.
   std::string secret_;
   std::mutex mutex_;
   std::map<std::string, Failures> failures_;

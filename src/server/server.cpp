@@ -60,7 +60,7 @@ void Server::set_stage(refresh::Refresher::Server stage) {
   instance_.refresher.set_server(connection, stage);
 }
 
-// The scheduler looks ten times in the shortest lag, and never waits for a refresh.
+// The scheduler polls ten times within the shortest target lag, and never waits for a refresh.
 void Server::dispatch(storage::Connection& connection) {
   const Time now = instance_.warehouse.now();
   if (now < next_dispatch_) return;
@@ -133,16 +133,19 @@ void Server::open() {
       });
   background_tasks_.emplace_back(warehouse, settings_, std::chrono::seconds(5),
                                  storage::purge_expired);
-  background_tasks_.emplace_back(warehouse, settings_, std::chrono::seconds(1),
-                                 [next = Time()](storage::Connection& connection) mutable {
-                                   const std::vector<Error> failures =
-                                       connection.warehouse().now() < next
-                                           ? std::vector<Error>()
-                                           : exchange::publish_pending(connection);
-                                   if (failures.empty()) return;
-                                   next = connection.warehouse().now() + std::chrono::seconds(30);
-                                   throw Error(failures[0]);
-                                 });
+  background_tasks_.emplace_back(
+      warehouse, settings_, std::chrono::seconds(1),
+      [this, next = Time()](storage::Connection& connection) mutable {
+        const std::vector<Error> failures =
+            connection.warehouse().now() < next
+                ? std::vector<Error>()
+                : exchange::publish_pending(
+                      connection,
+                      [this](const std::string& text) { settings_.log("warning " + text); });
+        if (failures.empty()) return;
+        next = connection.warehouse().now() + std::chrono::seconds(30);
+        throw Error(failures[0]);
+      });
   postgres_->open();
   http_->open();
 }

@@ -11,7 +11,7 @@ namespace limit {
 inline constexpr size_t kMessageBytes = size_t{64} << 20;
 inline constexpr size_t kConnections = 100;
 inline constexpr size_t kNamedStatements = 10'000;
-/// Of an unread result that must wait while its connection runs another statement.
+/// The limits on an unread result that is spooled while its connection runs another statement.
 inline constexpr size_t kSpooledRows = 20'000'000;
 inline constexpr size_t kSpooledBytes = size_t{2} << 30;
 inline constexpr Duration kLogin = std::chrono::seconds(10);

@@ -279,7 +279,10 @@ void Session::publish(const sql::Statement& statement) {
   if (options_.only_defines || options_.is_rehearsal) return;
   if (may_drop_pipes(statement)) release_slots(connection_, options_.listener);
   if (options_.is_confined) return;
-  for (const Error& failure : exchange::publish_pending(connection_)) {
+  const auto warn = [&](const std::string& warning) {
+    diagnostic({sql::Diagnostic::Level::Warning, warning});
+  };
+  for (const Error& failure : exchange::publish_pending(connection_, warn)) {
     if (std::holds_alternative<sql::Refresh>(statement.action))
       throw failure.within("the refresh is done");
     diagnostic({sql::Diagnostic::Level::Warning, "the statement is done, but " + failure.message(),

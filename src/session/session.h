@@ -86,7 +86,7 @@ struct State {
   Strings statement_ids;
   /// The count of the last INSERT, UPDATE, DELETE or MERGE.
   int64_t rows_affected = 0;
-  /// Those counts as Snowflake returns them, until the statement's end puts them in `results`.
+  /// The last write's counts as Snowflake returns them, until its end puts them in `results`.
   std::optional<Table> counts;
   KeptResults results;
   sql::WeekRules week;

@@ -152,8 +152,11 @@ Rows run(Context& context, const sql::RunPipe& statement);
 void run(Context& context, const sql::LiveSource& source);
 Rows run(Context& context, const sql::Subscribe& subscribe);
 
-// show.cpp
+// show.cpp and describe.cpp
 Rows run(Context& context, const sql::Show& show);
+/// `title` is the column that LIKE matches.
+Rows filtered_listing(Context& context, const sql::QueryPtr& all, const sql::ListingFilter& filter,
+                      sql::Exprs conditions = {}, const char* title = "name");
 Rows run(Context& context, const sql::Describe& describe);
 
 // settings.cpp

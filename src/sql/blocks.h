@@ -9,7 +9,7 @@ bool begins_transaction(const Token& next);
 
 /// Finds the end of one statement, token by token, skipping the semicolons inside procedural
 /// blocks: BEGIN ... END, DECLARE, IF, CASE and loops, alone or as the body of a task or routine.
-/// Ingot refuses all of these, and no statement inside one may run by itself.
+/// It also knows forms that Ingot refuses, so that no statement inside one runs by itself.
 class Blocks {
  public:
   /// Consumes the next token, and returns whether it ends the statement.

@@ -31,7 +31,7 @@ constexpr std::string_view kVolatile =
     "_volatile_python _next_number _cancel_activity _cancel_session "
     "current_transaction_id current_query_id current_connection_id current_query txid_current "
     "current_setting getvariable getenv current_database current_schema current_schemas "
-    "in_search_path ago setval vector_type";
+    "in_search_path ago vector_type";
 
 constexpr std::string_view kInstants =
     "now current_timestamp get_current_timestamp transaction_timestamp";

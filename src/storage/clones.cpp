@@ -28,7 +28,7 @@ bool has_same_types(const catalog::Object& clone, const catalog::Object& source)
 
 }  // namespace
 
-bool is_open(Transaction& transaction, ObjectId table, Version version) {
+bool is_uncommitted(Transaction& transaction, ObjectId table, Version version) {
   return version > transaction.committed_state(table).version;
 }
 
@@ -56,7 +56,7 @@ void fork_table(Transaction& transaction, ObjectId clone, const catalog::Object&
   transaction.edit({clone, catalog::Horizon{transaction.catalog().horizon(source.id).version}});
 }
 
-ObjectId holder_of(const catalog::Catalog& catalog, ObjectId table) {
+ObjectId backing_table(const catalog::Catalog& catalog, ObjectId table) {
   const auto& shared = catalog.storage(table).shared;
   return shared && !shared->is_renumbered ? shared->table : table;
 }

@@ -6,8 +6,8 @@
 /// was made from, until it is first written.
 namespace ingot::storage {
 
-/// Whether the transaction may still add to the version, so that no clone can share it yet.
-bool is_open(Transaction& transaction, ObjectId table, Version version);
+/// Whether the version is the transaction's own. It may still grow, so no clone can share it yet.
+bool is_uncommitted(Transaction& transaction, ObjectId table, Version version);
 
 /// Makes `clone` show the source's rows at `state` as its own version 1. Its columns must be the
 /// source's.
@@ -17,11 +17,11 @@ void share_rows(Transaction& transaction, ObjectId clone, ObjectId source,
 void fork_table(Transaction& transaction, ObjectId clone, const catalog::Object& source);
 
 /// The table whose physical tables have this one's rows, under the same version numbers.
-ObjectId holder_of(const catalog::Catalog& catalog, ObjectId table);
+ObjectId backing_table(const catalog::Catalog& catalog, ObjectId table);
 
 /// Gives a clone physical tables of its own, unless it has them. This locks it.
 void materialize(Transaction& transaction, ObjectId table);
-/// Does so for the clones of a table whose stored rows are about to be altered or destroyed.
+/// Materializes the clones of a table whose stored rows are about to be altered or destroyed.
 void materialize_sharers(Transaction& transaction, ObjectId table);
 
 /// A condition for those removed rows of the table that a clone still reads; null if none does.

@@ -5,7 +5,8 @@
 namespace ingot::storage {
 namespace {
 
-// A table counts as its own last fork. Both limits only rise from one fork to the next.
+// The table's forks, and then the table itself as a fork without limits. Versions and column ids
+// only rise from one fork to the next.
 std::vector<catalog::Fork> ancestry_of(const catalog::Catalog& catalog, ObjectId table) {
   return concatenated(catalog.storage(table).forks, {{table, {.version = INT64_MAX}, INT32_MAX}});
 }

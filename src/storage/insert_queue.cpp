@@ -6,7 +6,7 @@
 
 namespace ingot::storage {
 
-// Whoever finds the queue idle writes for all that are in it.
+// The caller that finds the queue idle becomes the leader, and writes for all that are waiting.
 std::optional<Time> InsertQueue::insert(Connection& connection, const catalog::ObjectPtr& table,
                                         const Source& source) {
   constexpr auto kCancellationPoll = std::chrono::milliseconds(20);
@@ -36,8 +36,8 @@ std::optional<Time> InsertQueue::Request::result() const {
 }
 
 void InsertQueue::write(Connection& connection, const std::vector<Request*>& requests) try {
-  // Long enough for another small write to commit. Those that give up then queue for the lock one
-  // by one, and keep others from it.
+  // Long enough for another small write to commit. Requests that time out fall back to a
+  // transaction each, and then compete with the queue for the lock.
   constexpr auto kLongestWait = std::chrono::milliseconds(10);
   Transaction transaction(connection);
   std::map<ObjectId, std::vector<Request*>> by_table;

@@ -15,7 +15,7 @@ class InsertQueue {
 
   /// Inserts and commits the rows, and returns the time of the commit. Unset, with nothing written,
   /// if the table is busy or has been altered, or if anything failed before the commit; the caller
-  /// then goes the usual way. `connection` must have no open transaction.
+  /// then runs its own transaction. `connection` must have no open transaction.
   std::optional<Time> insert(Connection& connection, const catalog::ObjectPtr& table,
                              const Source& source);
 

@@ -61,9 +61,10 @@ class Lease {
 
   /// Whether every earlier lease is done with the table.
   bool is_granted(catalog::ObjectId table) const;
+  /// Waits until every table is granted. `while_waiting` is called with the mutex of Leases held.
   void await_all(
       const engine::Activity& activity, const std::function<void()>& while_waiting = [] {}) const;
-  /// Keeps the state in which the table now is, and lets the next lease have it.
+  /// Records the table's present state for this lease, and passes the table to the next lease.
   void finish(catalog::ObjectId table);
   /// A dynamic table's state for this lease. Unset unless it has been read or finished.
   std::optional<catalog::TableState> state_of(catalog::ObjectId table) const;

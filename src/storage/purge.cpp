@@ -113,13 +113,13 @@ void purge_expired(Connection& connection) {
   const auto try_lock = [&](ObjectId id) {
     return locked.contains(id) || (transaction.try_lock(id) && locked.insert(id).second);
   };
-  // The clones of a table that goes must copy its rows.
+  // The clones of an expired table must copy its rows, so they must be locked too.
   std::erase_if(due, [&](ObjectId id) {
     return !try_lock(id) || (is_over(*latest, latest->get(id)) &&
                              !std::ranges::all_of(latest->sharers_of(id), try_lock));
   });
-  // The tables are locked, so a later lease reads their latest versions. One that ends before the
-  // snapshot has left its frontiers there.
+  // The tables are locked, so a lease that begins later reads their latest versions. One that has
+  // ended has committed its frontiers, which the snapshot will have.
   const CatalogPtr leased = warehouse.leases().oldest();
   // A container is purged after its contents, which have larger ids.
   for (auto id = due.rbegin(); id != due.rend(); ++id) {

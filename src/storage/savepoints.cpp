@@ -28,7 +28,7 @@ void Savepoints::set(const std::string& name) {
                      transaction_.refreshes_.size(), transaction_.is_writer()});
 }
 
-Savepoints::Point& Savepoints::end_after(const std::string& name) {
+Savepoints::Point& Savepoints::release_after(const std::string& name) {
   const auto latest = std::ranges::find(points_.rbegin(), points_.rend(), name, &Point::name);
   if (latest == points_.rend())
     throw invalid("there is no savepoint " + name).with(Condition::UndefinedSavepoint);
@@ -37,7 +37,7 @@ Savepoints::Point& Savepoints::end_after(const std::string& name) {
 }
 
 void Savepoints::release(const std::string& name) {
-  end_after(name);
+  release_after(name);
   points_.pop_back();
 }
 
@@ -71,7 +71,7 @@ void Savepoints::forbid_undo(ObjectId table, const std::string& action) {
 }
 
 bool Savepoints::roll_back_to(const std::string& name) {
-  Point& point = end_after(name);
+  Point& point = release_after(name);
   if (!point.had_snapshot && !point.held_locks) return false;
   catalog::Catalog then = transaction_.snapshot();
   for (const auto& edit : point.edits) then.apply(edit);
@@ -130,14 +130,15 @@ void Savepoints::undo(Point& point, const catalog::Catalog& then) {
     transaction_.edit({id, table});
   }
   transaction_.drop_scratch();
-  // The rows that came back stay written as updates, so a later return must still count them.
+  // Restored rows remain written as updates, so a later rollback to this savepoint must keep their
+  // counts.
   point.edits = transaction_.edits_;
   point.marks.clear();
   point.irreversible.clear();
 }
 
-// A row that comes back is an update to the same values, so its earliest removal stays. Returns how
-// many rows came back.
+// Undoes the table's writes since `marks`, and returns how many rows it restored. A restored row is
+// an update to the same values, so its earliest removal stays.
 int64_t Savepoints::undo_rows(const catalog::Object& table, const Marks& marks) {
   const Version version = transaction_.version_for(table.id);
   const Strings live = live_table(table.id);

@@ -47,7 +47,7 @@ class Savepoints {
     std::map<catalog::ObjectId, std::string> irreversible;
   };
 
-  Point& end_after(const std::string& name);
+  Point& release_after(const std::string& name);
   std::string obstacle_to(const Point& point, const catalog::Catalog& then) const;
   void undo(Point& point, const catalog::Catalog& then);
   int64_t undo_rows(const catalog::Object& table, const Marks& marks);

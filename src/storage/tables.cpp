@@ -106,7 +106,7 @@ void retype_column(Transaction& transaction, const catalog::Object& table,
   materialize(transaction, table.id);
   materialize_sharers(transaction, table.id);
   catalog::Storage storage = transaction.catalog().storage(table.id);
-  storage.retypings[column.id] = transaction.warehouse().new_object_id();
+  storage.retypings[column.id] = transaction.warehouse().new_unique_number();
   transaction.edit({table.id, storage});
   for (const auto& name : {live_table(table.id), removed_table(table.id)}) {
     transaction.run(sql::command::RetypeColumn{name, stored_field(column)});

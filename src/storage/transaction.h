@@ -19,8 +19,8 @@ struct RowCounts {
   int64_t deleted = 0;
 };
 
-/// Is told of the refreshes in each commit, with the catalog that follows it. It must be set before
-/// the first transaction, and must not wait.
+/// A callback for the refreshes in each commit, with the catalog that follows it. It must be set
+/// before the first transaction, and must not block.
 struct RefreshListener {
   std::function<void(const CatalogPtr&, const std::vector<catalog::RefreshRecord>&)> notify;
 };
@@ -57,6 +57,8 @@ class Transaction {
   bool has_snapshot() const { return snapshot_ != nullptr; }
   Savepoints& savepoints() { return savepoints_; }
   bool is_writer() const { return !locked_.empty(); }
+  /// Unlike `lock`, this does not check for changes since the snapshot, and fails if the
+  /// transaction already has the lock.
   bool try_lock(ObjectId id, std::chrono::milliseconds timeout = {});
   /// Whether another writer is waiting for a lock that this transaction holds.
   bool is_blocking_others();

@@ -19,8 +19,8 @@ class TransactionManager {
     int64_t sequence = 0;
   };
 
-  /// What a new transaction holds. Others may be waiting for the lock on names, so its holder is
-  /// let in for as long as they are being waited for.
+  /// The locks that a new transaction already has. Open transactions may be waiting for the lock on
+  /// names, so its holder is admitted while `try_alone` waits for them to end.
   enum class Holding { Nothing, Locks, NamesLock };
   enum class Excluded { Writers, Everyone };
 

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "plan/to_query.h"
 #include "sql/build.h"
+#include "sql/rewrite.h"
 #include "storage/stored_values.h"
 
 namespace ingot::storage {
@@ -32,7 +33,8 @@ PlanPtr select_rows(const Strings& table, int64_t rows, const Reading& reading, 
   return plan::keep(plan::filter(plan::make(relation, {}, columns), conditions), reading.columns);
 }
 
-// Rows written in a span that are still there at its end, which the table has since left behind.
+// Like `surviving_rows`, for a span that ends before the latest version, so that some of the rows
+// may since have been removed.
 PlanPtr past_rows(const Reading& reading, Span written, int64_t rows) {
   return plan::combine(
       {select_rows(live_table(reading.table), rows, reading, written, {}),
@@ -92,6 +94,16 @@ std::vector<int> ids_of(const std::vector<catalog::Column>& columns) {
   return mapped(columns, [](const catalog::Column& column) { return column.id; });
 }
 
+sql::ExprPtr in_plan_columns(const sql::ExprPtr& condition, const std::vector<int>& stored_columns,
+                             const plan::Columns& columns) {
+  const Strings names = mapped(stored_columns, stored_name);
+  return sql::substitute(condition, [&](const sql::ExprPtr& node) -> sql::ExprPtr {
+    const auto index =
+        node->kind == sql::ExprKind::Name ? find_name(names, node->path.back()) : std::nullopt;
+    return index ? sql::column(columns[*index]) : nullptr;
+  });
+}
+
 Reading::Reading(ObjectId table, std::vector<int> stored_columns)
     : table(table),
       stored_columns(std::move(stored_columns)),
@@ -129,10 +141,10 @@ PlanPtr written_rows(const catalog::Catalog& catalog, const Reading& reading, Ve
   const int64_t rows = catalog.state(reading.table).rows();
   const auto& shared = catalog.storage(reading.table).shared;
   if (shared && shared->is_renumbered) return renumbered_rows(reading, *shared, {from, to}, rows);
-  const ObjectId holder = shared ? shared->table : reading.table;
+  const ObjectId backing = shared ? shared->table : reading.table;
   const Span written{from, shared ? std::min(to, shared->version) : to};
-  return plan::combine({select_rows(live_table(holder), rows, reading, written, {}),
-                        select_rows(removed_table(holder), 0, reading, written, {})},
+  return plan::combine({select_rows(live_table(backing), rows, reading, written, {}),
+                        select_rows(removed_table(backing), 0, reading, written, {})},
                        reading.columns);
 }
 

@@ -16,6 +16,10 @@ using engine::stored_name;
 
 std::vector<int> ids_of(const std::vector<catalog::Column>& columns);
 
+/// Rewrites a condition on the stored names of `stored_columns` to read `columns`, by position.
+sql::ExprPtr in_plan_columns(const sql::ExprPtr& condition, const std::vector<int>& stored_columns,
+                             const plan::Columns& columns);
+
 /// The columns to read from a table, and the plan's ids for them.
 struct Reading {
   ObjectId table;

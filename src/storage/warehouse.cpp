@@ -1,8 +1,8 @@
 #include "storage/warehouse.h"
 
 #include <filesystem>
-#include <random>
 
+#include "base/scratch_folder.h"
 #include "catalog/journal.h"
 #include "duck/vectors/compression.h"
 #include "duck/vectors/plan_rewrites.h"
@@ -38,10 +38,8 @@ std::shared_ptr<const std::string> volume_folder_for(const std::string& path) {
   namespace fs = std::filesystem;
   if (path != ":memory:")
     return std::make_shared<const std::string>(fs::absolute(path + ".volumes"));
-  std::random_device random;
   std::error_code ignored;
-  const std::string name =
-      "ingot-" + std::to_string(std::uniform_int_distribution<int64_t>()(random));
+  const std::string name = unique_name("ingot");
   return {new std::string(fs::temp_directory_path(ignored) / name), [](const std::string* folder) {
             std::error_code missing;
             fs::remove_all(*folder, missing);
@@ -202,7 +200,7 @@ Warehouse::~Warehouse() {
     duck::Connection(database_).run(
         "SET max_vacuum_tasks = 0; SET disabled_compression_methods = 'fsst'");
   } catch (const Error&) {
-    // Only a database that has failed refuses, and it makes no checkpoint.
+    // This fails only after a storage error, and DuckDB then makes no checkpoint anyway.
     return;
   }
 }

@@ -77,6 +77,8 @@ class Warehouse {
   /// The absolute path, with symbolic links resolved. Empty for a warehouse in memory.
   std::string file() const { return file_lock_ ? file_ : ""; }
   catalog::ObjectId new_object_id() { return ++last_id_; }
+  /// A number that no process has had before. Unlike an id, it need not be stored as an object's.
+  int64_t new_unique_number() { return ++last_unique_number_; }
   int64_t new_refresh_id() { return ++last_refresh_id_; }
 
   /// The error that keeps the file from being read, if any. After a storage error, this first tries
@@ -94,12 +96,13 @@ class Warehouse {
 
   /// Locked for a whole ERASE.
   std::timed_mutex erasure_mutex;
-  /// Rises with each ERASE, so that whatever was read before it can be distrusted.
+  /// Rises with each ERASE, which invalidates whatever was cached or read before it.
   std::atomic<int64_t> erasures = 0;
   void note_erasure() {
     ++erasures;
     indexes_.clear();
   }
+  /// Locked while a table is published.
   std::mutex publishing_mutex;
   /// Commits since the journal was last compacted.
   std::atomic<int64_t> uncompacted_commits = 0;
@@ -135,7 +138,7 @@ class Warehouse {
   std::unique_ptr<engine::Backend> backend_;
   TransactionManager transactions_;
   Leases leases_{transactions_, [this] { return now(); }};
-  /// These two are guarded by the commit mutex. The tables are those whose progress is newer in
+  /// Guarded by the commit mutex. `unsaved_progress_` has the tables whose progress is newer in
   /// memory than in the file.
   int64_t last_sequence_ = 0;
   std::set<catalog::ObjectId> unsaved_progress_;
@@ -146,6 +149,7 @@ class Warehouse {
   std::atomic<int64_t> last_time_ = 0;
   std::atomic<int64_t> last_transaction_ = 0;
   std::atomic<catalog::ObjectId> last_id_ = 0;
+  std::atomic<int64_t> last_unique_number_ = to_micros(SystemClock().now());
   std::atomic<int64_t> last_refresh_id_ = 0;
 };
 

@@ -19,7 +19,8 @@ plan::Columns data_columns(const Rows& rows) {
   return {rows.plan->columns.begin(), rows.plan->columns.begin() + std::ssize(rows.stored_columns)};
 }
 
-// A remote engine skips files, or its whole remote part, only by constants.
+// The condition that a row is at one of the addresses. It includes their range for a remote engine,
+// which skips files, or its whole remote part, only by constants.
 ExprPtr is_at(Transaction& transaction, const sql::QueryPtr& addresses) {
   const ExprPtr address = sql::name(stored_name(stored::kAddress));
   ExprPtr is_listed = sql::in_query(address, addresses);
@@ -59,7 +60,8 @@ std::vector<int> Writer::columns_to_keep() const {
   return columns;
 }
 
-// Only an engine that keeps files can cluster them.
+// The columns by which refreshes look up the table's rows. Only an engine that keeps files can
+// cluster by them.
 Strings Writer::probed_columns() const {
   Strings names;
   if (transaction_.warehouse().capabilities().keeps_rows_in_file) return names;
@@ -155,12 +157,7 @@ Rows Writer::as_stored(const Rows& rows) const {
 
 PlanPtr Writer::unfrozen(const Rows& rows) const {
   if (!frozen_) return rows.plan;
-  const Strings names = mapped(rows.stored_columns, stored_name);
-  const ExprPtr frozen = sql::substitute(frozen_, [&](const ExprPtr& node) -> ExprPtr {
-    const auto index =
-        node->kind == sql::ExprKind::Name ? find_name(names, node->path.back()) : std::nullopt;
-    return index ? sql::column(rows.plan->columns[*index]) : nullptr;
-  });
+  const ExprPtr frozen = in_plan_columns(frozen_, rows.stored_columns, rows.plan->columns);
   return plan::filter(rows.plan, {sql::negation(sql::same(frozen, sql::boolean(true)))});
 }
 

@@ -27,8 +27,8 @@ struct BatchRows {
 /// The only code that changes a table's rows. Every change is recorded in the table's next version.
 class Writer {
  public:
-  /// When a clone gets rows of its own. A caller that finds rows by their addresses needs them
-  /// first.
+  /// When a clone that shares its rows is materialized. A caller that finds rows by their addresses
+  /// needs AtOnce.
   enum class Copying { AtOnce, AtFirstWrite };
 
   /// The transaction must have locked the table.
@@ -56,9 +56,9 @@ class Writer {
   /// The change that `mirror` would apply, before it is consolidated.
   delta::Change difference(const Rows& rows) const;
 
-  /// These two take rows in memory, and need an engine with direct storage. They write nothing if
-  /// they throw `needs_statements`, or if a row fails a check. An arriving row that has a
-  /// stored::kIdentity is an update.
+  /// `replace` and this `apply` take rows in memory, and need an engine with direct storage. They
+  /// write nothing if they throw `needs_statements`, or if a row fails a check. An arriving row
+  /// that has a stored::kIdentity is an update.
   void replace(const StoredRows& leaving, const BatchRows& arriving);
   void apply(const BatchRows& change);
 

@@ -109,12 +109,7 @@ RowBatch Writer::unfrozen(const BatchRows& change) const {
   plan::ColumnTypes types;
   for (const int column : change.stored_columns)
     types[column] = column_with_id(*table_, column).type;
-  const Strings names = mapped(change.stored_columns, stored_name);
-  const sql::ExprPtr frozen = sql::substitute(frozen_, [&](const sql::ExprPtr& node) {
-    const auto index =
-        node->kind == sql::ExprKind::Name ? find_name(names, node->path.back()) : std::nullopt;
-    return index ? sql::column(layout[*index]) : nullptr;
-  });
+  const sql::ExprPtr frozen = in_plan_columns(frozen_, change.stored_columns, layout);
   const engine::Projection is_unfrozen({sql::negation(sql::same(frozen, sql::boolean(true)))},
                                        layout, types);
   return change.batch.with_rows(

@@ -78,7 +78,9 @@ Worker::Worker(const std::string& address)
 
 Worker::Worker() {
   const std::string code = folder_.file("worker.zip");
-  std::ofstream(code, std::ios::binary) << std::string_view(ingot_worker_start, ingot_worker_end);
+  if (!(std::ofstream(code, std::ios::binary)
+        << std::string_view(ingot_worker_start, ingot_worker_end) << std::flush))
+    throw write_failure(code, errno);
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw invalid(std::string("cannot start Python: ") + std::strerror(errno));

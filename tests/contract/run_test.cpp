@@ -105,6 +105,8 @@ TEST_F(ContractRun, AMaskFollowsItsFieldToOtherNames) {
         "sql: 'WITH c AS (SELECT id, email AS e FROM source) SELECT id, e AS contact FROM c'",
         "unpivot: {id_vars: [id], value_vars: [email], value_field: contact}",
         "map_values: {field: email, mapping: {x: y}, output: contact}",
+        "rollup: {group_by: [id], aggregations: {contact: max(email)}}",
+        "pivot: {pivot_col: id, value_col: email, values: [1], name_template: contact}",
         "derive: {field: contact, sql: email}", "coalesce: {field: contact, sources: [email]}"}) {
     after("{" + step + "}", "id,email\n1,a@x\nz,b@x\n",
           "model: {fields: [{name: id, type: int}, {name: email, type: string, masking: redact}]}");

@@ -25,6 +25,14 @@ TEST_F(ContractTargets, MergeSetsNullsAndQuarantinesAmbiguousRows) {
   EXPECT_EQ(read("SELECT v FROM {}", "bad.csv"), (Strings{"x", "y", "z"}));
 }
 
+TEST_F(ContractTargets, AKeyThatOnlyBeginsLikeTheUnknownMembersIsKept) {
+  const std::string contract =
+      "primary_key: [v, id]\nmodel: {fields: [{name: id, type: int}]}\nmaterialization: {strategy: "
+      "merge, target_path: t.csv, unknown_member: {enabled: true}}";
+  for (const char* rows : {"1,Unknown,\n", "2,b,\n"}) materialize(contract, rows);
+  EXPECT_EQ(read("SELECT id, v FROM {}", "t.csv"), (Strings{"-1|Unknown", "1|Unknown", "2|b"}));
+}
+
 TEST_F(ContractTargets, MergeKeepsTheOrderOfDeduplicationAcrossRuns) {
   const std::string contract = std::string(kModel) +
                                "transformations: [{deduplicate: {on: [id], sort_by: "

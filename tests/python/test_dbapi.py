@@ -143,3 +143,11 @@ def test_a_subscription_gives_rows_then_changes_and_resumes(db):
     assert db.subscribe("t", after=changes.version).poll().to_pylist() == [{"_version": 3, "_diff": -1, "n": 2}]
     with pytest.raises(ingot.Error, match=r"subscribe\(\)"):
         db.execute("SUBSCRIBE TO t")
+
+
+def test_without_autocommit_a_write_after_a_refresh_is_in_a_transaction():
+    with ingot.connect(":memory:", autocommit=False) as db:
+        db.execute("CREATE TABLE t AS SELECT 1 AS n; CREATE DYNAMIC TABLE d AS SELECT * FROM t; COMMIT")
+        db.execute("REFRESH DYNAMIC TABLE d; DELETE FROM t")
+        db.rollback()
+        assert db.execute("FROM t").fetchall() == [(1,)]

@@ -1,6 +1,7 @@
 """Delta and Iceberg in a folder, in a bucket and in a REST catalog; and the external tables that follow them."""
 
 import json
+import shutil
 import sys
 import threading
 import uuid
@@ -260,3 +261,23 @@ def test_a_load_takes_its_keys_from_the_standard_chain(folder, store, monkeypatc
     finally:
         service.shutdown()
     assert len(service.requests) == (provider != "process")
+
+
+@pytest.mark.parametrize("later", [[3], [3, 4]])
+def test_a_delta_table_that_is_restored_from_a_copy_is_read_whole(folder, store, later):
+    table = Table(store, "delta", "folder")
+    table.append(id=[1])
+    shutil.copytree(table.path, "copy")
+    table.append(id=[2])
+    assert folder.ingot("sql", "-c", f"CREATE EXTERNAL TABLE e USING DELTA LOCATION '{table.path}'").stderr == ""
+    shutil.rmtree(table.path)
+    shutil.copytree("copy", table.path)
+    for id in later:
+        table.append(id=[id])
+    assert folder.sql("REFRESH EXTERNAL TABLE e; FROM e ORDER BY 1") == [(id,) for id in [1, *later]]
+
+
+def test_overwriting_another_warehouses_copy_gives_a_warning(folder):
+    create = "CREATE TABLE t PUBLISH_TO = 'copy' PUBLISH_FORMAT = DELTA AS SELECT 1 AS x; INSERT INTO t VALUES (2)"
+    assert folder.ingot("sql", "-c", create).stderr == ""
+    assert "has been overwritten" in folder.ingot("sql", "--db", "other.ingot", "-c", create).stderr

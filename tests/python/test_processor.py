@@ -131,3 +131,16 @@ def test_pandas_keeps_the_types_of_the_model():
     result = processor.run(pandas.DataFrame({"d": [1.5, "x"], "b": [None, None]}))
     processor.materialize(*result, target_path="good.parquet")
     assert (result.bad_count, stored("typeof(d), typeof(b)")) == (1, [("DECIMAL(9,2)", "BOOLEAN")])
+
+
+def test_reprocessing_does_not_use_up_a_new_file_in_part(folder):
+    folder.write("in/a.csv", "id,n,mail\n1,1,a\n2,2,b\n")
+    processor = DataProcessor(
+        CONTRACT + "source: {type: landing, path: in, load_mode: incremental}\nmetadata: {run_log_path: log/runs}"
+    )
+    with pytest.raises(Exception, match=r"a\.csv is new"):
+        processor.run_source(reprocess_column="id", reprocess_values=[1])
+    processor.materialize(*processor.run_source(reprocess_column="id", reprocess_values=[1, 2]))
+    assert (stored("id"), processor.run_source().good_count) == ([(1,), (2,)], 0)
+    processor.materialize(polars.DataFrame({"id": [3], "n": [3], "mail": ["c"]}))
+    assert stored("id") == [(1,), (2,), (3,)]

@@ -207,3 +207,19 @@ def test_the_catalog_does_not_change_the_dialect_of_a_query(db, addition):
     db.execute("CREATE TABLE pg_own AS SELECT 3 AS n")
     assert db.execute(f"SELECT n / 2, NVL(NULL, 'x'), {addition} FROM pg_own").fetchone()[:2] == (1.5, "x")
     assert db.execute("SELECT 3 / 2, version()").fetchone() == (1.5, "PostgreSQL 14.0 (Ingot)")
+
+
+def test_describing_a_multi_table_insert_writes_nothing(server, db):
+    db.execute("CREATE TABLE a (n INT); CREATE TABLE b (n INT)")
+    with_asyncpg(server, lambda connection: connection.fetch("INSERT ALL INTO a INTO b SELECT $1::INT", "1"))
+    assert db.execute("FROM a UNION ALL FROM b").fetchall() == [(1,), (1,)]
+
+
+def test_a_week_rule_and_a_refreshs_parameter_are_the_connections_until_it_is_reset(db):
+    sunday = "SELECT DAYOFWEEK(DATE '2026-01-04')"
+    db.execute("ALTER SESSION SET WEEK_START = 1; SET dt.args.day = 'x'")
+    assert db.execute(sunday).fetchone() == (7,)
+    db.execute("SET dialect = 'singdata'")
+    assert db.execute("SELECT SESSION_CONFIGS()['dt.args.day']").fetchone() == ("x",)
+    db.execute("DISCARD ALL")
+    assert db.execute(sunday).fetchone() == (0,)

@@ -5,6 +5,7 @@ import collections
 import datetime
 import io
 import json
+import os
 import random
 import signal
 import threading
@@ -353,13 +354,13 @@ def test_kills_and_new_partitions_lose_and_double_nothing(tmp_path, kafka, serve
     writer = threading.Thread(target=write)
     writer.start()
     try:
-        for kill in range(6):
+        for kill in range(int(os.environ.get("INGOT_KILLS", "6"))):
             server = serve()
             if kill == 1:
                 kafka.admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
                 kafka.await_partitions(topic, 3)
                 time.sleep(1)
-            if kill == 3:
+            if kill % 20 == 3:
                 kafka.kill()
                 kafka.start()
             wanted = len(sent)
@@ -615,3 +616,12 @@ def test_the_manuals_examples(tmp_path, kafka, run_page, monkeypatch):
     )
     run_page("subscriptions.md", names)
     assert replayed(kafka.committed(revenue)) == [[1]]
+
+
+def test_a_message_with_too_many_fields_leaves_no_trace(tmp_path, kafka):
+    topic = kafka.new_topic()
+    wide, wider = ({f"k{i}": 1 for i in range(count)} for count in (1001, 20_000))
+    kafka.send(topic, wide, wide, wider, {"n": 1})
+    pipe(tmp_path, kafka, topic)
+    assert [offset for offset, _, _ in set_aside(tmp_path)] == [0, 1, 2]
+    assert [row[0] for row in sql(tmp_path, "FROM t")] == [1]

@@ -1,6 +1,7 @@
 """REPLICATE and QUERY pipes, against a real PostgreSQL."""
 
 import json
+import os
 import random
 import shutil
 import signal
@@ -345,11 +346,11 @@ def test_kills_on_either_side_lose_and_double_nothing(tmp_path, shop, serve):
     writer = threading.Thread(target=write)
     writer.start()
     try:
-        for kill in range(8):
+        for kill in range(int(os.environ.get("INGOT_KILLS", "8"))):
             server = serve()
             with server.connect() as db:
-                if kill in (2, 5):
-                    shop.postgres.stop("immediate" if kill == 2 else "fast")
+                if kill % 8 in (2, 5):
+                    shop.postgres.stop("immediate" if kill % 8 == 2 else "fast")
                     shop.postgres.start()
                 if kill == 6:
                     shop("ALTER TABLE accounts ADD note text DEFAULT 'x'")

@@ -1,5 +1,8 @@
+import os
 import resource
 import subprocess
+import sys
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -14,6 +17,13 @@ NOISE = "md5(random()::VARCHAR) || md5(random()::VARCHAR)"
 @pytest.mark.parametrize("executors", [["native"], ["sql"], ["native", "sql"]])
 def test_ten_kills_lose_and_double_nothing(executors):
     assert survive(len(executors[0]) + len(executors), 10, executors).total() == 10
+
+
+def test_a_real_disk_that_fills_at_each_kind_of_write_loses_and_doubles_nothing():
+    if subprocess.run(["unshare", "-rm", "true"]).returncode and "CI" not in os.environ:
+        pytest.skip("this user cannot mount a small disk")
+    script = Path(__file__).with_name("full_disk.py")
+    subprocess.run(["unshare", "-rm", sys.executable, script, "10000"], check=True)
 
 
 def test_a_full_disk_is_named_and_the_next_run_works(tmp_path):

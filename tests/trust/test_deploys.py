@@ -384,3 +384,39 @@ def test_open_lineage_events_are_those_of_its_client(shop, monkeypatch):
     land(shop / "p/in/c.csv", "id,shop,amount\n7,pier,1\n")
     done = ingot(shop, "run", "p")
     assert done.returncode == 0 and done.stderr.count("OpenLineage events are being lost") == 1
+
+
+def test_the_earlier_project_undoes_the_rename_of_a_querys_column(tmp_path):
+    project = "CREATE TABLE t (email TEXT); CREATE DYNAMIC TABLE d {} TARGET_LAG = '1 hour' AS SELECT email FROM t"
+    land(tmp_path / "p/a.sql", project.format(""))
+    run(tmp_path)
+    sql(
+        tmp_path,
+        """INSERT INTO t VALUES ('a@x'); CREATE MASKING POLICY hide AS (v TEXT) RETURNS TEXT -> '***';
+        ALTER TABLE d MODIFY COLUMN email SET MASKING POLICY hide; CREATE ROLE r; GRANT SELECT ON d TO ROLE r;
+        GRANT USAGE ON SCHEMA public TO ROLE r""",
+    )
+    for columns in ("(mail RENAMED_FROM email)", ""):
+        land(tmp_path / "p/a.sql", project.format(columns))
+        run(tmp_path)
+        assert sql(tmp_path, "USE ROLE r; FROM d") == [["***"]]
+
+
+def test_an_environment_leaves_production_healthy(shop):
+    sql(shop, "CREATE DATABASE dev CLONE ingot")
+    run(shop, "--database", "dev")
+    succeed(shop, "status", "--check")
+    sql(shop, "ALTER DYNAMIC TABLE gold.best SUSPEND")
+    assert "gold.best" in refusal(shop, "status", "--check")
+
+
+def test_links_to_folders_are_followed_once(tmp_path):
+    land(tmp_path / "elsewhere/a.csv", "id\n1\n")
+    land(tmp_path / "shared/d.sql", "CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' AS SELECT SUM(id) AS n FROM t")
+    land(tmp_path / "p/in/january/b.csv", "id\n10\n")
+    land(tmp_path / "p/a.sql", "CREATE PIPE p AS COPY INTO t FROM 'in/'")
+    links = {"p/in/more": "elsewhere", "p/in/latest": "p/in/january", "p/in/up": "p", "p/shared": "shared"}
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    run(tmp_path)
+    assert sql(tmp_path, "FROM d") == [[11]]

@@ -199,3 +199,19 @@ def test_erase_reaches_other_partitions_and_a_failed_graphs_return_values(tmp_pa
     )
     assert sql(tmp_path, "ERASE FROM people WHERE name = 'Zebedee'; SELECT name FROM daily") == [["Ann"]]
     assert b"Zebedee" not in (tmp_path / "warehouse.ingot").read_bytes()
+
+
+@pytest.mark.parametrize("item", ["boss id", "boss", "id + 1", "CASE WHEN id > 0 THEN boss END"])
+def test_a_column_that_only_has_the_name_keeps_its_rows(tmp_path, item):
+    report = sql(
+        tmp_path,
+        f"""CREATE TABLE staff (id INT, boss INT); INSERT INTO staff VALUES (4, 5), (5, 9);
+        CREATE DYNAMIC TABLE bosses (id INT) TARGET_LAG = '1 hour'
+        REFRESH USING (INSERT INTO SELF SELECT {item} FROM staff CHANGES(INFORMATION => APPEND_ONLY));
+        CREATE DYNAMIC TABLE merged (id INT) TARGET_LAG = '1 hour' REFRESH USING (
+          MERGE INTO SELF t USING staff s ON t.id = s.id WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id));
+        REFRESH ALL DYNAMIC TABLES; ERASE FROM staff WHERE id = 5""",
+    )
+    assert "bosses" in missed(report) and "merged" not in missed(report)
+    assert sql(tmp_path, "SELECT min(id) FROM bosses") == [[5]]
+    assert sql(tmp_path, "FROM merged") == [[4]]

@@ -170,3 +170,10 @@ def test_a_backup_while_serving_has_only_what_is_committed(tmp_path):
         assert server.stop() == 0
     assert sql(tmp_path, "SELECT s FROM t ORDER BY 1", "--db", "copy.ingot") == [["b"], ["c"], ["committed"]]
     assert_verified(tmp_path, "--db", "copy.ingot")
+
+
+def test_a_change_of_type_in_a_later_process_is_told_from_an_earlier_one(tmp_path):
+    there_and_back = "ALTER TABLE t ALTER x SET DATA TYPE {}; ALTER TABLE t ALTER x SET DATA TYPE DOUBLE;"
+    sql(tmp_path, "CREATE TABLE t AS SELECT 1.234::DOUBLE AS x; CREATE DYNAMIC TABLE d AS SELECT x FROM t")
+    for kind, value in (("DECIMAL(9, 2)", 1.23), ("INT", 1)):
+        assert sql(tmp_path, there_and_back.format(kind) + "REFRESH DYNAMIC TABLE d; FROM d") == [[value]]

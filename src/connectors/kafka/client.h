@@ -18,7 +18,7 @@ using PartitionList =
 /// What a consumer group has stored for a partition.
 struct GroupOffset {
   int64_t offset = 0;
-  std::string note;
+  std::string metadata;
 };
 
 /// librdkafka's client, for one topic. It logs nothing.
@@ -51,7 +51,7 @@ class Client {
   void request(const std::string& purpose, const std::function<rd_kafka_resp_err_t(int)>& send);
   Error failure(const std::string& purpose, rd_kafka_resp_err_t code);
 
-  /// Why the first message that was not delivered failed.
+  /// The error of the first message whose delivery failed.
   rd_kafka_resp_err_t delivery_fault() const { return delivery_fault_; }
 
  private:

@@ -5,7 +5,8 @@
 namespace ingot::connectors::kafka {
 namespace {
 
-// A full queue stops fetching for a second, so it holds more than a second's work.
+// librdkafka stops fetching for a second when its queue is full, so the queue is sized for more
+// than a second's work.
 Properties consumer_properties(const std::string& group) {
   Properties properties{
       {"isolation.level", "read_committed"},  {"auto.offset.reset", "error"},

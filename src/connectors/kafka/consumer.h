@@ -43,7 +43,7 @@ class Consumer {
   void start(int partition, int64_t offset);
   /// For each partition that was started, the offset after all that `poll` has given.
   const Offsets& positions() const { return positions_; }
-  /// Adds some thousand messages, or those that come within `wait`. Returns their bytes.
+  /// Appends up to a few thousand messages that arrive within `wait`. Returns their size in bytes.
   size_t poll(std::vector<Message>& messages, Duration wait);
   void store_in_group(const Offsets& offsets);
 

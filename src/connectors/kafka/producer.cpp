@@ -25,7 +25,7 @@ Producer::Producer(const Settings& settings, const std::string& topic, const std
       partitions_(client_.partitions()) {
   transact("begin transactions",
            [&](int timeout) { return rd_kafka_init_transactions(client_.handle(), timeout); });
-  mark_ = group_.group_offsets({0})[0].note;
+  mark_ = group_.group_offsets({0})[0].metadata;
 }
 
 bool Producer::is_topic_empty() {
@@ -33,7 +33,7 @@ bool Producer::is_topic_empty() {
          group_.offsets_at(partitions_, RD_KAFKA_OFFSET_END);
 }
 
-// A call that has timed out goes on when it is made again.
+// librdkafka resumes a transactional call that has timed out when the call is repeated.
 void Producer::transact(const std::string& purpose,
                         const std::function<rd_kafka_error_t*(int)>& call) {
   constexpr double kTimeoutMs = 30'000;
@@ -100,7 +100,7 @@ void Producer::await_delivery() {
 void Producer::commit(const std::string& mark) {
   await_delivery();
   const PartitionList offsets = client_.list_of({{0, 0}});
-  // The list frees its notes.
+  // The list takes ownership of the metadata.
   std::tie(offsets->elems->metadata, offsets->elems->metadata_size) =
       std::pair(strdup(mark.c_str()), mark.size());
   const std::unique_ptr<rd_kafka_consumer_group_metadata_t,

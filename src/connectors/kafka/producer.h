@@ -4,11 +4,12 @@
 
 namespace ingot::connectors::kafka {
 
-/// Writes to a topic in transactions. Each transaction also stores a mark, as a group's offset, so
-/// the brokers know how far the writer got whenever it dies. After an error, make a new Producer.
+/// Writes to a topic in transactions. Each transaction also stores a mark of the writer's progress,
+/// in the metadata of a group's offset, so that a writer can resume after a crash. After an error,
+/// make a new Producer.
 class Producer {
  public:
-  /// Shuts out any earlier writer with the same `name`, and settles its last transaction.
+  /// Fences any earlier writer with the same `name`, and completes or aborts its last transaction.
   Producer(const Settings& settings, const std::string& topic, const std::string& name,
            const Interrupt& interrupt);
 

@@ -101,7 +101,7 @@ Client::Client(const Settings& settings, Mode mode, Interrupt interrupt)
     url = "postgresql" + url.substr(url.find("://"));
   require_valid_url(url);
   const std::string password = settings.value("PASSWORD");
-  // The URL overrides what comes before it, and not what follows.
+  // The URL, given as dbname, overrides the keys before it; the keys after it override the URL.
   const std::array<const char*, 10> keys{"fallback_application_name",
                                          "keepalives_idle",
                                          "keepalives_interval",

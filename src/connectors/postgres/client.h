@@ -46,7 +46,8 @@ class Client {
   int server_version() const;
   /// The host, the port and the database.
   std::string address() const;
-  /// The decimals of the server's currency. The text of a `money` has two, whatever this is.
+  /// The decimals of the server's currency. This session prints every `money` with two decimals,
+  /// whatever the currency has.
   int money_scale() const { return money_scale_; }
   std::string quoted_name(const std::string& name) const;
   std::string quoted_text(const std::string& text) const;

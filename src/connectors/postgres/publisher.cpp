@@ -5,7 +5,7 @@
 namespace ingot::connectors::postgres {
 namespace {
 
-// On Amazon RDS a role takes the place of the attribute.
+// On Amazon RDS the role rds_replication takes the place of the REPLICATION attribute.
 constexpr const char* kServerSettings = R"(
 SELECT current_setting('wal_level'), current_setting('max_wal_senders'), current_setting('max_replication_slots'),
        quote_ident(rolname), rolsuper OR rolreplication OR EXISTS (

@@ -6,7 +6,8 @@
 /// What logical replication needs on the server: its settings, a publication and a slot.
 namespace ingot::connectors::postgres {
 
-/// Throws, with the statements that mend it, unless this login can replicate from the server.
+/// Throws, with the statements that would fix the setup, unless this login can replicate from the
+/// server.
 void require_replication(Client& client);
 /// Throws likewise unless there is room for one more slot and its reader.
 void require_free_slot(Client& client);

@@ -16,7 +16,7 @@ struct SourceType {
 };
 
 struct SourceColumn : ResultColumn {
-  /// Unchanged by a rename, and never used again.
+  /// The column's attnum, which a rename keeps and no later column reuses.
   int number = 0;
   SourceType resolved;
   bool is_key = false;
@@ -39,15 +39,15 @@ struct SourceTable : TableName {
   Strings generated_columns;
   bool is_partitioned = false;
   std::vector<int64_t> partitions;
-  /// The table or those of its partitions whose updates would not say which row they change, as
-  /// SQL names.
+  /// The SQL names of the table or its partitions that have no usable replica identity.
   Strings unidentified;
   bool is_readable = true;
   /// Whether it has been truncated or rewritten since the transaction's snapshot.
   bool is_rewritten = false;
   /// Changes when rows may change without a trace in the log, as when a partition is detached.
   std::string definition;
-  /// ALTER COLUMN ... USING changes both of these, and may leave `definition` as it is.
+  /// The table's relfilenode, and the xmin of each column. ALTER COLUMN ... USING changes both, and
+  /// may leave `definition` as it is.
   std::string storage;
   std::string column_versions;
 

@@ -114,7 +114,7 @@ Strings soft_delete_columns(const Contract& contract) {
   return names[0].empty() ? Strings() : names;
 }
 
-// The first release left NULL on live rows.
+// Tables that the first release wrote have a NULL flag on live rows.
 ExprPtr is_flagged(const Contract& contract) {
   const ExprPtr flag = name(soft_delete_columns(contract).at(0));
   return live_flag(contract)

@@ -19,6 +19,7 @@ constexpr const char* kUntil = "_ingot_until";
 constexpr const char* kIsEnded = "_ingot_is_ended";
 constexpr const char* kNumber = "_ingot_number";
 
+/// Derives an scd2's versions from its observations, as a chain of window queries.
 class HistoryBuilder {
  public:
   HistoryBuilder(const Contract& contract, const Observations& observations)

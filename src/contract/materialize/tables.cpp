@@ -74,6 +74,8 @@ sql::FileOptions change_options(const Contract& contract) {
 
 std::string text_of(const QueryPtr& query) { return sql::print(query).text(); }
 
+/// Defines a contract's dynamic tables: the validated rows, the quarantine, any observations, and
+/// the contract's own table.
 class TableMaker {
  public:
   TableMaker(const Contract& contract, query::Transaction& transaction, const Deploy& deploy,
@@ -363,29 +365,29 @@ Strings table_behind(const Contract& contract, const Value& source) {
   return {"bronze", schema + contract.table()[1] + link + "_raw"};
 }
 
-std::vector<Feed> feeds_of(const Contract& contract, const std::string& folder) {
+std::vector<PipeSpec> pipe_specs_of(const Contract& contract, const std::string& folder) {
   const Value& source = contract.root().need("source");
   const Value& after = post_ingestion(contract);
-  std::vector<Feed> feeds;
+  std::vector<PipeSpec> specs;
   if (is_live_source(source)) {
     if (after) throw after.error("post_ingestion is for files");
-    feeds.push_back({.table = table_behind(contract, source),
+    specs.push_back({.table = table_behind(contract, source),
                      .offset = source.offset,
                      .live = live_source_of(contract)});
   } else if (comes_by_pipe(source)) {
-    Feed& feed = feeds.emplace_back(Feed{table_behind(contract, source),
-                                         path_of(contract, source.need("path").text(), folder),
-                                         source_options(contract), source.offset});
-    append(feed.options, change_options(contract));
-    if (after) feed.options.push_back({"PURGE", {"TRUE"}});
+    PipeSpec& spec = specs.emplace_back(PipeSpec{
+        table_behind(contract, source), path_of(contract, source.need("path").text(), folder),
+        source_options(contract), source.offset});
+    append(spec.options, change_options(contract));
+    if (after) spec.options.push_back({"PURGE", {"TRUE"}});
   }
   for (const auto& link : filtered(contract["links"].list(), comes_by_pipe)) {
     link.need("name");
-    feeds.push_back(
+    specs.push_back(
         {table_behind(contract, link), path_of(contract, link.need("path").text(), folder),
          concatenated(link_options(contract, link), {{"ON_CHANGE", {"REPLACE"}}}), link.offset});
   }
-  return feeds;
+  return specs;
 }
 
 std::vector<query::Reference> tables_in_sql_of(const Contract& contract) {

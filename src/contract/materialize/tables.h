@@ -8,8 +8,9 @@
 /// A contract in a project: a few dynamic tables, which refresh like any others.
 namespace ingot::contract {
 
-/// A pipe into a Bronze table, for a source or a link that is files, or for a live source.
-struct Feed {
+/// The definition of a pipe into a Bronze table, for a source or a link that is files, or for a
+/// live source.
+struct PipeSpec {
   Strings table;
   std::string path;
   sql::FileOptions options;
@@ -19,7 +20,7 @@ struct Feed {
 };
 
 /// The pipes that the contract needs. Relative paths start from `folder`.
-std::vector<Feed> feeds_of(const Contract& contract, const std::string& folder);
+std::vector<PipeSpec> pipe_specs_of(const Contract& contract, const std::string& folder);
 
 /// The objects that the steps and rules name, other than the source and the links.
 std::vector<query::Reference> tables_in_sql_of(const Contract& contract);

@@ -14,7 +14,8 @@ struct ModelField {
   /// Unknown for a type that is not cast.
   Type type;
   Value spec;
-  /// Its mask is applied when the table is read, and the rows hold the value itself.
+  /// Whether the field's mask is applied when the table is read, so that the rows store the clear
+  /// value.
   bool is_masked_on_reading = false;
 
   /// The name that it had before; empty if there is none.
@@ -71,7 +72,7 @@ class Contract {
   Strings notices;
   /// `table()` before its variables were filled in.
   Strings written_table;
-  /// Empty if none is chosen.
+  /// The chosen entry of `environments`; empty if there is none.
   std::string environment;
   /// Whether this is a copy from `for_validated_rows`.
   bool takes_validated_rows = false;
@@ -80,7 +81,7 @@ class Contract {
   bool has_qualified_bronze = false;
   /// The database of its tables in a project.
   std::string database = "ingot";
-  /// Whether a CDC contract's table has the fields that tell of a change, such as `op`, though the
+  /// Whether a CDC contract's table has the fields that describe a change, such as `op`, though the
   /// model lacks them.
   bool keeps_cdc_fields = true;
   /// Whether a value that is computed from a masked field is stored masked too.

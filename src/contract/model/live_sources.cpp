@@ -70,7 +70,8 @@ Strings source_table(const Contract& contract) {
   return split(name.text(), '.');
 }
 
-// As in LakeLogic, only the model's fields are read. Steps may need others, and then all are.
+// As in LakeLogic, only the model's fields are read. If there are steps or a hook, which may need
+// other columns, all are read.
 std::string database_query(const Contract& contract) {
   const Value& source = contract["source"];
   const std::string query = source["query"].text();

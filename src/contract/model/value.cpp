@@ -15,7 +15,7 @@ namespace {
 
 using Kind = Value::Kind;
 
-struct Spent {
+struct DocumentSize {
   size_t values = 0;
   size_t bytes = 0;
 };
@@ -88,11 +88,12 @@ void require_one_document(const std::string& text) {
 }
 
 // An alias may refer to its own parent, so the nodes are counted against the limits.
-Value converted(const YAML::Node& node, Spent& spent, size_t depth) {
+Value converted(const YAML::Node& node, DocumentSize& document_size, size_t depth) {
   Value value{.offset = node.Mark().pos};
-  spent.bytes += node.IsScalar() ? node.Scalar().size() : 0;
-  if (++spent.values > limits::kContractValues || spent.bytes > limits::kContractText ||
-      depth > limits::kContractNesting || (node.IsMap() && node.size() > limits::kFileColumns))
+  document_size.bytes += node.IsScalar() ? node.Scalar().size() : 0;
+  if (++document_size.values > limits::kContractValues ||
+      document_size.bytes > limits::kContractText || depth > limits::kContractNesting ||
+      (node.IsMap() && node.size() > limits::kFileColumns))
     throw value.error("this contract is too large, or refers to itself",
                       "Each use of an alias counts; see docs/limits.md.");
   if (node.IsScalar())
@@ -102,11 +103,11 @@ Value converted(const YAML::Node& node, Spent& spent, size_t depth) {
   value.kind = node.IsMap() ? Kind::Map : Kind::List;
   for (const auto& entry : node) {
     Value item = converted(node.IsMap() ? entry.second : static_cast<const YAML::Node&>(entry),
-                           spent, depth + 1);
+                           document_size, depth + 1);
     if (node.IsMap())
       std::tie(item.key, item.offset) = std::tuple(
           entry.first.IsScalar() ? entry.first.Scalar() : "null", entry.first.Mark().pos);
-    spent.bytes += item.key.size();
+    document_size.bytes += item.key.size();
     node.IsMap() ? add_member(value, std::move(item)) : value.items.push_back(std::move(item));
   }
   return value;
@@ -206,8 +207,8 @@ Value parse_yaml(const std::string& text) {
                   "Keep long lists in a linked table.", 0);
   try {
     require_one_document(text);
-    Spent spent;
-    return converted(YAML::Load(text), spent, 0);
+    DocumentSize document_size;
+    return converted(YAML::Load(text), document_size, 0);
   } catch (const YAML::Exception& fault) {
     throw syntax_error("this is not valid YAML: " + fault.msg, fault.mark.pos,
                        "Check the indentation, and put text with : or # in quotes.");

@@ -17,7 +17,8 @@ constexpr std::string_view kOwnKeys =
     "id_vars pivot_col pivot_cols value_col value_cols value_vars group_by keys";
 constexpr std::string_view kReferenceKeys = "key value reference_key dim_key start_field end_field";
 
-/// The columns that a contract reads before it makes them.
+/// Collects the columns that a contract reads from its source and other tables, leaving out those
+/// that its own steps create.
 class NamedColumns {
  public:
   explicit NamedColumns(const Contract& contract) : contract_(contract) {
@@ -48,7 +49,7 @@ class NamedColumns {
 
   Strings of_source;
   Strings of_others;
-  /// Those that SQL computes with, and that the model gives no type.
+  /// The columns that SQL uses as numbers, and that the model gives no type.
   Strings numbers;
 
  private:

@@ -65,9 +65,7 @@ RemotePass::RemotePass(const Contract& contract, storage::Transaction& transacti
 }
 
 bool RemotePass::is_incremental() const {
-  const Value& source = contract_["source"];
-  return source["load_mode"].text() == "incremental" &&
-         !is_one_of(source["watermark_strategy"].text(), "lookback date_range") &&
+  return contract::is_incremental(contract_["source"]) &&
          !report_.request.reprocessing.chooses_rows();
 }
 

@@ -8,6 +8,7 @@
 namespace ingot::contract {
 namespace {
 
+/// Replaces each table's name in a query with that table's rows in the cloud warehouse.
 class TableFinder final : public query::ScopedRewriter {
  public:
   explicit TableFinder(RemoteWorkspace& workspace) : workspace_(workspace) {}

@@ -25,9 +25,9 @@ class RemoteWorkspace final : public Workspace {
   Stored store(const QueryPtr& rows) override {
     return {sql::table(session.store(rows).local_name)};
   }
-  /// Zeros in a rehearsal.
+  /// Returns zeros in a rehearsal.
   std::vector<int64_t> counts(const QueryPtr& query) override;
-  /// Here the error comes when the rows are computed.
+  /// A cast that would change a value fails only when the returned query runs.
   QueryPtr losslessly_cast(const QueryPtr& rows, const Fields& wanted) override;
   QueryPtr lossless_union(const QueryPtr& first, const QueryPtr& second) override;
 

@@ -88,6 +88,7 @@ class Envelope {
   bool is_wrapped_ = false;
 };
 
+/// Replaces an envelope's columns with the model's fields, taken from the event's row.
 class EventReader {
  public:
   EventReader(Flow& flow, const Input& input, const Envelope& envelope)

@@ -2,9 +2,9 @@
 
 #include <regex>
 
-#include "base/digest.h"
 #include "base/ranges.h"
 #include "contract/rules/row_rules.h"
+#include "duck/functions/debezium.h"
 
 namespace ingot::contract {
 namespace {
@@ -13,18 +13,6 @@ using namespace carried;
 
 /// The columns for which the event has the placeholder, listed as in kUnchanged.
 constexpr const char* kLeftOut = "_ingot_left_out";
-
-// Debezium's placeholder for a large value that an update left alone, in each type's spelling.
-Exprs placeholders() {
-  const std::string text = "__debezium_unavailable_value";
-  const std::string quoted = '"' + text + '"';
-  const Strings bytes = mapped(text, [](char byte) { return std::to_string(byte); });
-  return mapped(
-      Strings{text, to_base64(text), to_hex(text), "[" + quoted + "]",
-              "[\"" + to_base64(text) + "\"]", "[" + join(bytes, ",") + "]",
-              "{" + quoted + ":" + quoted + "}", R"(["b68a35a7-17ad-35b3-af2a-ae46edb4545a"])"},
-      sql::string);
-}
 
 bool names_column(const Value& spec, const std::string& column) {
   static const std::regex others("[^a-z0-9_]+");
@@ -110,7 +98,8 @@ void note_placeholders(Flow& flow, const Strings& fields,
                        const std::function<ExprPtr(const std::string&)>& text_of) {
   if (fields.empty()) return;
   flow.set({{kLeftOut, listed_where(fields, [&](const std::string& name) {
-               return holds(sql::in_list(text_of(name), placeholders()));
+               return holds(sql::in_list(text_of(name),
+                                         mapped(duck::unavailable_value_spellings(), sql::string)));
              })}});
 }
 

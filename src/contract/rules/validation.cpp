@@ -15,6 +15,7 @@ namespace {
 
 using namespace carried;
 
+/// Puts a contract's steps and rules in order, and applies them to a Flow.
 class Validator {
  public:
   Validator(const Contract& contract, const Input& input, const Describe& describe)

@@ -28,7 +28,7 @@ fs::path folder_for(const fs::path& path) {
 
 // Guards against CSV injection: a spreadsheet runs text that starts like a formula. A signed number
 // is safe.
-ExprPtr defused(const ExprPtr& text) {
+ExprPtr with_formula_escaped(const ExprPtr& text) {
   return formula(
       R"(CASE WHEN left(#1, 1) IN ('=', '+', '-', '@', chr(9), chr(13)) AND NOT regexp_full_match(#1, '[-+][0-9]+([.,][0-9]+)*([eE][-+]?[0-9]+)?') THEN '''' || #1 ELSE #1 END)",
       {text});
@@ -44,7 +44,7 @@ QueryPtr for_csv(storage::Transaction& transaction, const QueryPtr& rows, bool i
                const bool is_formula =
                    !field.name.empty() &&
                    std::string_view("=+-@\t\r").find(field.name[0]) != std::string_view::npos;
-               return aliased(is_safe && field.type.is_text() ? defused(value) : value,
+               return aliased(is_safe && field.type.is_text() ? with_formula_escaped(value) : value,
                               (is_safe && is_formula ? "'" : "") + field.name);
              }),
       sql::subquery(rows));
@@ -237,11 +237,11 @@ fs::path backup_of(const fs::path& temporary) { return temporary.string() + ".ol
 void put_in_place(const fs::path& temporary, const fs::path& path) {
   const unsigned how = fs::is_directory(path) && fs::is_directory(temporary) ? RENAME_EXCHANGE : 0;
   if (renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, path.c_str(), how) != 0)
-    throw invalid(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
+    throw write_failure(path, errno);
   flush_to_disk(temporary.parent_path());
 }
 
-void take_back(const fs::path& temporary, const fs::path& path) {
+void restore_previous(const fs::path& temporary, const fs::path& path) {
   const fs::path old = fs::exists(temporary) ? temporary : backup_of(temporary);
   fs::exists(old) ? put_in_place(old, path) : put_in_place(path, temporary);
 }
@@ -300,7 +300,7 @@ void AtomicWrite::publish() {
   } catch (const Error& error) {
     // An interrupted commit may have gone through.
     if (error.kind() == ErrorKind::Cancelled) throw;
-    for (const auto& [temporary, path] : temporaries_) take_back(temporary, path);
+    for (const auto& [temporary, path] : temporaries_) restore_previous(temporary, path);
     throw;
   }
   try {

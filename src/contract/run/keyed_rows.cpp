@@ -303,11 +303,18 @@ QueryPtr matching(sql::JoinKind kind, const QueryPtr& rows, const QueryPtr& othe
 ExprPtr is_real_member(const Contract& contract, const Fields& fields) {
   const Value* member = unknown_member_of(contract);
   if (!member) return nullptr;
-  const bool has_key = std::ranges::count(fields, surrogate_key_of(contract), &Field::name) > 0;
-  const ExprPtr text = sql::cast(
-      name(has_key ? surrogate_key_of(contract) : contract.primary_key[0]), Type("VARCHAR"));
+  const auto is_placeholder = [&](const std::string& column) {
+    const ExprPtr text = sql::cast(name(column), Type("VARCHAR"));
+    const Strings spellings{(*member)["surrogate_key_value"].text("-1"),
+                            (*member)["default_values"].member(column).text("Unknown")};
+    return sql::any_of({sql::in_list(text, mapped(spellings, sql::string)), sql::is_null(text),
+                        sql::equal(sql::try_cast(text, Type("DOUBLE")), sql::integer(-1))});
+  };
+  if (std::ranges::count(fields, surrogate_key_of(contract), &Field::name) == 0)
+    return sql::negation(holds(sql::all_of(mapped(contract.primary_key, is_placeholder))));
   return sql::negation(holds(sql::in_list(
-      text, {sql::string((*member)["surrogate_key_value"].text("-1")), sql::string("Unknown")})));
+      sql::cast(name(surrogate_key_of(contract)), Type("VARCHAR")),
+      {sql::string((*member)["surrogate_key_value"].text("-1")), sql::string("Unknown")})));
 }
 
 bool needs_observations(const Contract& contract, const Fields& batch) {

@@ -42,6 +42,9 @@ class Attempt {
 
   /// False if the files hold nothing.
   bool validate_files(const SourceFiles& source_files, ingest::LoadMode load_mode) {
+    if (request_.reprocessing.chooses_rows() && !request_.source_name)
+      new_files_ =
+          source_files.read_only_now(contract_, RunLog(contract_, transaction_.connection()));
     ingest::FileRows source(transaction_, source_files.job, source_files.files, load_mode);
     if (!source.query) {
       append(report_.notices, source.finish());
@@ -183,7 +186,9 @@ class Attempt {
       link.blame([&] { input.links[link.need("name").text()] = read_link(link); });
     input.hook = [this](const QueryPtr& rows) { return run_hook(prepared(rows)); };
     if (request_.reprocessing.chooses_rows())
-      input.prefilter = [this](Flow& flow) { keep_reprocessed(flow, request_.reprocessing); };
+      input.prefilter = [this](Flow& flow) {
+        keep_reprocessed(flow, request_.reprocessing, new_files_);
+      };
     if (!contract_["external_logic"]) validated_ = validate(contract_, input, describer());
     // The source can be read only once, so it is stored if it is needed twice, as when rows must be
     // counted before they are reshaped.
@@ -291,7 +296,7 @@ class Attempt {
     return rows;
   }
 
-  void tell_of_skipped_versions(const QueryPtr& observed) {
+  void report_skipped_versions(const QueryPtr& observed) {
     if (contract_.strategy != Strategy::Scd2) return;
     const Observations observations{sql::subquery(observed),
                                     transaction_.connection().describe(observed)};
@@ -317,7 +322,7 @@ class Attempt {
       try {
         const Batch rows = batch();
         materialize(transaction_, atomic_write, contract_, *target, rows);
-        tell_of_skipped_versions(rows.observations);
+        report_skipped_versions(rows.observations);
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::Data) throw;
         throw Error(
@@ -354,6 +359,7 @@ class Attempt {
   Validated validated_;
   sql::TablePtr rows_;
   ExprPtr read_;
+  Strings new_files_;
   /// The rows that an earlier run rejected.
   QueryPtr rejected_;
   bool is_writing_validated_ = false;
@@ -396,7 +402,7 @@ nlohmann::ordered_json finish(const Contract& contract, Attempt* attempt, const 
 }
 
 // Whether the files now count as processed. They do not after a run that only counts or previews.
-bool uses_files_up(const Contract& contract, const Request& request, const Report& report) {
+bool marks_files_processed(const Contract& contract, const Request& request, const Report& report) {
   const bool has_target =
       contract["materialization"]["target_path path"] || contract["server"]["path"];
   return !report.stop && !request.hands_over &&
@@ -426,22 +432,24 @@ Report run_once(const Contract& contract, const Request& request, storage::Conne
   if (is_live) {
     attempt = std::make_unique<Attempt>(contract, request, connection, report);
     if (!attempt->validate_query(live_source_of(contract),
-                                 taken_before(contract, request, log)[path]))
+                                 already_processed(contract, request, log)[path]))
       attempt.reset();
   } else if (const std::string format = open_format_at(contract["source"], path); !format.empty()) {
     attempt = std::make_unique<Attempt>(contract, request, connection, report);
-    if (!attempt->validate_table(format, path, taken_before(contract, request, log)[path]))
+    if (!attempt->validate_table(format, path, already_processed(contract, request, log)[path]))
       attempt.reset();
   } else {
-    attempt = validated_attempt(
-        contract, request, connection,
-        source_files.emplace(contract, request, connection, taken_before(contract, request, log)),
-        report);
+    attempt = validated_attempt(contract, request, connection,
+                                source_files.emplace(contract, request, connection,
+                                                     already_processed(contract, request, log)),
+                                report);
     report.stamps = request.source_name ? decltype(report.stamps)() : source_files->stamps();
   }
+  // A watermark must not pass the rows that reprocessing left out.
+  if (!source_files && request.reprocessing.chooses_rows()) report.stamps.clear();
   const nlohmann::ordered_json json = finish(contract, attempt.get(), path, report);
   attempt.reset();
-  const bool is_done = uses_files_up(contract, request, report);
+  const bool is_done = marks_files_processed(contract, request, report);
   log_run(log, json, is_done ? report.stamps : decltype(report.stamps)(),
           connection.warehouse().now(), report);
   if (!is_done || !source_files) return report;

@@ -101,9 +101,9 @@ OrderedJson report_of_empty_run(const Contract& contract, const std::string& sou
 }
 
 void log_run(const RunLog& log, nlohmann::ordered_json json,
-             const std::map<std::string, std::string>& used_up, Time now, Report& report) {
+             const std::map<std::string, std::string>& processed, Time now, Report& report) {
   json["timestamp"] = format_time(now);
-  if (!used_up.empty()) json["files"] = used_up;
+  if (!processed.empty()) json["files"] = processed;
   log.add(json);
   report.json = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }

@@ -16,8 +16,8 @@ nlohmann::ordered_json report_json(const Contract& contract, const Report& repor
 nlohmann::ordered_json report_of_empty_run(const Contract& contract, const std::string& source,
                                            Report& report);
 
-/// Adds the run to the log, and sets `report.json`. `used_up` are the files that it has processed.
+/// Adds the run to the log, and sets `report.json`. `processed` are the files that it used.
 void log_run(const RunLog& log, nlohmann::ordered_json json,
-             const std::map<std::string, std::string>& used_up, Time now, Report& report);
+             const std::map<std::string, std::string>& processed, Time now, Report& report);
 
 }  // namespace ingot::contract

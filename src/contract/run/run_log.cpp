@@ -5,6 +5,7 @@
 
 #include "base/ranges.h"
 #include "files/bytes.h"
+#include "storage/file/file_lock.h"
 
 namespace ingot::contract {
 namespace {
@@ -66,7 +67,7 @@ Strings RunLog::reports() const {
                 [](const fs::path& path) { return std::string(files::read_bytes(path)->view()); });
 }
 
-std::map<std::string, std::string> RunLog::taken_files() const {
+std::map<std::string, std::string> RunLog::processed_files() const {
   std::map<std::string, std::string> stamps;
   for (const auto& text : reports()) {
     const auto report = nlohmann::json::parse(text, nullptr, false);
@@ -94,13 +95,17 @@ void RunLog::add(const nlohmann::ordered_json& report) const {
   const std::string text = report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   const std::string time = report.value("timestamp", "");
   if (!folder_.empty())
-    files::write_whole(
+    files::write_durably(
         folder_ + "/run_" + replace_all(replace_all(time, " ", "T"), ":", "") + ".json",
         text + "\n");
-  if (!file_.empty())
-    files::write_whole(
+  if (!file_.empty()) {
+    fs::create_directories(fs::absolute(file_).parent_path());
+    // Contracts that run side by side may share the file.
+    const storage::FileLock lock(file_, std::chrono::minutes(1), nullptr);
+    files::write_durably(
         file_,
         (fs::exists(file_) ? std::string(files::read_bytes(file_)->view()) : "") + text + "\n");
+  }
   if (!table_.empty())
     connection_.run(sql::command::Insert{
         {kLogDatabase, table_},

@@ -18,7 +18,7 @@ class RunLog {
 
   bool is_kept() const { return !folder_.empty() || !file_.empty() || !table_.empty(); }
   /// The stamp of each file that an earlier run has processed.
-  std::map<std::string, std::string> taken_files() const;
+  std::map<std::string, std::string> processed_files() const;
   void add(const nlohmann::ordered_json& report) const;
 
   /// Adds an entry after which every file is new again.

@@ -87,20 +87,23 @@ std::string open_format_at(const Value& source, const std::string& path) {
              : open_format_of(source);
 }
 
-Stamps taken_before(const Contract& contract, const Request& request, const RunLog& log) {
+bool is_incremental(const Value& source) {
+  return source["load_mode"].text() == "incremental" &&
+         !is_one_of(source["watermark_strategy"].text(), "lookback date_range");
+}
+
+Stamps already_processed(const Contract& contract, const Request& request, const RunLog& log) {
   const Value& source = contract["source"];
-  if (source["load_mode"].text() != "incremental" ||
-      is_one_of(source["watermark_strategy"].text(), "lookback date_range") ||
-      request.source_name || request.reprocessing.chooses_rows())
+  if (!is_incremental(source) || request.source_name || request.reprocessing.chooses_rows())
     return {};
   if (!log.is_kept() && contract_variable("SKIP_INCREMENTAL_CHECK") != "1")
     throw source["load_mode"].error(
         "an incremental run needs a run log, to know the files that it has read",
         "Set metadata.run_log_dir.");
-  return log.taken_files();
+  return log.processed_files();
 }
 
-void keep_reprocessed(Flow& flow, const Reprocessing& wanted) {
+void keep_reprocessed(Flow& flow, const Reprocessing& wanted, const Strings& new_files) {
   const Value& target = flow.contract["materialization"];
   const auto date = [](const std::string& text) {
     return sql::cast(sql::text_or_null(text), Type("DATE"));
@@ -121,8 +124,15 @@ void keep_reprocessed(Flow& flow, const Reprocessing& wanted) {
     conditions.push_back(
         sql::in_list(as_text(value_of(key), key.type), mapped(wanted.values, sql::string)));
   }
-  flow.exclude_rows(sql::negation(sql::same(sql::all_of(conditions), sql::boolean(true))),
-                    RowStatus::Filtered);
+  ExprPtr is_left_out = sql::negation(sql::same(sql::all_of(conditions), sql::boolean(true)));
+  if (!new_files.empty())
+    is_left_out = formula(
+        "CASE WHEN #1 AND #2 THEN error(#3 || #4) ELSE #1 END",
+        {is_left_out, sql::in_list(sql::name(carried::kFile), mapped(new_files, sql::string)),
+         sql::name(carried::kFile),
+         sql::string(" is new, and its rows outside what is reprocessed would never be loaded; "
+                     "first run the contract without reprocessing")});
+  flow.exclude_rows(is_left_out, RowStatus::Filtered);
 }
 
 ingest::Job job_for(storage::Connection& connection, const std::string& path,
@@ -164,6 +174,14 @@ Stamps SourceFiles::stamps() const {
   Stamps found;
   for (const auto& file : files) found[job.location.name_of(file)] = file.stamp;
   return found;
+}
+
+Strings SourceFiles::read_only_now(const Contract& contract, const RunLog& log) const {
+  if (!is_incremental(contract["source"]) && !post_ingestion(contract)) return {};
+  const Stamps known = log.processed_files();
+  return filtered(
+      mapped(files, [&](const files::Listed& file) { return job.location.name_of(file); }),
+      [&](const std::string& name) { return !known.contains(name); });
 }
 
 Strings SourceFiles::delete_or_archive(const Contract& contract, const Stamps& used) const {

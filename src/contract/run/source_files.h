@@ -16,6 +16,8 @@ struct SourceFiles {
               const Stamps& taken);
 
   Stamps stamps() const;
+  /// The files that no run has processed, and that none will read after this one.
+  Strings read_only_now(const Contract& contract, const RunLog& log) const;
   bool is_among(const files::Listed& file, const Stamps& stamps) const;
   /// Deletes or archives the files in `used`, if the contract says so. Returns a message for each
   /// failure.
@@ -31,10 +33,14 @@ std::string source_path(const Contract& contract, const std::string& given);
 /// Like `open_format_of`, but what is found at the path overrides the contract.
 std::string open_format_at(const Value& source, const std::string& path);
 
-/// The files that an incremental run skips, because earlier runs processed them.
-Stamps taken_before(const Contract& contract, const Request& request, const RunLog& log);
+/// Whether a run reads only what earlier runs have not.
+bool is_incremental(const Value& source);
 
-void keep_reprocessed(Flow& flow, const Reprocessing& wanted);
+/// The files that an incremental run skips, because earlier runs processed them.
+Stamps already_processed(const Contract& contract, const Request& request, const RunLog& log);
+
+/// Filters out the rows that are not wanted, and fails if one of them is in `new_files`.
+void keep_reprocessed(Flow& flow, const Reprocessing& wanted, const Strings& new_files = {});
 
 /// A load job that only reads the files at `path`. Throws if there are none.
 ingest::Job job_for(storage::Connection& connection, const std::string& path,

@@ -291,7 +291,7 @@ void Flow::reshape(const QueryPtr& query) {
     return aliased(sql::cast(sql::name(field.name), field.type.storable()), field.name);
   });
   for (const auto& [name, type] : carried_) {
-    // The step may have given the name another meaning.
+    // A raw value is dropped, as the step may have reused its column's name for something else.
     if (name.starts_with(kRaw) && !carries) continue;
     kept.push_back({name, type});
     made.push_back(aliased(carries                ? sql::name(name)

@@ -49,7 +49,8 @@ using Copies = std::vector<std::pair<std::string, std::string>>;
 /// Whether a mask follows only copies of a value, or also what is computed from it.
 enum class Following { Copies, ComputedValues };
 
-// The names whose values flow into an expression. A count tells none, nor does a window's order.
+// The names whose values flow into an expression. The arguments of a count and a window's order
+// reveal no value, and are left out.
 void collect_names(const sql::Expr& value, Strings& names) {
   if (sql::is_call(value, "count")) return;
   if (value.kind == sql::ExprKind::Name) append(names, value.path);
@@ -90,6 +91,26 @@ class Aliases final : public sql::Rewriter {
   Following following_;
 };
 
+Copies computed_by_pivot(const Value& spec) {
+  Copies found;
+  for (const auto& column : spec["value_col value_cols"].texts()) {
+    if (spec["aggs"].member(column).text(spec["agg"].text()).starts_with("count")) continue;
+    for (const auto& value : spec["values pivot_values"].texts())
+      found.emplace_back(column, pivoted_name(spec, column, value));
+  }
+  return found;
+}
+
+Copies computed_by_rollup(const Value& spec, const std::string& keys_column) {
+  Exprs items = mapped(spec["aggregations"].members(), [](const Value& member) {
+    return sql::aliased(expression_in(member), member.key);
+  });
+  if (spec["key_expr"]) items.push_back(sql::aliased(expression_in(spec["key_expr"]), keys_column));
+  Aliases aliases(Following::ComputedValues);
+  aliases.query(sql::select(items));
+  return aliases.found;
+}
+
 Copies copies_in(const Transformation& step, Following following) {
   const Value& spec = step.spec;
   if (step.is("rename")) return renamings_in(spec);
@@ -100,8 +121,13 @@ Copies copies_in(const Transformation& step, Following following) {
     return into(spec["sources field"], spec["output field"].text());
   if (step.is("unpivot"))
     return into(spec["value_vars value_cols"], spec["value_field"].text("value"));
-  if (step.is("rollup"))
-    return into(spec["keys"], spec["rollup_keys_column"].text("_lakelogic_rollup_keys"));
+  if (step.is("rollup")) {
+    const std::string keys = spec["rollup_keys_column"].text("_lakelogic_rollup_keys");
+    return concatenated(into(spec["keys"], keys), following == Following::ComputedValues
+                                                      ? computed_by_rollup(spec, keys)
+                                                      : Copies());
+  }
+  if (following == Following::ComputedValues && step.is("pivot")) return computed_by_pivot(spec);
   if (following == Following::ComputedValues && step.is("map_values bucket json_extract date_diff"))
     return step.is("map_values")  ? into(spec["field"], spec["output field"].text())
            : step.is("date_diff") ? concatenated(into(spec["from_col"], spec["field"].text()),

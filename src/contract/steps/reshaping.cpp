@@ -140,6 +140,14 @@ void explode(Flow& flow, const Value& spec) {
       sql::select(concatenated(items, names_of(flow.carried_columns())), flow.good_source()));
 }
 
+std::string pivoted_name(const Value& spec, const std::string& column, const std::string& value) {
+  const std::string pattern =
+      spec["name_template"].text("{value_col}" + spec["separator"].text("_") + "{pivot_alias}");
+  return replace_all(
+      replace_all(replace_all(pattern, "{value_col}", column), "{pivot_value}", value),
+      "{pivot_alias}", spec["value_aliases"].member(value).text(value));
+}
+
 void pivot(Flow& flow, const Value& spec) {
   flow.reject();
   const Value& axis = spec.need("pivot_col pivot_cols");
@@ -148,14 +156,6 @@ void pivot(Flow& flow, const Value& spec) {
   Exprs aggregates;
   for (const auto& name : spec.need("value_col value_cols").list()) {
     for (const auto& value : spec.need("values pivot_values").list()) {
-      const std::string alias = spec["value_aliases"].member(value.text()).text(value.text());
-      const std::string output = replace_all(
-          replace_all(
-              replace_all(spec["name_template"].text("{value_col}" + spec["separator"].text("_") +
-                                                     "{pivot_alias}"),
-                          "{value_col}", name.text()),
-              "{pivot_value}", value.text()),
-          "{pivot_alias}", alias);
       const Value& own = spec["aggs"].member(name.text());
       const ExprPtr result = sql::with_filter(
           pivoted(flow, own ? own : spec["agg"], flow.typed(flow.column(name))),
@@ -163,7 +163,7 @@ void pivot(Flow& flow, const Value& spec) {
       aggregates.push_back(
           aliased(spec["fill_value"] ? sql::call("coalesce", {result, spec["fill_value"].literal()})
                                      : result,
-                  output));
+                  pivoted_name(spec, name.text(), value.text())));
     }
   }
   group(flow, named_columns(flow, spec["id_vars"]), aggregates);

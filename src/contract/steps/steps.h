@@ -69,6 +69,8 @@ ExprPtr as_key(const ExprPtr& value, const Type& type, const Type& other);
 void run_sql(Flow& flow, const Value& spec);
 void explode(Flow& flow, const Value& spec);
 void pivot(Flow& flow, const Value& spec);
+/// The column that a pivot makes of `column` for one of its values.
+std::string pivoted_name(const Value& spec, const std::string& column, const std::string& value);
 void unpivot(Flow& flow, const Value& spec);
 void roll_up(Flow& flow, const Value& spec);
 

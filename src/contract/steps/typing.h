@@ -7,7 +7,7 @@
 /// not bind on text also gets the declared types.
 namespace ingot::contract {
 
-/// Rewrite a step's SQL in that way. They may also cast columns of the flow.
+/// Rewrites a step's SQL to compare by the declared types. May also cast columns of the flow.
 QueryPtr with_declared_types(Flow& flow, const QueryPtr& query);
 Exprs with_declared_types(Flow& flow, const Exprs& values);
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/digest.h"
+#include "base/ranges.h"
 #include "base/text.h"
 #include "duck/functions.h"
 #include "duck/handles.h"
@@ -287,6 +288,21 @@ Type decimal_or_text(int64_t precision, int64_t scale) {
 
 ScalarFunction debezium_function() {
   return {kDebeziumValue, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR, spell_out_values};
+}
+
+const Strings& unavailable_value_spellings() {
+  static const std::string text = "__debezium_unavailable_value";
+  static const std::string quoted = '"' + text + '"';
+  static const Strings spellings{
+      text,
+      to_base64(text),
+      to_hex(text),
+      "[" + quoted + "]",
+      "[\"" + to_base64(text) + "\"]",
+      "[" + join(mapped(text, [](char byte) { return std::to_string(byte); }), ",") + "]",
+      "{" + quoted + ":" + quoted + "}",
+      R"(["b68a35a7-17ad-35b3-af2a-ae46edb4545a"])"};
+  return spellings;
 }
 
 }  // namespace ingot::duck

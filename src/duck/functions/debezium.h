@@ -3,6 +3,7 @@
 #include <functional>
 #include <nlohmann/json_fwd.hpp>
 
+#include "base/text.h"
 #include "base/type.h"
 
 namespace ingot::duck {
@@ -11,6 +12,9 @@ namespace ingot::duck {
 /// value as JSON; the event's schema block, or ''; the column's name; the type that it will be cast
 /// to; and the scale of a base64 decimal that the block does not describe, or ''.
 inline constexpr const char* kDebeziumValue = "_debezium_value";
+
+/// Debezium's placeholder for a large value that an update left alone, in each type's spelling.
+const Strings& unavailable_value_spellings();
 
 /// A field of a Kafka Connect schema block.
 struct ConnectField {

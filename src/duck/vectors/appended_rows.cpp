@@ -103,7 +103,8 @@ void AppendedRows::commit_with(const std::function<void()>& commit) {
       placed[table] = place(*table, rows);
     commit();
   } catch (...) {
-    // Only a table's last rows can be taken back, so this cannot wait for the next commit.
+    // DuckDB can revert an append only at the end of a table, so roll back before another commit
+    // appends.
     if (context_.transaction.HasActiveTransaction()) context_.transaction.Rollback(nullptr);
     throw;
   }

@@ -20,7 +20,7 @@ class AppendedRows {
   struct Placed {
     RowBatch rows;
     int64_t first = 0;
-    /// A checkpoint that moves rows replaces this.
+    /// A checkpoint that moves rows replaces the tree, and so invalidates `first`.
     duckdb::weak_ptr<duckdb::RowGroupSegmentTree> row_groups;
     size_t bytes = 0;
   };
@@ -30,7 +30,7 @@ class AppendedRows {
 
   /// `rows` has the table's columns and types.
   void append(duckdb::DuckTableEntry& table, RowBatch rows);
-  /// If the table has a pending batch, that is all that the transaction has appended to it.
+  /// The table's pending batch, which is then all that the transaction has appended to it; or null.
   const RowBatch* pending(duckdb::DuckTableEntry& table) const;
   /// The table's last batch, if it is kept and has the addresses from `start` up to `end`.
   const Placed* recent(duckdb::DuckTableEntry& table, int64_t start, int64_t end) const;

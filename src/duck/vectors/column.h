@@ -54,7 +54,7 @@ class Column {
   std::span<const int64_t> numbers() const;
   /// Whether the type is stored as an integer, as decimals, dates and booleans are too.
   bool holds_integers() const;
-  /// Those integers: a decimal's digits without its point, for example.
+  /// The stored integers: a decimal's digits without its point, for example.
   std::vector<std::optional<Int128>> integers() const;
   /// The rows of a BOOLEAN column that are true.
   Indexes true_rows() const;

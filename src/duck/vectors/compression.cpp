@@ -13,7 +13,7 @@ namespace {
 using duckdb::AnalyzeState;
 using duckdb::CompressionType;
 
-// Each of these tells whether a method can store the values at all, which no sample can.
+// Checks that a compression method can store every value, which a sample cannot show.
 struct AnyValues {
   static bool fit(const duckdb::Vector& /*values*/, const AnalyzeState& /*state*/) { return true; }
 };
@@ -84,7 +84,7 @@ class SampledAnalysis final : public AnalyzeState {
     return duckdb::make_uniq<SampledAnalysis>(std::move(sample));
   }
 
-  // Each run of the sample is as long as a group of bit packing, whose deltas it thus keeps.
+  // Samples whole groups of bit packing, so that their deltas are as in the full column.
   static bool analyze(AnalyzeState& state, const duckdb::Vector& values) {
     constexpr idx_t kRun = 2048;
     constexpr idx_t kPeriod = 10 * kRun;

@@ -37,6 +37,7 @@ bool is_float_arithmetic(const duckdb::Expression& node) {
          is_one_of(name.GetIdentifierName(), "+ - * abs round floor ceil least greatest");
 }
 
+// Whether the expression may give different results for values of `columns` that compare equal.
 bool tells_apart(const duckdb::Expression& node, const Bindings& columns, Use use) {
   if (node.GetExpressionClass() == duckdb::ExpressionClass::BOUND_COLUMN_REF)
     return use == Use::Other &&

@@ -49,7 +49,8 @@ Column sort_keys(const RowBatch& rows, const std::vector<SortOrder>& orders) {
   return parts.size() == 1 ? parts[0] : Column::concatenated(parts);
 }
 
-// A sort key lacks the sign of a zero, which the value's text has. That of a NaN is never stored.
+// Nested values as text, which has the sign of a zero where a sort key does not. The sign of a NaN
+// is dropped, as it is never stored.
 Column with_signs_of_zeros(const Column& nested) {
   const Column texts = cast_to(nested, duckdb::LogicalType::VARCHAR);
   const Strings unsigned_nans = mapped(first_indexes(texts.size()), [&](uint32_t row) {

@@ -9,7 +9,7 @@ namespace ingot::duck {
 /// Rows that SQL finds equal have the same hash, if their columns have the same types.
 std::vector<uint32_t> hash_rows(const RowBatch& rows);
 
-/// Under both, NULL equals NULL and NaN equals NaN.
+/// How rows are compared. NULL always equals NULL, and NaN equals NaN.
 enum class Equality {
   Sql,
   /// Also tells 0.0 from -0.0, and '1 day' from '24 hours'.

@@ -22,8 +22,8 @@ void correlate_by_row(duckdb::Binder& binder, duckdb::LogicalOperator& plan);
 /// as UTC. This reads them in the session's time zone, as every other comparison does.
 void cast_in_session_zone(duckdb::ClientContext& context, duckdb::LogicalOperator& plan);
 
-/// DuckDB divides 128-bit integers one bit at a time. This has the processor divide them, in `//`,
-/// `round` and casts, of which the dialects' exact quotients consist.
+/// DuckDB divides 128-bit integers one bit at a time. This uses the processor's division in `//`,
+/// `round` and casts, on which the dialects' exact quotients are built.
 void use_hardware_division(duckdb::LogicalOperator& plan);
 
 }  // namespace ingot::duck

@@ -410,7 +410,7 @@ Addresses Table::visible(const Addresses& addresses) const {
   return guarded([&] { return storage_->visible(addresses, storage_->transaction); });
 }
 
-// The oldest snapshot has these rows, and sees them deleted.
+// A row is dead if even the oldest snapshot sees both its insertion and its deletion.
 Addresses Table::dead(const Addresses& addresses) const {
   return guarded([&] {
     const duckdb::TransactionData oldest(

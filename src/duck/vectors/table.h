@@ -15,7 +15,8 @@ struct AddressRange {
   Address end = 0;
 };
 
-/// Tells whether a table is stored as it was. It keeps nothing of the table alive.
+/// Identifies a table's storage, to tell later whether its row addresses still hold. It keeps
+/// nothing of the table alive.
 class Generation {
  public:
   enum class Change {

@@ -1,6 +1,6 @@
 #include "duck/vectors/transactions.h"
 
-// First, since it sets how the others are compiled.
+// Included first, as it defines NDEBUG for DuckDB's headers.
 #include "duck/vectors/internals.h"
 
 #include <duckdb/catalog/catalog.hpp>
@@ -14,7 +14,7 @@
 #include "base/clock.h"
 #include "duck/vectors/appended_rows.h"
 
-// These members of Connection do without a statement, which would take longer than their work.
+// `begin` and `commit` call DuckDB directly, as a statement would take longer than their work.
 namespace ingot::duck {
 
 void Connection::begin() {

@@ -126,7 +126,7 @@ std::string ExpressionPrinter::generic_call(const ExprPtr& value) {
     return print(sql::case_when({sql::equal(args.at(0), args.at(1)), sql::null(), args[0]}));
   if (sql::is_call(*value, "mod") && args.size() == 2)
     return print(sql::infix(args[0], "%", args[1]));
-  // DuckDB's skip NULLs, so each argument falls back on the others.
+  // DuckDB's GREATEST and LEAST skip NULLs, so each argument falls back on the others.
   if (sql::is_call(*value, "greatest least") && !type_of(value).is_list()) {
     const Strings all = all_as(args, type_of(value));
     const Strings each = mapped(all, [&](const std::string& own) {

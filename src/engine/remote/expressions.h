@@ -15,7 +15,7 @@ class ExpressionPrinter final : public TypedExpressions {
   std::string print(const ExprPtr& value);
   /// Prints the value cast to `type`.
   std::string as(const ExprPtr& value, const Type& type);
-  /// The same for a condition of a join, whose equalities must stay in a form that can be hashed.
+  /// Prints a condition of a join, whose equalities must stay in a form that can be hashed.
   std::string join_condition(const ExprPtr& value);
   std::string ordering(const sql::Ordering& order);
 

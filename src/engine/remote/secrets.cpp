@@ -6,24 +6,17 @@
 namespace ingot::engine::remote {
 namespace {
 
-// An HMAC's key, filled up to a block and combined with its inner or outer pad (RFC 2104).
-std::string padded_key(std::string key, char pad) {
-  key.resize(64);
-  for (char& byte : key) byte = static_cast<char>(byte ^ pad);
-  return to_hex(key);
-}
-
 std::pair<std::string, std::string> parameter_for(Secret secret) {
   const pii::EncryptionKeys keys(contract_variable(pii::kKeyVariable));
   switch (secret) {
     case Secret::Salt: return {"salt", contract_variable(pii::kSaltVariable)};
     case Secret::CipherKey: return {"cipher_key", to_hex(keys.cipher)};
-    case Secret::VectorInner: return {"vector_inner", padded_key(keys.vector, 0x36)};
-    case Secret::VectorOuter: return {"vector_outer", padded_key(keys.vector, 0x5c)};
-    case Secret::SigningInner: return {"signing_inner", padded_key(keys.signing, 0x36)};
+    case Secret::VectorInner: return {"vector_inner", pii::inner_padded_key(keys.vector)};
+    case Secret::VectorOuter: return {"vector_outer", pii::outer_padded_key(keys.vector)};
+    case Secret::SigningInner: return {"signing_inner", pii::inner_padded_key(keys.signing)};
     case Secret::SigningOuter: break;
   }
-  return {"signing_outer", padded_key(keys.signing, 0x5c)};
+  return {"signing_outer", pii::outer_padded_key(keys.signing)};
 }
 
 }  // namespace

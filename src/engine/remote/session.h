@@ -17,7 +17,7 @@ enum class NullKeys { Absent, Match };
 /// only tables that came from this session.
 class Session {
  public:
-  /// With a null `client` it is a rehearsal: nothing runs, and each query gives no rows.
+  /// A null `client` makes a dry run: nothing runs, and each query gives no rows.
   Session(const Dialect& dialect, LocalConnection& connection, Catalog catalog, Client* client);
 
   const Dialect& dialect() const { return dialect_; }

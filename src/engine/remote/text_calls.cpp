@@ -38,7 +38,7 @@ std::string ExpressionPrinter::text_call(const ExprPtr& value) {
   const Exprs& args = value->args;
   const Type text("VARCHAR");
   if (sql::is_call(*value, "trim ltrim rtrim")) return trimmed(value);
-  // Both skip NULLs.
+  // DuckDB's concat and concat_ws skip NULLs.
   if (sql::is_call(*value, "concat concat_ws") && type_of(value).is_text()) {
     const bool separates = sql::is_call(*value, "concat_ws");
     if (std::ranges::any_of(args, [&](const ExprPtr& arg) { return type_of(arg).is_list(); }))

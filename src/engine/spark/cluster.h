@@ -61,7 +61,8 @@ class Cluster final : public Backend {
   Settings settings_;
   /// The folder of the Delta tables, or its URL.
   std::string folder_;
-  /// The same, unless that is in a bucket.
+  /// Equal to `folder_`, unless that is in a bucket; then a local folder for scratch files and the
+  /// log.
   std::filesystem::path local_folder_;
   Scratch own_folder_;
   int64_t few_rows_;

@@ -19,7 +19,7 @@ Fields with_plain_names(Fields fields);
 /// The rows under the names of `fields`, in types that Parquet and Spark have.
 sql::QueryPtr for_files(const sql::QueryPtr& rows, const Fields& fields);
 
-/// If it is Nothing, DuckDB gives the same rows by itself.
+/// What the rows need from Spark. With RemoteNeed::Nothing, DuckDB can compute them alone.
 RemoteNeed remote_need(LocalConnection& connection, RowLocator& places, const Source& source);
 /// A query of Parquet files whose columns have the `plain_names`.
 Statement reading_files(const Json& place, const Fields& fields);

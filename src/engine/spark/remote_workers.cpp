@@ -31,7 +31,7 @@ std::vector<Json> SparkEngine::run(RemoteTasks tasks) {
     lines << tasks.list[i].dump(-1, ' ', true, Json::error_handler_t::replace) << '\n';
   }
   lines.close();
-  if (!lines) throw invalid("cannot write in " + folder->string(), "Check that its disk has room.");
+  if (!lines) throw write_failure(*folder / "tasks", errno);
 
   const Json reply = cluster_.call({{"action", "run_executor_tasks"},
                                     {"files", *folder},

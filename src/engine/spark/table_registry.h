@@ -30,7 +30,7 @@ class TableRegistry {
   static void migrate(duck::Connection& connection);
   static void drop(duck::Connection& connection);
 
-  /// Between these, the connection's snapshot stands still, so what `find` has read is kept.
+  /// Within a transaction the snapshot is fixed, so `find` caches what it reads.
   void begin_transaction() { known_.emplace(); }
   void end_transaction() { known_.reset(); }
 

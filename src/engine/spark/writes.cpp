@@ -160,7 +160,8 @@ void SparkEngine::prepare_commit() {
   written_.clear();
 }
 
-// A table of format 2 is written at once, which gives it its statistics.
+// Moves a table's local rows and tombstones to Delta once they are many. A table of format 2 is
+// written at once, which gives it its statistics.
 void SparkEngine::flush(const Strings& table) {
   const DeltaTable delta = registry_.find(table);
   const int64_t most = delta.exists() && delta.statistics.is_null() ? 0 : cluster_.local_rows();
@@ -195,6 +196,7 @@ void SparkEngine::rewrite(const Strings& table, const std::optional<Field>& colu
   written == 0 ? registry_.forget(table) : registry_.clear_tombstones(table);
 }
 
+// Moves the table's Delta part into the warehouse's file.
 void SparkEngine::gather(const Strings& table) {
   if (!registry_.find(table).exists()) return;
   const Fields fields = fields_of(table);

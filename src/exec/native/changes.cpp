@@ -18,8 +18,8 @@ using storage::unweighted;
 using storage::weighted;
 using storage::weights_of;
 
-// The distinct rows that some searches have found, each weighted by its number of copies. A search
-// that finds a row finds all its copies, so they are counted for one search only.
+// The distinct rows that the searches have found, each weighted by its number of copies. A search
+// that finds a row finds all its copies, so only the first search to find it counts them.
 RowBatch with_copies_counted(const std::vector<Subquery::Results>& searches) {
   std::vector<RowBatch> parts(1);
   std::vector<std::pair<size_t, uint32_t>> finders;

@@ -57,7 +57,7 @@ double rows_per_key(Run& run, const Plan& node, const plan::ColumnSet& keys) {
   if (const auto* scan = node.as<plan::Scan>()) {
     return stored_rows_per_key(
         storage::TableReader::live(run.transaction,
-                                   storage::holder_of(run.transaction.catalog(), scan->table)),
+                                   storage::backing_table(run.transaction.catalog(), scan->table)),
         run.job.to.frontier.at(scan->table).rows(), node, stored_names(run, node), keys);
   }
   if (const auto* scan = node.as<plan::StageScan>()) {

@@ -22,7 +22,7 @@ native::Program& program_for(const Job& job) {
 // Quantile bands hold only for the source versions that they were built from, and until an erasure.
 // Their time may be earlier than the table's, since a refresh that finds no change moves only that.
 void drop_stale_bands(native::Run& run) {
-  const auto reflected = std::exchange(run.program.bands_reflect, std::nullopt);
+  const auto reflected = std::exchange(run.program.bands_as_of, std::nullopt);
   const auto version_of = [](const auto& entry) {
     return std::pair(entry.first, entry.second.version);
   };
@@ -45,7 +45,8 @@ void write_stage(native::Run& run, size_t stage) {
 }
 
 // Steps test conditions in another order than a statement does, so an expression may fail here on a
-// row that a statement would leave out first. If the row is really at fault, that reports it.
+// row that a statement would leave out first. The SQL executor then takes over, and reports the
+// error if it is real.
 duck::RowBatch compute_change(native::Run& run) try {
   native::Changes changes(run);
   for (size_t stage = 0; stage < run.updates.size(); ++stage)
@@ -83,7 +84,7 @@ Outcome NativeExecutor::propagate(const Target& target) {
     run.require_minor_share(static_cast<double>(storage::removals_in(change).size()),
                             static_cast<double>(transaction_.catalog().state(job_.table).rows()));
   target.writer.apply(storage::BatchRows{change, target.stored_columns, target.stamps});
-  run.program.bands_reflect = {job_.to, transaction_.warehouse().erasures};
+  run.program.bands_as_of = {job_.to, transaction_.warehouse().erasures};
 
   Outcome outcome{run.statements_reason.empty() ? catalog::RefreshExecutor::Native
                                                 : catalog::RefreshExecutor::Mixed,

@@ -102,7 +102,7 @@ void PipelineBuilder::apply(const PlanPtr& node) {
       concatenated(layout_, without(node->columns, node->input()->columns)));
 }
 
-Exprs PipelineBuilder::take_over(Exprs& conditions, const Columns& more) const {
+Exprs PipelineBuilder::take_ready(Exprs& conditions, const Columns& more) const {
   const Columns known = concatenated(layout_, more);
   const auto is_ready = [&](const ExprPtr& condition) {
     return plan::reads_only(condition, known);
@@ -113,7 +113,7 @@ Exprs PipelineBuilder::take_over(Exprs& conditions, const Columns& more) const {
 }
 
 void PipelineBuilder::join(const PlanPtr& node, Exprs conditions) {
-  filter(take_over(conditions));
+  filter(take_ready(conditions));
   const Columns joined = concatenated(layout_, node->columns);
   if (plan::is_always_empty(*node))
     return add([](const RowBatch& /*rows*/, const Scope& /*scope*/) { return RowBatch(); }, joined);
@@ -184,7 +184,7 @@ void PipelineBuilder::join_by_first_input(const PlanPtr& node, Exprs conditions)
     return join_all({{node->inputs[0]}, {node->inputs[1]}},
                     concatenated(node->as<plan::SideJoin>()->conditions, conditions));
   }
-  join(node->input(), take_over(conditions, node->input()->columns));
+  join(node->input(), take_ready(conditions, node->input()->columns));
   apply(node);
   filter(conditions);
 }
@@ -202,11 +202,11 @@ size_t PipelineBuilder::cheapest(const std::vector<JoinInput>& inputs,
 }
 
 void PipelineBuilder::join_all(std::vector<JoinInput> inputs, Exprs conditions) {
-  filter(take_over(conditions));
+  filter(take_ready(conditions));
   while (!inputs.empty()) {
     const auto next = inputs.begin() + static_cast<ptrdiff_t>(cheapest(inputs, conditions));
     const size_t first_step = steps_.size();
-    join(next->rows, take_over(conditions, next->rows->columns));
+    join(next->rows, take_ready(conditions, next->rows->columns));
     for (size_t i = first_step; next->moment && i < steps_.size(); ++i) {
       steps_[i] = [step = std::move(steps_[i]), moment = *next->moment](const RowBatch& rows,
                                                                         const Scope& scope) {

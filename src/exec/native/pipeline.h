@@ -37,7 +37,7 @@ class PipelineBuilder {
  private:
   void project(const Columns& columns, const Exprs& values);
   /// Removes and returns the conditions that read only the rows so far and `more`.
-  Exprs take_over(Exprs& conditions, const Columns& more = {}) const;
+  Exprs take_ready(Exprs& conditions, const Columns& more = {}) const;
   void join_hiding_names(const PlanPtr& node, const Exprs& conditions);
   void join_project(const PlanPtr& node, const Exprs& conditions);
   void join_union(const PlanPtr& node, const Exprs& conditions);

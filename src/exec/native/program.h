@@ -20,12 +20,12 @@ using sql::Exprs;
 
 class Run;
 
-/// What a step is run with.
+/// The context in which a step runs.
 struct Scope {
   Run& run;
   /// The moment at which it reads the plan's inputs.
   Moment moment = Moment::New;
-  /// Set while it is only asked whether any row matches.
+  /// Set when the caller needs only to know whether any row matches.
   storage::Quota* quota = nullptr;
 
   engine::LocalConnection& connection() const;
@@ -58,7 +58,7 @@ class Program {
   /// The types that the columns have in a batch.
   std::vector<Type> stored_types(const Columns& columns) const;
 
-  /// What `make` gave when this was first called, from the same place, with the node and the index.
+  /// Memoizes `make`, by its call site, the node and the index.
   template <typename Make>
   const auto& compiled(const Plan& node, size_t index, const Make& make) {
     using Compiled = std::invoke_result_t<Make>;
@@ -69,11 +69,12 @@ class Program {
 
   /// The window stages in which a large partition has been seen.
   std::set<size_t> ordered_stages;
-  /// The bands of each stage's calls, which alone follow the rows of tables.
+  /// The quantile bands, by stage and call. They are the only state here that depends on tables'
+  /// rows.
   std::map<std::pair<size_t, size_t>, std::shared_ptr<QuantileBands>> bands;
   /// The inputs that `bands` reflect, and how many erasures there had been. Unset during a refresh
   /// and after one that failed. Even then, the refresh may have been rolled back.
-  std::optional<std::pair<Instant, int64_t>> bands_reflect;
+  std::optional<std::pair<Instant, int64_t>> bands_as_of;
 
  private:
   plan::ColumnTypes types_;

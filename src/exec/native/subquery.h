@@ -24,10 +24,10 @@ class Subquery {
   Subquery(Run& run, const Columns& outer_layout, const PlanPtr& node, const Exprs& conditions);
 
   Results evaluate(const RowBatch& outer, const Scope& scope) const;
-  /// Whether each outer row has any. It reads few rows for one that has many.
+  /// Whether each outer row has a match. It reads few rows for one that has many.
   std::vector<bool> exists(const RowBatch& outer, const Scope& scope) const;
 
-  /// Whether the operator works on all the rows of one outer row together.
+  /// Whether the operator must see all the matches of one outer row together.
   static bool needs_own_group(const Plan& node);
 
  private:

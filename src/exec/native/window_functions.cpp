@@ -163,7 +163,7 @@ WindowFunction value_in_frame(const engine::Projection& value, Frame frame, int6
   };
 }
 
-// The same for a call with an ORDER BY of its own, by which each frame is sorted.
+// Like `value_in_frame`, for a call with an ORDER BY of its own, by which each frame is sorted.
 WindowFunction value_in_sorted_frame(const engine::Projection& value, Frame frame, int64_t number,
                                      const Sorter& sorter) {
   return [=](const RowBatch& rows, const Sorted& sorted,

@@ -21,6 +21,7 @@ int64_t line_ends_in(std::string_view text) {
   return count;
 }
 
+/// Parses delimited text. Cells point into the file unless they had to be unescaped.
 class CsvRecords final : public Records {
  public:
   CsvRecords(BytesPtr bytes, std::string_view text, int64_t line, const Format& format)
@@ -288,7 +289,7 @@ std::string likeliest_delimiter(const BytesPtr& bytes, std::string_view text,
 }  // namespace
 
 std::unique_ptr<Records> csv_records(const BytesPtr& utf8, Format& format) {
-  std::string_view text = without_mark(utf8->view());
+  std::string_view text = without_bom(utf8->view());
   if (text.ends_with('\x1A')) text.remove_suffix(1);
   // Excel's way to name the delimiter.
   const bool names_delimiter = text.starts_with("sep=") && text.size() > 5 && ends_line(text[5]);

@@ -40,6 +40,7 @@ bool may_change_type(const ColumnInference& inference, const WantedColumn& colum
          (column.typing == Typing::Guessed && inference.spellings().has_uneven_fractions());
 }
 
+/// One range of a file, which one thread converts to batches of rows.
 class FilePart final : public duck::Feed::Part {
  public:
   FilePart(const FeedFile& file, const Wanted& wanted, std::unique_ptr<Records> records,
@@ -50,7 +51,7 @@ class FilePart final : public duck::Feed::Part {
         records_(std::move(records)),
         inference_mutex_(inference_mutex),
         inferences_(table_.is_sampled_whole ? 0 : wanted.columns.size()),
-        lasting_(table_.bytes ? table_.bytes->view() : std::string_view()) {
+        file_text_(table_.bytes ? table_.bytes->view() : std::string_view()) {
     for (size_t i = 0; i < table_.columns.size(); ++i) {
       if (!table_.columns[i].is_named && table_.has_names() &&
           table_.columns[i].inference.is_blank())
@@ -101,8 +102,8 @@ class FilePart final : public duck::Feed::Part {
   }
 
   void set_text(duck::Batch& batch, size_t column, std::string_view text) const {
-    const bool lasts = std::less_equal()(lasting_.data(), text.data()) &&
-                       std::less()(text.data(), lasting_.data() + lasting_.size());
+    const bool lasts = std::less_equal()(file_text_.data(), text.data()) &&
+                       std::less()(text.data(), file_text_.data() + file_text_.size());
     lasts ? batch.borrow_text(column, text) : batch.copy_text(column, text);
   }
 
@@ -193,7 +194,7 @@ class FilePart final : public duck::Feed::Part {
     if (reading == Reading::Value || (reading == Reading::Invalid && field.keeps_misfits))
       return true;
     if (reading != Reading::Null)
-      problem_ = "column " + field.name + ": " + complaint(written, shape, reading);
+      problem_ = "column " + field.name + ": " + misfit_message(written, shape, reading);
     return false;
   }
 
@@ -204,7 +205,7 @@ class FilePart final : public duck::Feed::Part {
   std::mutex& inference_mutex_;
   /// The inference over this part's values, by wanted column. Empty if the file was sampled whole.
   std::vector<ColumnInference> inferences_;
-  std::string_view lasting_;
+  std::string_view file_text_;
   std::vector<size_t> blank_columns_;
   Record record_;
   std::string problem_;

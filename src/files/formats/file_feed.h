@@ -51,8 +51,8 @@ struct FeedOptions {
   size_t direct_part_bytes = 0;
 };
 
-/// A source of the files' rows for DuckDB. Each value is normalized so that a cast to its
-/// wanted type reads it correctly.
+/// The files' rows as a source that a DuckDB query can scan. Each value is normalized so that a
+/// cast to its wanted type reads it correctly.
 std::shared_ptr<duck::Feed> feed_of(std::vector<FeedFile> files, std::vector<WantedColumn> wanted,
                                     FeedOptions options);
 

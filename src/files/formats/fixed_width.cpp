@@ -21,7 +21,7 @@ class FixedWidthRecords final : public Records {
  public:
   FixedWidthRecords(BytesPtr bytes, const Format& format)
       : bytes_(std::move(bytes)),
-        rest_(without_mark(bytes_->view())),
+        rest_(without_bom(bytes_->view())),
         format_(format),
         names_(mapped(format.ranges, std::mem_fn(&ColumnRange::name))) {
     const std::string_view inner = rest_.substr(0, rest_.find_last_not_of("\r\n") + 1);

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/// Finding files, and reading them as people save them.
+/// Listing files in folders and buckets, parsing their formats, and inferring their schemas.
 namespace ingot::files {
 
 enum class FileType { Auto, Csv, Json, Parquet, Xlsx, Xml, FixedWidth, Avro, Orc, Xls };

@@ -37,7 +37,7 @@ class JsonRecords final : public Records {
  public:
   JsonRecords(BytesPtr bytes, const Format& format)
       : bytes_(std::move(bytes)),
-        text_(without_mark(bytes_->view())),
+        text_(without_bom(bytes_->view())),
         splits_array_(format.splits_array),
         cells_(format) {}
 

@@ -24,6 +24,10 @@ bool JsonCells::read(std::string_view json, Record& record) {
   return true;
 }
 
+void JsonCells::keep_first_keys(size_t count) {
+  for (; keys_.size() > count; keys_.pop_back()) indexes_.erase(lower(trim(keys_.back())));
+}
+
 size_t JsonCells::index_of(std::string_view key, size_t expected) {
   if (expected < keys_.size() && keys_[expected] == key) return expected;
   const auto [entry, is_new] = indexes_.try_emplace(lower(trim(key)), keys_.size());

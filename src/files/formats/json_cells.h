@@ -18,6 +18,8 @@ class JsonCells {
   /// value is valid JSON.
   bool read(std::string_view json, Record& record);
   const Strings& keys() const { return keys_; }
+  /// Forgets the later keys, such as those that only a rejected value has.
+  void keep_first_keys(size_t count);
 
  private:
   size_t index_of(std::string_view key, size_t expected);

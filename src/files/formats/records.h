@@ -84,7 +84,7 @@ std::unique_ptr<Records> fixed_width_records(const BytesPtr& utf8, const Format&
 std::vector<std::pair<std::string, std::unique_ptr<Records>>> xlsx_sheets(const Bytes& bytes,
                                                                           const Format& format);
 
-inline std::string_view without_mark(std::string_view utf8) {
+inline std::string_view without_bom(std::string_view utf8) {
   return utf8.substr(utf8.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 

@@ -92,7 +92,7 @@ FileType text_type_of(std::string_view content, const std::string& name) {
   if (const std::string extension = extension_of(name);
       is_one_of(extension, "ods html htm md pdf doc docx zst bz2 xz tar sql yaml yml"))
     throw bad_file(fmt::format(".{} files cannot be read", extension), kConvert);
-  const std::string_view start = trim(without_mark(content.substr(0, 256)));
+  const std::string_view start = trim(without_bom(content.substr(0, 256)));
   if (start.starts_with("<?xml")) return FileType::Xml;
   return start.starts_with('{') || start.starts_with('[') ? FileType::Json : FileType::Csv;
 }

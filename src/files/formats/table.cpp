@@ -61,6 +61,7 @@ void infer_from_rows(Table& table, int64_t rows) {
   const int64_t held_back =
       table.format.skip_footer.value_or(records->keys() ? 0 : kMostFooterRows);
   std::deque<Record> waiting(1);
+  int64_t last_line = 0;
   for (int64_t seen = 0; records->next(waiting.back());) {
     if (++seen > rows) return;
     if (records->keys()) table.columns.resize(records->keys()->size());
@@ -69,11 +70,16 @@ void infer_from_rows(Table& table, int64_t rows) {
       continue;
     }
     infer_from_row(table, waiting.front());
+    last_line = waiting.front().line;
     waiting.push_back(std::move(waiting.front()));
     waiting.pop_front();
   }
   waiting.pop_back();
   take_footer(table, waiting);
+  if (table.footer_line == last_line)
+    throw bad_file(fmt::format("SKIP_FOOTER leaves out whole lines, and line {} has other rows too",
+                               last_line),
+                   "Remove SKIP_FOOTER, or write each row on a line of its own.");
   for (const Record& record : waiting) infer_from_row(table, record);
   if (records->keys()) table.heading.names = *records->keys();
   table.columns.resize(table.heading.names.size());

@@ -188,7 +188,7 @@ BytesPtr xml_as_json(const BytesPtr& content, const Format& format, Strings& not
   const BytesPtr utf8 = decoded(
       content, format.encoding.empty() ? declared_encoding(content->view()) : format.encoding,
       notes);
-  const std::string_view document = without_mark(utf8->view());
+  const std::string_view document = without_bom(utf8->view());
   Outline outline;
   parse_xml(document, outline);
   const size_t depth = !format.splits_array ? 0

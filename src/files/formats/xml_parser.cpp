@@ -1,6 +1,6 @@
 #include "files/formats/xml_parser.h"
 
-// Expat declares its limits on entities only for builds that read DTDs.
+// Expat's header declares its limits on entity expansion only if XML_DTD is defined.
 #define XML_DTD
 #include <expat.h>
 

@@ -81,7 +81,7 @@ class ColumnInference {
   }
 
  private:
-  /// The features that have been seen in some cell, as bit flags.
+  /// Bit flags for the features that at least one cell has shown.
   enum Sign : unsigned {
     kFraction = 1U << 0,
     /// Such as 1.234 and 1,234: a whole number only if the separator marks thousands.

@@ -59,8 +59,9 @@ bool is_plain_number(std::string_view text, bool allows_point) {
 // Moves the exponent into the digits, and fails if a fraction remains.
 bool make_whole(std::string& number) {
   const size_t exponent_at = std::min(number.find('e'), number.size());
+  const size_t digits_at = number.find_first_not_of("e+", exponent_at);
   const int64_t exponent =
-      parse_integer(number.substr(std::min(exponent_at + 1, number.size()))).value_or(0);
+      digits_at == std::string::npos ? 0 : parse_integer(number.substr(digits_at)).value_or(-1);
   if (exponent < 0 || exponent > 38) return false;
   number.resize(exponent_at);
   const size_t point = std::min(number.find('.'), number.size());
@@ -209,7 +210,7 @@ Reading read_value(std::string_view& text, Shape shape, Conventions conventions,
   return reading == Reading::Invalid && spells_null(value) ? Reading::Null : reading;
 }
 
-std::string complaint(std::string_view text, Shape shape, Reading reading) {
+std::string misfit_message(std::string_view text, Shape shape, Reading reading) {
   const bool is_number = shape == Shape::Integer || shape == Shape::Number;
   const std::string value = "'" + std::string(text) + "' ";
   if (reading == Reading::Ambiguous) {

@@ -31,11 +31,12 @@ Reading read_value(std::string_view& text, Shape shape, Conventions conventions,
                    std::string& buffer);
 
 /// The error message for an Invalid or Ambiguous cell, with the option that resolves an ambiguity.
-std::string complaint(std::string_view text, Shape shape, Reading reading);
+std::string misfit_message(std::string_view text, Shape shape, Reading reading);
 
 /// Writes the number's plain spelling, or returns false. `mark` must not be Unknown.
 bool read_number(std::string_view text, DecimalMark mark, std::string& plain);
-/// Likewise for a date, with an optional time of day and zone. `order` must not be Unknown.
+/// Like `read_number`, for a date, with an optional time of day and zone. `order` must not be
+/// Unknown.
 bool read_time(std::string_view text, DateOrder order, std::string& plain);
 
 /// Whether `text` is already in the form 2024-03-25 or 2024-03-25 08:30:00, as in most files.

@@ -61,6 +61,7 @@ class DirectoryCache {
   size_t size_ = 0;
 };
 
+/// Wraps a store, so that a member of a zip archive can be fetched like any file.
 class ArchiveStore final : public Store {
  public:
   explicit ArchiveStore(std::unique_ptr<Store> store) : store_(std::move(store)) {}

@@ -60,7 +60,8 @@ std::string for_s3(Profile& profile, const std::string& name) {
   return own.empty() ? profile[name] : own;
 }
 
-// An instance's role is asked for only on request, so that a public bucket needs no credentials.
+// An EC2 instance's role is used only if AWS_EC2_METADATA_DISABLED is false, so that a public
+// bucket needs no credentials.
 std::optional<AwsKeys> fixed_keys_in(Profile& profile, const std::string& name) {
   AwsKeys given{variable_or("AWS_ACCESS_KEY_ID", ""), variable_or("AWS_SECRET_ACCESS_KEY", ""),
                 variable_or("AWS_SESSION_TOKEN", "")};

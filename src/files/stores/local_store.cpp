@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/folder_walk.h"
 #include "base/ranges.h"
 #include "files/formats/format.h"
 #include "files/stores/names.h"
@@ -36,8 +37,9 @@ class LocalStore final : public Store {
   std::vector<Listed> list(const std::string& prefix) override {
     const std::string start = prefix.substr(0, prefix.rfind('/') + 1);
     std::vector<Listed> found;
-    if (const auto file = look_at(prefix)) return {*file};
-    if (fs::exists(path_of(start))) walk(start, prefix, found);
+    if (const auto file = stat_file(prefix)) return {*file};
+    FolderWalk folders(path_of(start));
+    if (fs::exists(path_of(start))) walk(folders, start, prefix, found);
     std::ranges::sort(found, {}, &Listed::name);
     return found;
   }
@@ -54,7 +56,7 @@ class LocalStore final : public Store {
   BytesPtr fetch(const Listed& file) override { return read_bytes(local_path(file)); }
 
   bool is_unchanged(const Listed& file) override {
-    return look_at(file.name).value_or(Listed()).stamp == file.stamp;
+    return stat_file(file.name).value_or(Listed()).stamp == file.stamp;
   }
 
   std::string local_path(const Listed& file) const override { return path_of(file.name); }
@@ -65,13 +67,13 @@ class LocalStore final : public Store {
     if (problem)
       throw invalid(
           fmt::format("cannot delete {}: {}", name_as_text(local_path(file)), problem.message()));
-    return !look_at(file.name);
+    return !stat_file(file.name);
   }
 
  private:
   fs::path path_of(const std::string& name) const { return folder_ / name_as_bytes(name); }
 
-  std::optional<Listed> look_at(const std::string& name) const {
+  std::optional<Listed> stat_file(const std::string& name) const {
     struct stat status{};
     if (stat(path_of(name).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
     // The stamp uses ctime because, unlike mtime, it cannot be set back.
@@ -82,16 +84,16 @@ class LocalStore final : public Store {
                   std::to_string(status.st_size) + " " + std::to_string(to_micros(changed))};
   }
 
-  void walk(const std::string& inside, const std::string& prefix,
+  void walk(FolderWalk& folders, const std::string& inside, const std::string& prefix,
             std::vector<Listed>& found) const {
     std::error_code problem;
     for (const auto& entry : fs::directory_iterator(path_of(inside), problem)) {
       const std::string name = inside + name_as_text(entry.path().filename().string());
       if (!name.starts_with(prefix)) continue;
-      if (const auto file = look_at(name)) {
+      if (const auto file = stat_file(name)) {
         found.push_back(*file);
-      } else if (entry.is_directory() && !entry.is_symlink()) {
-        walk(name + "/", prefix, found);
+      } else if (entry.is_directory() && folders.enters(entry)) {
+        walk(folders, name + "/", prefix, found);
       }
     }
     if (problem)

@@ -14,7 +14,7 @@ namespace ingot::files {
 namespace {
 
 constexpr int kAttempts = 5;
-/// Enough to retry for about half a minute.
+/// With the backoff, these attempts take about half a minute.
 constexpr int kAttemptsWhenThrottled = 10;
 constexpr int kRedirects = 5;
 constexpr const char* kEmptyPayload =
@@ -77,7 +77,7 @@ struct Response {
 
   std::string error_code() const { return xml().child("Error").child_value("Code"); }
 
-  bool may_pass() const {
+  bool is_retriable() const {
     return transfer != CURLE_OK || (status >= 500 && status != 501) || status == 429 ||
            status == 408 || is_redirect() || (status == 400 && error_code() == "RequestTimeout");
   }
@@ -214,7 +214,7 @@ class S3Store final : public Store {
       if (response.is_success() || attempt >= response.attempts()) return response;
       if (names_other_region(response)) {
         settings_.region = response.region;
-      } else if (response.may_pass()) {
+      } else if (response.is_retriable()) {
         pause_after(attempt);
       } else {
         return response;

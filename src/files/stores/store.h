@@ -19,7 +19,8 @@ struct Listed {
   /// Set for a member of a zip archive: the archive's name and size. Their stamps are the same.
   std::string archive;
   int64_t archive_size = 0;
-  /// Why an archive's members cannot be listed, or else which of them are left out.
+  /// For an archive: the error that kept its members from being listed, and a note of the members
+  /// that are left out.
   std::string fault;
   std::string note;
 

@@ -49,9 +49,7 @@ bool dispose_of(const Location& location, const files::Listed& file) {
     if (!location.store().is_unchanged(file)) return false;
     const std::filesystem::path copy =
         place_in_archive(location.archive_folder(), file.name, *content);
-    files::write_whole(copy, content->view());
-    flush_to_disk(copy);
-    flush_to_disk(copy.parent_path());
+    files::write_durably(copy, content->view());
   }
   return location.store().remove(file);
 }

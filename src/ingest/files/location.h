@@ -20,7 +20,7 @@ class Location {
   const files::Address& address() const { return address_; }
   /// Lists the files, without hidden ones and those whose names mark them as unfinished.
   std::vector<files::Listed> list_stored() const;
-  /// The same, with the wanted members of each zip archive in its place.
+  /// Like `list_stored`, with the wanted members of each zip archive in its place.
   std::vector<files::Listed> list() const;
   /// The file's name in the load history and in messages. It survives a move of the project.
   std::string name_of(const files::Listed& file) const { return label_ + file.name; }

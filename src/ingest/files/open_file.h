@@ -65,7 +65,7 @@ struct OpenFile {
   bool is_empty() const { return width() == 0 && !has_rows; }
   /// A column's index by its exact name, or else by its loose key.
   std::optional<size_t> find(const std::string& name) const;
-  /// A file may be matched twice, and its note names the unused columns once.
+  /// Whether the file's note already names its unused columns, as a file may be matched twice.
   bool has_left_out_columns = false;
 
   void note(const std::string& text) { load.note += (load.note.empty() ? "" : "; ") + text; }

@@ -91,7 +91,7 @@ class AvroSchema::Decoder {
     return taken;
   }
 
-  // Seven bits in each byte, with the sign in the lowest bit.
+  // A zigzag varint: seven bits in each byte, with the sign in the lowest bit.
   int64_t integer() {
     uint64_t bits = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
@@ -211,7 +211,7 @@ AvroSchema::AvroSchema(const std::string& text) try : root_(Schema::parse(text))
   throw malformed_schema();
 }
 
-// Also qualifies each name that refers to a type.
+// Records each named type, and qualifies each reference to one with its namespace.
 void AvroSchema::note_names(Schema& schema, const std::string& space, size_t depth) {
   const auto qualified = [](const std::string& name, const std::string& in) {
     return in.empty() || name.find('.') != std::string::npos ? name : in + "." + name;

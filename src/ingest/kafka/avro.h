@@ -11,7 +11,7 @@ namespace ingot::ingest {
 /// Avro library ignores those, and trusts the lengths in its input.
 class AvroSchema {
  public:
-  /// Both throw a data error for input that is malformed.
+  /// The constructor and `to_json` throw a data error for malformed input.
   explicit AvroSchema(const std::string& text);
   std::string to_json(std::string_view bytes) const;
 
@@ -28,7 +28,7 @@ class AvroSchema {
   void note_names(nlohmann::json& schema, const std::string& space, size_t depth);
   /// Follows a name to its definition.
   const nlohmann::json& resolved(const nlohmann::json& schema) const;
-  /// The same, and takes the one branch of a union that is not null.
+  /// Like `resolved`, but also takes the one branch of a union that is not null.
   const nlohmann::json& unwrapped(const nlohmann::json& schema) const;
 
   nlohmann::json root_;

@@ -8,12 +8,18 @@ namespace {
 
 using files::FileType;
 
-/// A zero byte, and the schema's id in four.
+/// The schema registry's frame: a zero byte, and the schema's id in four bytes.
 constexpr size_t kFrameBytes = 5;
 
 bool is_framed(std::string_view bytes) { return bytes.size() >= kFrameBytes && bytes[0] == '\0'; }
 
 }  // namespace
+
+void DocumentReader::start_batch() {
+  constexpr size_t kMostBlocks = 100;
+  std::erase_if(registered_, [](const auto& entry) { return !entry.second; });
+  if (blocks_.size() > kMostBlocks) blocks_.clear();
+}
 
 const DocumentReader::Registered& DocumentReader::registered(std::string_view framed) {
   if (!is_framed(framed)) throw files::bad_file("it does not begin with the id of an Avro schema");

@@ -16,7 +16,7 @@ struct Document {
   const Fields* types = nullptr;
 };
 
-/// What one of Debezium's events says.
+/// A Debezium change event: its op, and the row before and after.
 struct DebeziumEvent {
   std::string operation;
   /// Empty where the event has null.
@@ -33,9 +33,13 @@ class DocumentReader {
 
   explicit DocumentReader(const connectors::Settings& settings) : settings_(settings) {}
 
+  /// Forgets the ids that the registry lacked, and bounds the schemas that messages brought.
+  /// Earlier documents become invalid.
+  void start_batch();
   Document value(std::string_view bytes, files::FileType type, Texts& texts);
   DebeziumEvent debezium_event(std::string_view bytes, files::FileType type, Texts& texts);
-  /// Without its schema block or its framing, so that it stays the same when only those change.
+  /// A message's key without its schema block or its framing, so that the key stays the same when
+  /// only those change.
   std::string key(std::string_view bytes, files::FileType type);
 
  private:

@@ -15,15 +15,11 @@ using Action = Event::Action;
 /// One message must not give its table thousands of columns.
 constexpr size_t kMostFields = 1000;
 
+// Binary values have already been decoded.
 bool is_unchanged_marker(std::string_view text) {
-  static const std::string marker = "__debezium_unavailable_value";
-  static const Strings spellings{
-      marker,
-      "[\"" + marker + "\"]",
-      "{\"" + marker + "\":\"" + marker + "\"}",
-      to_base64(marker),
-      escaped_bytes(marker),
-      nlohmann::json(std::vector<int>(marker.begin(), marker.end())).dump()};
+  static const std::string marker = duck::unavailable_value_spellings()[0];
+  static const Strings spellings =
+      concatenated(duck::unavailable_value_spellings(), {escaped_bytes(marker)});
   return text.size() >= marker.size() && contains(spellings, text);
 }
 
@@ -70,6 +66,7 @@ Strings csv_columns_of(const Job& job, const catalog::Object* table) {
 
 }  // namespace
 
+/// Presents the events that write a row as a file's records.
 class Events::Lines final : public files::Records {
  public:
   explicit Lines(const Events& events) : events_(events) {}
@@ -110,15 +107,18 @@ Events::Events(std::span<const kafka::Message> messages, DocumentReader& reader,
                                                         : job.options().format.type),
       json_(job.options().format),
       csv_columns_(csv_columns_of(job, table)) {
+  reader.start_batch();
   events_.reserve(messages.size());
   for (const kafka::Message& message : messages) {
     const size_t before = events_.size();
+    const size_t known_keys = json_.keys().size();
     try {
       add(message);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Data) throw;
       events_.resize(before);
-      keys_noted_ = json_.keys().size();
+      json_.keep_first_keys(known_keys);
+      keys_noted_ = known_keys;
       events_.push_back({&message, Action::Write,
                          message.key() ? std::optional(as_readable(*message.key())) : std::nullopt,
                          record_.rewritten.emplace_back(as_readable(message.value().value_or(""))),
@@ -133,7 +133,7 @@ void Events::add(const kafka::Message& message) {
   const kafka::Message::Bytes value = message.value();
   if (key) event.key = reader_.key(*key, type_);
   if (!value || value->empty()) {
-    // Debezium's tombstone follows a delete that has said it all.
+    // Debezium's tombstone only repeats the delete event before it.
     if (options_.envelope == Envelope::Debezium) return;
     if (options_.envelope == Envelope::None || !key) throw files::bad_file("it has no value");
     if (!options_.key.empty()) event.key = key_in_message(event.key.value_or(""), options_.key);

@@ -19,10 +19,10 @@ struct Event {
   std::string_view text;
   /// Why the message is bad; empty if nothing is known against it.
   std::string problem;
-  /// Its part of the batch's cells.
+  /// The event's range in Events::cells_.
   size_t first_cell = 0;
   size_t end_cell = 0;
-  /// The keys whose values Debezium has left out, as they have not changed.
+  /// The indexes of the JSON keys whose values Debezium has left out as unchanged.
   std::vector<size_t> unchanged;
 };
 
@@ -67,12 +67,12 @@ class Events {
   files::FileType type_;
   files::JsonCells json_;
   Strings csv_columns_;
-  /// The row being read. It keeps the texts of all earlier ones.
+  /// The row being read. Its `rewritten` also owns the texts of all earlier rows.
   files::Record record_;
   std::vector<Event> events_;
-  /// The cells that are not NULL, each with its key.
+  /// The cells that are not NULL, each with its index in `keys()`.
   std::vector<std::pair<size_t, files::Cell>> cells_;
-  /// The keys that some good message has.
+  /// The indexes in `keys()` that some good message has. Only those become columns.
   std::set<size_t> used_keys_;
   size_t keys_noted_ = 0;
   /// What the schemas declare, by name in lower case.

@@ -5,7 +5,7 @@
 
 namespace ingot::ingest {
 
-/// A message that is kept aside.
+/// A rejected message, which goes to sys.load_errors.
 struct BadMessage {
   int partition = 0;
   int64_t offset = 0;

@@ -23,13 +23,13 @@ struct TopicOptions {
   explicit TopicOptions(const sql::LiveSource& statement);
 
   std::string topic;
-  /// A consumer group that is told the offsets too; may be empty.
+  /// A consumer group to which the offsets are also committed; may be empty.
   std::string group;
   bool starts_at_end = false;
   Envelope envelope = Envelope::None;
   /// The fields that identify a row; empty if the message's key does.
   Strings key;
-  /// Those that say how to read a value, as they would for a file.
+  /// The file options, which say how to parse a message's value.
   sql::FileOptions format;
 };
 

@@ -13,7 +13,8 @@ using Messages = std::span<const kafka::Message>;
 constexpr double kGatherMs = 100;
 constexpr size_t kMessagesPerBatch = 250'000;
 constexpr size_t kBytesPerBatch = 64 * limits::kMebibyte;
-/// A reader that gets nothing for this long, though the topic has more, asks the brokers why.
+/// After this long without a message, the reader queries the brokers, which throws if they are
+/// unreachable.
 constexpr double kStallMs = 3'000;
 
 /// Loads a topic. Its offsets are stored with the table, and commit with the rows.
@@ -72,7 +73,8 @@ class TopicSource final : public Source {
     return consumer().client().offsets_at(consumer().client().partitions(), RD_KAFKA_OFFSET_END);
   }
 
-  /// What makes two messages speak of one row.
+  /// The options that identify a row: whether there is an envelope, and KEY. They are stored with
+  /// the offsets.
   nlohmann::json row_identity() const {
     return nlohmann::json::array(
         {options_.envelope != Envelope::None, lower(join(options_.key, ","))});
@@ -83,7 +85,8 @@ class TopicSource final : public Source {
     return table ? table->id : 0;
   }
 
-  /// A pipe that takes a dropped one's place goes on from there, unless it is told where to begin.
+  /// A pipe that replaces a dropped one resumes at that one's offsets, unless
+  /// RESET_KAFKA_GROUP_OFFSETS says where to begin.
   Offsets stored_offsets(const catalog::Catalog& catalog) {
     const std::string& told = job.pipe->pipe().first_offsets;
     auto position = job.position_in(catalog, table_id(catalog));
@@ -170,7 +173,7 @@ class TopicSource final : public Source {
     });
   }
 
-  /// Without `ends`, takes what comes within a moment.
+  /// Polls until `ends` are reached or the batch is full. With null `ends`, polls for kGatherMs.
   void gather(std::vector<kafka::Message>& messages, const Offsets* ends, size_t most) {
     const Stopwatch watch;
     Stopwatch silence;
@@ -281,9 +284,11 @@ class TopicSource final : public Source {
   Offsets committed_;
   /// Where the uncommitted messages of each partition start, new partitions included.
   Offsets starts_;
-  /// False until a start that would be elsewhere next time, such as the topic's end, is stored.
+  /// False while starting offsets that depend on the time, such as the topic's end, have not been
+  /// committed.
   bool is_start_stored_ = true;
-  /// A moment, and the topic's ends then. Once those are read, the table is complete until then.
+  /// A time, and the topic's end offsets at that time. Once they are reached, the table is complete
+  /// up to that time.
   std::optional<std::pair<Time, Offsets>> lag_probe_;
 };
 

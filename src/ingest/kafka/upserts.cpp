@@ -30,6 +30,7 @@ bool is_older(const Event& event, int64_t partition, std::optional<duck::Int128>
   return event.message->partition() != partition && time && micros && to_micros(*time) < *micros;
 }
 
+/// Reduces a batch's events to the last one of each key, and writes those.
 class Upserter {
  public:
   Upserter(Transaction& transaction, const catalog::Object& table, const Events& events)
@@ -112,7 +113,8 @@ class Upserter {
     keyless_.clear();
   }
 
-  /// With their identities, partitions and times, and then the unchanged columns.
+  /// The stored rows of the batch's keys: their identities, partitions and times, and then the
+  /// unchanged columns.
   RowsByKey stored_rows() {
     const auto id_of = [&](const char* name) { return table_.column({{name}}).id; };
     const auto keys =
@@ -126,8 +128,8 @@ class Upserter {
                                     std::vector(unchanged_.begin(), unchanged_.end())));
   }
 
-  /// Where each written row's value of a column is: among the new rows, or after them the stored
-  /// ones.
+  /// For each written row, the index of its value of `column` in the new rows followed by the
+  /// stored ones.
   Indexes value_rows(int column, const std::vector<const Outcome*>& winners, Indexes written,
                      const Indexes& replaced, size_t new_rows) {
     for (size_t i = 0; i < written.size(); ++i) {

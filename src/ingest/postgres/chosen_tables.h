@@ -6,7 +6,7 @@
 
 namespace ingot::ingest {
 
-/// The source's tables that a REPLICATE means now.
+/// The source's tables that a REPLICATE's TABLES currently match.
 struct ChosenTables {
   std::vector<pg::SourceTable> tables;
   /// Each table's replica, by its oid.

@@ -30,7 +30,7 @@ bool fits_decimal(std::string_view number, Digits digits) {
          std::cmp_less_equal(decimals, digits.scale);
 }
 
-// DuckDB's times end a little before PostgreSQL's.
+// DuckDB's range of years is smaller than PostgreSQL's, so a year of over five digits does not fit.
 bool respell_moment(std::string_view& text, std::string& buffer) {
   constexpr size_t kLongestYear = 5;
   if (text.ends_with("infinity")) return true;
@@ -91,7 +91,7 @@ void ColumnType::choose_decimal() {
 bool ColumnType::respell_element(std::string_view& text, std::string& buffer) const {
   switch (form_) {
     case Form::Plain: return true;
-    // PostgreSQL's json takes half a surrogate pair.
+    // PostgreSQL's json accepts an unpaired surrogate, which DuckDB's does not.
     case Form::Json:
       return text.find("\\u") == std::string_view::npos || files::JsonParser().parse(text).empty();
     case Form::Decimal: return fits_decimal(text, digits_);
@@ -112,7 +112,7 @@ bool ColumnType::respell_element(std::string_view& text, std::string& buffer) co
   return true;
 }
 
-// A list has one dimension, and counts from 1.
+// Only an array with one dimension and a lower bound of 1 fits a list.
 bool ColumnType::respell(std::string_view& text, std::string& buffer) const {
   if (!is_array_) return respell_element(text, buffer);
   if (!text.starts_with('{') || text.starts_with("{{")) return false;

@@ -13,7 +13,7 @@ using duck::RowBatch;
 using ChangeKind = pg::message::Change::Kind;
 using ValueKind = pg::Value::Kind;
 
-// PostgreSQL's text has no NUL.
+// PostgreSQL's text has no NUL, so that can end each value.
 std::string key_text(const duck::Row& key) {
   std::string text;
   for (const duck::Cell& cell : key) (cell ? text.append("=").append(*cell) : text).push_back('\0');
@@ -118,7 +118,8 @@ void PendingChanges::write(Transaction& transaction) const {
   try {
     apply_change(transaction, writer, {RowBatch::concatenated(parts), replica_.column_ids()});
   } catch (const Error& error) {
-    // As for a refresh, a row that cannot be retracted is an internal error.
+    // The writer reports a row that it cannot retract as an internal error. Here it means that the
+    // replica has diverged.
     if (error.kind() != ErrorKind::Internal) throw;
     throw missing_row();
   }

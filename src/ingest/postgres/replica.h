@@ -5,7 +5,7 @@
 
 namespace ingot::ingest {
 
-/// What versions that replication writes are called in a table's history.
+/// The operation's name in a table's history, for the versions that replication writes.
 inline constexpr const char* kReplicate = "REPLICATE";
 
 /// Thrown where a replica cannot follow its table's changes, and needs a new snapshot.
@@ -16,7 +16,7 @@ struct Diverged : std::exception {
   std::string reason;
 };
 
-/// One table of PostgreSQL, and the table that equals it.
+/// One table of PostgreSQL, and its copy in the warehouse.
 class Replica {
  public:
   /// `membership` is the table's entry in pg::Memberships. Throws if the name is that of a table

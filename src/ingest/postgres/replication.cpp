@@ -62,8 +62,8 @@ class Replication final : public Source {
         stale_[diverged.table] = diverged.reason;
         next_check_ = {};
       } catch (const pg::ServerError& error) {
-        // The log keeps text that is not UTF-8 after its row is mended, so only a snapshot gets
-        // past.
+        // Text that is not UTF-8 stays in the log after its row is corrected, so only a new
+        // snapshot can get past it.
         if (error.state() != kBadEncoding || slot_.position == 0) throw;
         reader_.reset();
         store_slot(0);
@@ -205,8 +205,8 @@ class Replication final : public Source {
     next_check_ = now() + kBetweenChecks;
   }
 
-  // TRUNCATE and a rewrite hide rows even from an older snapshot. The locks keep them off from here
-  // on.
+  // TRUNCATE and a rewrite hide rows even from an older snapshot. The locks block both for the rest
+  // of the snapshot.
   std::vector<pg::SourceTable> tables_in(pg::Snapshot& snapshot) {
     for (const auto& table : chosen_.tables) {
       if (stale_.contains(table.oid))
@@ -335,12 +335,13 @@ class Replication final : public Source {
   ChosenTables chosen_;
   pg::Memberships memberships_;
   Replicas replicas_;
-  /// The tables that need a snapshot, and why, unless it is that the slot is new.
+  /// The tables that need a snapshot, each with its reason. The reason is empty if the slot is new.
   std::map<int64_t, std::string> stale_;
   std::optional<TransactionReader> reader_;
   Time next_check_;
   Time last_commit_;
-  /// A moment, and the end of the log then. Once that is read, the tables are complete until then.
+  /// A time, and the end of the log at that time. Once it is reached, the tables are complete up to
+  /// that time.
   std::optional<std::pair<Time, pg::Lsn>> lag_probe_;
 };
 

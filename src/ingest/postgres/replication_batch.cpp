@@ -4,7 +4,8 @@
 
 namespace ingot::ingest {
 
-// Each part that updates or deletes rows scans its table, so parts are as large as memory allows.
+// Each flush that updates or deletes rows scans its table, so flushes are as large as memory
+// allows.
 size_t ReplicationBatch::most_pending_bytes(storage::Connection& connection) {
   return std::clamp<size_t>(connection.local().raw().memory_limit() / 16, 32 * limits::kMebibyte,
                             256 * limits::kMebibyte);

@@ -25,7 +25,8 @@ class TransactionReader {
   /// Waits a moment for what lies before `limit`, and asks the server how far it is if nothing
   /// comes.
   void read_toward(ReplicationBatch& batch, const Replicas& replicas, pg::Lsn limit);
-  /// Only what has committed here may be confirmed.
+  /// Lets the server discard its log before `position`, which must already be committed in the
+  /// warehouse.
   void confirm(pg::Lsn position);
   /// Returns when the server has taken the last confirmation, or has other things to send.
   void await_reply();

@@ -27,7 +27,8 @@ std::unique_ptr<Source> open_source(SourceJob job) {
 /// A pipe's Source, which stays open while a server follows it.
 struct SharedSource {
   std::timed_mutex mutex;
-  /// The follower, which would otherwise take the mutex again at once, waits for these.
+  /// The callers that wait for the mutex. `follow` yields to them, or it would take the mutex again
+  /// at once.
   std::atomic<int> statements_waiting = 0;
   std::atomic<bool> is_followed = false;
   std::unique_ptr<Source> source;

@@ -2,7 +2,8 @@
 
 #include "ingest/sources/source.h"
 
-/// Running the pipes of live sources. Any thread may call these: one at a time reads each source.
+/// Running the pipes of live sources. Any thread may call these functions; a mutex lets one at a
+/// time read each source.
 namespace ingot::ingest {
 
 /// Throws if the pipe's options are wrong. It reaches no server.
@@ -36,7 +37,8 @@ void follow(storage::Connection& connection, ObjectId pipe, const Notice& notice
 /// The pipe's state: as a server that follows it has last seen it, or else by asking the source.
 catalog::SourceState source_state(storage::Connection& connection, ObjectId pipe);
 
-/// A statement makes only first attempts, so that a silent server does not delay every commit.
+/// First skips the slots that this process has already tried to drop, so that an unreachable server
+/// does not delay every statement.
 enum class Attempts { First, All };
 
 /// Drops the slots and publications of pipes that no longer replicate. Returns the failures.

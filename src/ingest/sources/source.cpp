@@ -22,7 +22,7 @@ connectors::Settings checked_settings(const sql::FileOptions& written, const std
       throw invalid(key + " is given twice", {}, offset);
   }
   const connectors::ServerType type = settings.type();
-  // These errors have no place, since showing the line would show the secret.
+  // These errors have no offset, since showing the line would show the secret.
   for (const auto& [key, value] : settings.written) connectors::Settings::check(type, key, value);
   settings.require_complete();
   return settings;

@@ -10,7 +10,7 @@ using catalog::ObjectId;
 using storage::Transaction;
 using Notice = std::function<void(const std::string&)>;
 
-/// Checks each setting, and that none is missing. No secret is taken.
+/// Throws if a setting is wrong or missing, or holds a secret.
 connectors::Settings checked_settings(const sql::FileOptions& written, const std::string& folder);
 
 /// A pipe's definition, with its connection looked up.
@@ -27,7 +27,7 @@ struct SourceJob {
   /// The pipe's position in a table; unset if it has never written it.
   std::optional<catalog::SourcePosition> position_in(const catalog::Catalog& catalog,
                                                      ObjectId table) const;
-  /// Also forgets those of dropped pipes that read the same source.
+  /// Stores the pipe's position, and forgets those of dropped pipes that read the same source.
   void set_position(Transaction& transaction, ObjectId table,
                     const catalog::SourcePosition& position) const;
   /// The position that a dropped pipe had in the same source.
@@ -57,7 +57,7 @@ class Source {
     NextBatch,
   };
 
-  /// Whoever calls now. A server's follower and a REFRESH PIPE take turns.
+  /// The context of the current call, which may come from a server's `follow` or from REFRESH PIPE.
   struct Caller {
     storage::Connection* connection = nullptr;
     Notice notice;
@@ -72,7 +72,7 @@ class Source {
 
   /// Gives the tables the columns that the next read would, and changes nothing in the source.
   virtual void shape(Transaction& transaction) = 0;
-  /// Each commit has rows and the position after them.
+  /// Reads up to `goal`. Rows commit together with the source's position after them.
   virtual void read(Goal goal) = 0;
   /// Asks the source how far ahead it is, and reads nothing.
   virtual void measure() = 0;
@@ -80,7 +80,7 @@ class Source {
   const SourceJob job;
   Caller caller;
   catalog::SourceState state;
-  /// How many messages it has kept aside.
+  /// How many bad messages have gone to sys.load_errors.
   int64_t rejected = 0;
 
  protected:

@@ -28,6 +28,15 @@ Columns with_outer(Columns columns, const plan::Plan& node) {
 
 void BackwardPass::follow(const PlanPtr& wanted) {
   descend(plan_.result, matching(result(), wanted, wanted->columns));
+  // A stage reads only earlier ones, so each is followed once, however many paths lead to it.
+  while (!reached_.empty()) {
+    const auto last = reached_.extract(std::prev(reached_.end()));
+    const plan::Stage& stage = plan_.stages.at(last.key());
+    const auto& [node, parts] = last.mapped();
+    const PlanPtr rows = deriver_.reducer.stored(
+        parts.size() == 1 ? parts[0] : plan::make(plan::Union{}, parts, node->columns));
+    stage.is_ranking() ? through_ranking(node, stage, rows) : descend(stage.body, rows);
+  }
 }
 
 // A correlated plan is evaluated for the enclosing rows among the keys, and keeps their columns.
@@ -59,7 +68,7 @@ PlanPtr BackwardPass::beside(const PlanPtr& rows, const PlanPtr& inner,
       plan::make(plan::SideJoin{sql::JoinKind::Inner, pairing}, {enclosing, filtered}));
 }
 
-// `rows` are rows of the node, with the enclosing queries' columns that it reads.
+// `found` are rows of the node, with the enclosing queries' columns that it reads.
 void BackwardPass::descend(const PlanPtr& node, const PlanPtr& found) {
   if (plan::is_always_empty(*node) ||
       (node->inputs.empty() && !node->as<plan::Scan>() && !node->as<plan::StageScan>()))
@@ -72,10 +81,8 @@ void BackwardPass::descend(const PlanPtr& node, const PlanPtr& found) {
   if (node->as<plan::Scan>()) {
     visit_(*node, rows);
   } else if (const auto* scan = node->as<plan::StageScan>()) {
-    const plan::Stage& stage = plan_.stages.at(scan->stage);
-    const bool is_ranking =
-        stage.strategy == plan::Strategy::KeepWinners && stage.body->as<plan::Filter>();
-    is_ranking ? through_ranking(node, stage, rows) : descend(stage.body, rows);
+    reached_.try_emplace(scan->stage, Reached{node})
+        .first->second.parts.push_back(plan::keep(rows, node->columns));
   } else if (const auto* project = node->as<plan::Project>()) {
     through_values(node, node->input(), project->values, rows);
   } else if (node->as<plan::Union>()) {
@@ -111,8 +118,8 @@ void BackwardPass::through_values(const PlanPtr& node, const PlanPtr& input,
           matching(plan::extend(rows_of(input), computed), plan::project(rows, keys), compared));
 }
 
-// Also for the operators that pass their one input's columns on. The rows of an anti join's right
-// side give nothing to a row; they can only take it away.
+// Follows rows through a join, or through an operator that passes its one input's columns on. The
+// right side of an anti join is not followed, as its rows only ever remove a result.
 void BackwardPass::through_join(const PlanPtr& node, const PlanPtr& rows) {
   const auto* join = node->as<plan::SideJoin>();
   descend(node->input(), rows);
@@ -133,7 +140,7 @@ void BackwardPass::through_join(const PlanPtr& node, const PlanPtr& rows) {
   }
 }
 
-// A row's rank is owed to the winners of its partition, and to no other row.
+// A row's rank depends only on the top rows of its partition, which the stage has.
 void BackwardPass::through_ranking(const PlanPtr& node, const plan::Stage& stage,
                                    const PlanPtr& rows) {
   descend(stage.input, matching(rows_of(node), rows, stage.keys));

@@ -24,6 +24,12 @@ class BackwardPass {
   plan::PlanPtr result() { return rows_of(plan_.result); }
 
  private:
+  /// The rows of one stage that are still to be followed.
+  struct Reached {
+    plan::PlanPtr scan;
+    plan::Plans parts;
+  };
+
   plan::PlanPtr rows_of(const plan::PlanPtr& node) { return deriver_.at(node, delta::Moment::New); }
   plan::PlanPtr matching(plan::PlanPtr candidates, const plan::PlanPtr& keys,
                          plan::Columns columns);
@@ -41,6 +47,7 @@ class BackwardPass {
   Floats floats_;
   Visit visit_;
   delta::Deriver deriver_;
+  std::map<size_t, Reached> reached_;
 };
 
 }  // namespace ingot::lineage

@@ -31,6 +31,8 @@ plan::ColumnSet group_keys(const plan::StagedPlan& plan) {
   return keys;
 }
 
+/// Evaluates the tables downstream of a contract as if it had rejected nothing, and traces the
+/// requested rows back to the rejected ones.
 class QuarantineTracer {
  public:
   QuarantineTracer(storage::Transaction& transaction, refresh::CompiledCache& cache,

@@ -30,6 +30,7 @@ PlanPtr as_columns(const PlanPtr& rows, const plan::Columns& from, const plan::C
   return plan::project(rows, values);
 }
 
+/// Walks the graph downstream first, running a BackwardPass over each table that is reached.
 class Tracer {
  public:
   Tracer(storage::Transaction& transaction, refresh::CompiledCache& cache,
@@ -183,13 +184,7 @@ std::vector<int> traced_columns(const catalog::Object& table) {
 PlanPtr rows_where(const PlanPtr& rows, const std::vector<int>& columns,
                    const sql::ExprPtr& condition) {
   if (!condition) return rows;
-  const Strings names = mapped(columns, engine::stored_name);
-  return plan::filter(
-      rows, {sql::substitute(condition, [&](const sql::ExprPtr& node) -> sql::ExprPtr {
-        const auto index =
-            node->kind == sql::ExprKind::Name ? find_name(names, node->path.back()) : std::nullopt;
-        return index ? sql::column(rows->columns[*index]) : nullptr;
-      })});
+  return plan::filter(rows, {storage::in_plan_columns(condition, columns, rows->columns)});
 }
 
 std::map<ObjectId, Traced> trace(storage::Transaction& transaction, refresh::CompiledCache& cache,

@@ -23,8 +23,8 @@ struct TraceRequest {
   /// Whether the user may know all that a table holds.
   std::function<bool(catalog::ObjectId)> may_read;
 
-  /// Throws an Unsupported error unless that is so for every input, as the rows that a join keeps
-  /// of one side tell of the other.
+  /// Throws an Unsupported error unless `may_read` holds for every input, as the rows that a join
+  /// keeps of one side reveal something of the other.
   void require_readable(const plan::StagedPlan& plan) const;
 };
 

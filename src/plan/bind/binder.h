@@ -116,7 +116,7 @@ bool is_order_by_all(const sql::Expr& term);
 /// Replaces COLLATE in a comparison, or in a call's order or partition, with the function that
 /// DuckDB would apply.
 ExprPtr without_collations(const ExprPtr& node);
-/// The same for a term of ORDER BY.
+/// Like `without_collations`, for a term of ORDER BY.
 ExprPtr collated_sort_key(const ExprPtr& term);
 
 Bound bind_select(Binder& binder, const sql::Query& node, const Scope& scope);

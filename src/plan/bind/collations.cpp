@@ -48,7 +48,7 @@ ExprPtr without_collations(const ExprPtr& node) {
   }
   if (!node->window && node->order.empty()) return node;
   sql::Expr call = *node;
-  // These return the values that they are ordered by.
+  // These aggregates return a value of their sort key, so the key cannot be replaced.
   if (!sql::is_call(call, "mode quantile_disc quantile_cont"))
     call.order = sql::map_ordering(call.order, collated_sort_key);
   if (!call.window) return sql::share(std::move(call));

@@ -143,8 +143,8 @@ void warn_of_late_files(storage::Transaction& transaction, const Step& step, con
        kNoOffset, "", "To order rows by a column and not by arrival, " + way_to_order(contract)});
 }
 
-void tell_of_skipped_versions(storage::Transaction& transaction, const Step& step, Time start,
-                              const StepSession& session) {
+void report_skipped_versions(storage::Transaction& transaction, const Step& step, Time start,
+                             const StepSession& session) {
   const contract::Contract& contract = *step.contract;
   if (contract.strategy != Strategy::Scd2) return;
   const catalog::ObjectPtr kept =

@@ -20,9 +20,9 @@ Strings late_files(storage::Connection& connection, const ingest::Job& job,
 void warn_of_late_files(storage::Transaction& transaction, const Step& step, const Strings& files,
                         const StepSession& session);
 
-/// Tells if the step's scd2 has observed several versions of a key since `start`, and shows only
-/// the last.
-void tell_of_skipped_versions(storage::Transaction& transaction, const Step& step, Time start,
-                              const StepSession& session);
+/// Gives a notice if the step's scd2 has observed several versions of a key since `start`, and
+/// shows only the last.
+void report_skipped_versions(storage::Transaction& transaction, const Step& step, Time start,
+                             const StepSession& session);
 
 }  // namespace ingot::project

@@ -9,7 +9,7 @@
 namespace ingot::project {
 namespace {
 
-/// Begins the entry of Object::seeds that has a line for each variable.
+/// Begins the entry of Deployment::seeds that has a line for each variable.
 constexpr std::string_view kVariablesEntry = "variables";
 
 bool is_variables_entry(const std::string& seed) { return seed.starts_with(kVariablesEntry); }
@@ -33,7 +33,7 @@ bool begins_with_pattern(const std::string& name, const std::string& pattern) {
                            std::regex_constants::match_continuous);
 }
 
-/// Begins the entry of a pipe's Object::seeds that has the environment and the path of its last
+/// Begins the entry of a pipe's Deployment::seeds with the environment and the path of its last
 /// run.
 constexpr std::string_view kLastRunEntry = "last run";
 

@@ -36,6 +36,7 @@ std::vector<Strings> derived_tables_of(const Contract& contract) {
                                                       contract::stored_keys_table_of(contract)});
 }
 
+/// Matches the contracts of one database with those that were applied to it earlier.
 class Placer {
  public:
   Placer(const Steps& steps, const Variables& variables, const catalog::Catalog& catalog,
@@ -203,7 +204,7 @@ class Placer {
   std::optional<bool> is_still_written(const AppliedContract& other) const {
     std::optional<bool> answer = false;
     for (const Source& source : sources_under(other.folder())) {
-      if (!source.is_yaml() || !contract::looks_like_contract(source.text)) continue;
+      if (!contract::looks_like_contract(source.text)) continue;
       try {
         if (same_table(contract_in(source, variables_).table(), other.name)) return true;
       } catch (const Error&) {

@@ -2,6 +2,8 @@
 
 #include "contract/materialize/tables.h"
 #include "project/definitions.h"
+#include "query/prepare.h"
+#include "sql/parse.h"
 
 namespace ingot::project {
 namespace {
@@ -23,6 +25,22 @@ DeclaredColumns columns_of(const Step& step) {
   return mapped(
       create ? create->columns : std::vector<sql::ColumnDefinition>(),
       [](const auto& column) { return DeclaredColumn{column.name, column.renamed_from}; });
+}
+
+/// A dynamic table without a list of columns has its query's, unless that does not bind yet.
+DeclaredColumns columns_of_query(storage::Transaction& transaction, const Step& step) try {
+  const ObjectPtr table = subject_of(step, transaction.catalog());
+  if (step.kind != Kind::DynamicTable || step.contract || !table || !step.as<sql::Create>() ||
+      table->deployed.renames.former_columns.empty())
+    return {};
+  const query::Prepared prepared = query::prepare(
+      transaction, sql::parse_query(step.as<sql::Create>()->body, table->definition.dialect),
+      query::Environment::of(table->definition));
+  return mapped(transaction.connection().describe(prepared.query),
+                [](const Field& field) { return DeclaredColumn{field.name}; });
+} catch (const Error& error) {
+  if (error.kind() == ErrorKind::Cancelled) throw;
+  return {};
 }
 
 /// The tables that have the step's columns, its own first.
@@ -170,7 +188,8 @@ void rename_column(storage::Transaction& transaction, const Step& step, catalog:
 
 Strings rename_columns(storage::Transaction& transaction, const Step& step) {
   Strings done;
-  const DeclaredColumns columns = columns_of(step);
+  DeclaredColumns columns = columns_of(step);
+  if (columns.empty()) columns = columns_of_query(transaction, step);
   for (const DeclaredColumn& column : columns) {
     for (const ObjectPtr& table : tables_with_columns(transaction.catalog(), step)) {
       const std::string from = stored_name(*table, column, columns);

@@ -18,9 +18,9 @@ bool is_redefined(const catalog::Catalog& catalog, const Step& step) {
 
 struct Affected {
   std::set<ObjectId> redefined;
-  /// Also those that read a redefined object, and those of a project that has been moved.
+  /// `redefined`, the objects that read them, and those of a project that has been moved.
   std::set<ObjectId> all;
-  /// What the new definitions read, which the present graph may not tell.
+  /// What the new definitions read, which the current graph may not show.
   std::set<ObjectId> read;
 };
 
@@ -38,12 +38,9 @@ Affected affected_by(const Steps& steps, const std::set<std::string>& rebuilds,
                       return is_reached[other];
                     });
     for (const size_t need : is_reached[i] ? step.needs : decltype(step.needs)()) {
-      for (const auto& object : objects_of(steps[need], catalog)) {
-        if (object) affected.read.insert(object->id);
-      }
+      for (const auto& object : objects_of(steps[need], catalog)) affected.read.insert(object->id);
     }
     for (const auto& object : objects_of(step, catalog)) {
-      if (!object) continue;
       if (changes) affected.redefined.insert(object->id);
       if (is_reached[i] ||
           (!object->definition.folder.empty() && object->definition.folder != step.folder))

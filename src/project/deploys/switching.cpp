@@ -1,6 +1,7 @@
 #include "project/deploys/switching.h"
 
 #include "base/ranges.h"
+#include "project/definitions.h"
 #include "refresh/nodes/node.h"
 #include "refresh/nodes/standbys.h"
 #include "storage/purge.h"
@@ -10,10 +11,6 @@ namespace {
 
 using catalog::ObjectId;
 using Cost = refresh::Impact::Cost;
-
-bool is_custom(const catalog::Object& table) {
-  return table.dynamic().mode == catalog::RefreshMode::Custom;
-}
 
 bool keeps_observations(const catalog::Object& table) {
   return is_custom(table) && table.is_internal_to_contract();
@@ -89,7 +86,7 @@ void switch_tables(session::Session& session, const Impacts& impacts,
     if (pinned.find(run.donor) && pinned.get(run.donor).table().is_standby) used.insert(run.donor);
   }
   for (const auto& [id, object] : pinned.objects()) {
-    // One that was built aside has served, even if the table did better without it.
+    // A standby that was built aside for this deploy is purged even if the refresh did not use it.
     if (!object->table().is_standby || !(used.contains(id) || pinned.storage(id).is_built_aside()))
       continue;
     const catalog::ObjectPtr table = pinned.child(object->parent, object->name);

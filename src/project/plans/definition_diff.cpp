@@ -17,7 +17,8 @@ Strings lines_of(const std::string& text) {
 
 }  // namespace
 
-// Each old line is paired with its next occurrence, and the longest rising run of those is kept.
+// Each old line is paired with its next occurrence, and the longest increasing subsequence of those
+// pairs counts as unchanged.
 std::vector<ChangedLine> changed_lines(const std::string& before, const std::string& after) {
   const Strings old_lines = lines_of(before);
   const Strings new_lines = lines_of(after);

@@ -90,15 +90,15 @@ void report_definition(storage::Transaction& transaction, const Step& step, Summ
 
 void report_impacts(storage::Transaction& transaction, const Impacts& impacts, Summary& summary) {
   const catalog::Catalog& catalog = transaction.catalog();
-  std::map<catalog::ObjectId, const refresh::Impact*> dearest;
+  std::map<catalog::ObjectId, const refresh::Impact*> costliest;
   for (const refresh::Impact& impact : impacts) {
-    const refresh::Impact*& known = dearest[catalog.reported_as(impact.table->id)];
+    const refresh::Impact*& known = costliest[catalog.reported_as(impact.table->id)];
     if (!known || impact.cost > known->cost) known = &impact;
   }
   for (const refresh::Impact& impact : impacts) {
     const catalog::ObjectId id = impact.table->id;
     if (catalog.reported_as(impact.table->id) != id) continue;
-    const refresh::Impact& worst = *dearest.at(id);
+    const refresh::Impact& worst = *costliest.at(id);
     Strings details = effects_of(impact, transaction.snapshot().find(id));
     if (!worst.reason.empty()) details.push_back(worst.reason);
     summary.actions.push_back(

@@ -15,6 +15,7 @@ using plan::PlanPtr;
 
 constexpr int64_t kSamples = 3;
 
+/// Compares a table's rows in the transaction with its committed rows.
 class RowComparer {
  public:
   RowComparer(storage::Transaction& transaction, catalog::ObjectId table, Summary& summary)

@@ -37,7 +37,7 @@ constexpr AuditHistory kLoginHistory{
               CASE WHEN error = '' THEN 'YES' ELSE 'NO' END AS is_success, nullif(error, '') AS error_message
        FROM _entries)"};
 
-// A line that a kill has torn gives no time.
+// A line that a crash has cut short is read as NULLs, and filtered out.
 sql::QueryPtr entries_in(const Strings& files, const AuditHistory& history) {
   const RowsBuilder none(history.members);
   if (files.empty()) return none.query();

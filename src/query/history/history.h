@@ -25,7 +25,7 @@ struct TablePoint {
 TablePoint table_point(Transaction& transaction, const sql::Fragment& text,
                        const Environment& environment);
 
-/// The same for any relation, with the clause itself; that is null if there is none.
+/// Like `table_point` for any relation, but returns the AT or BEFORE clause itself, or null.
 std::pair<catalog::ObjectPtr, sql::ExprPtr> relation_point(Transaction& transaction,
                                                            const sql::Fragment& text,
                                                            const Environment& environment);
@@ -45,14 +45,14 @@ enum class ChangeKind {
   /// Every inserted row, as it was inserted.
   AppendOnly,
 };
-enum class RowIds { Shown, Left };
+enum class RowIds { Shown, Omitted };
 
 /// Snowflake's CHANGES: the table's columns, METADATA$ACTION, METADATA$ISUPDATE and, if `ids` asks
 /// for it, METADATA$ROW_ID.
 sql::QueryPtr snowflake_changes(const catalog::Catalog& catalog, const catalog::Object& table,
                                 const ChangeSpan& span, ChangeKind kind, RowIds ids);
 
-/// The same columns, for a consolidated change whose rows have `identity`.
+/// The columns of `snowflake_changes`, for a consolidated change whose rows have `identity`.
 sql::QueryPtr as_snowflake_changes(const plan::PlanPtr& change, sql::Exprs items,
                                    const plan::Columns& identity, ChangeKind kind, RowIds ids);
 
@@ -82,9 +82,9 @@ inline constexpr const char* kVersionedChanges = "_versioned_changes";
 sql::QueryPtr versioned_changes(const catalog::Catalog& catalog, const catalog::Object& table,
                                 std::optional<catalog::Version> from, catalog::Version to);
 
-/// The oldest version from which those changes are complete.
+/// The oldest version from which `versioned_changes` is complete.
 catalog::Version oldest_to_follow(const catalog::Catalog& catalog, ObjectId table);
-/// Throws if `from` is older than that.
+/// Throws if `from` is older than `oldest_to_follow`.
 void require_followable(const catalog::Catalog& catalog, const catalog::Object& table,
                         catalog::Version from);
 

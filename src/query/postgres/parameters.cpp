@@ -11,7 +11,7 @@ using sql::ExprKind;
 using sql::ExprPtr;
 
 /// Larger than the id of any other type probe.
-constexpr int kFirstParameterProbe = 1 << 25;
+constexpr int kFirstParameterProbe = 1 << 26;
 
 /// A letter for each argument: i for an integer, n for a numeric, f for a float, z for an instant,
 /// v for an interval, and a dot for text or any type.

@@ -116,7 +116,7 @@ class PgNames final : public ScopedRewriter {
     if (sql::is_call(*node, "nextval setval") && !node->args.empty())
       return sql::with_args(
           node, concatenated({node->args[0]}, items({node->args.begin() + 1, node->args.end()})));
-    // The columns that name a type's functions are text here, and numbers too in Postgres.
+    // typinput and its like are text here. In Postgres they are OIDs, which clients compare with 0.
     if (sql::is_infix(*node, "<>") && node->args[0]->kind == ExprKind::Name &&
         is_one_of(node->args[0]->path.back(), "typinput typoutput typreceive typsend") &&
         sql::integer_value(*node->args[1]) == 0)

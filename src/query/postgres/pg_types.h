@@ -8,7 +8,7 @@
 /// The types of Postgres that stand for Ingot's.
 namespace ingot::query {
 
-/// The types that are not arrays.
+/// The OIDs of the types that are not arrays.
 enum class PgOid : int {
   Bool = 16,
   Bytea = 17,
@@ -60,7 +60,7 @@ inline const PgType& pg_type_numbered(PgOid oid) {
 /// Postgres's type modifier, which encodes a decimal's precision and scale; -1 for other types.
 int pg_modifier_of(const Type& type);
 
-/// These two also know a column's greatest length.
+/// The overloads for a column also take its maximum length into account.
 const PgType& pg_type_of(const catalog::Column& column);
 int pg_modifier_of(const catalog::Column& column);
 

@@ -216,7 +216,8 @@ storage::RowCounts BoundWrite::run(const ExprPtr& allowed) {
   return writer.counts();
 }
 
-// An update is stored as a removal and an insert. Only a MERGE that may do all three has to count.
+// An update is stored as a removal and an insert, so the counts imply the number of updates, except
+// in a MERGE that may insert, update and delete.
 int64_t BoundWrite::updated_among(const storage::RowCounts& counts) const {
   if (has_every_action(write_)) return updated_;
   const bool updates = std::holds_alternative<sql::Update>(write_.action) ||

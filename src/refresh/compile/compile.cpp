@@ -81,14 +81,11 @@ std::string fingerprint_of(const Measures& measures, const IncrementalPlan& plan
 
 // A REFRESH USING table has no query to plan. Its only stages are its measures', over its own rows.
 Compiled compile_measures(Transaction& transaction, const catalog::Object& table) {
-  query::Dependencies named = query::dependencies_of(transaction.catalog(), table);
-  named.tables.merge(named.bounded);
+  const std::set<ObjectId> inputs = tables_read_by(transaction.catalog(), table);
   IncrementalPlan result{.whole = plan::make(plan::Generate{}, {})};
   const Measures measures = stage_with_measures(transaction, table, {table.id}, {}, result);
   result.stage_columns = stage_column_names(result);
-  return {.inputs = named.tables,
-          .incremental = result,
-          .fingerprint = fingerprint_of(measures, result)};
+  return {.inputs = inputs, .incremental = result, .fingerprint = fingerprint_of(measures, result)};
 }
 
 IncrementalPlan plan_incrementally(Transaction& transaction, const catalog::Object& table,
@@ -184,6 +181,12 @@ Compiled compile(Transaction& transaction, const catalog::Object& table, Offset 
   return compiled;
 }
 
+std::set<ObjectId> tables_read_by(const catalog::Catalog& catalog, const catalog::Object& table) {
+  query::Dependencies named = query::dependencies_of(catalog, table);
+  named.tables.merge(named.bounded);
+  return named.tables;
+}
+
 bool CompiledCache::Entry::is_valid_for(const catalog::Catalog& catalog,
                                         const catalog::Object& table) const {
   const auto is_unchanged = [&](const catalog::ObjectPtr& object) {
@@ -192,9 +195,7 @@ bool CompiledCache::Entry::is_valid_for(const catalog::Catalog& catalog,
   if (non_table_epoch != catalog.non_table_epoch() || !std::ranges::all_of(tables, is_unchanged))
     return false;
   // A new table may have taken over a name.
-  query::Dependencies named = query::dependencies_of(catalog, table);
-  named.tables.merge(named.bounded);
-  return named.tables == compiled->inputs;
+  return tables_read_by(catalog, table) == compiled->inputs;
 }
 
 std::shared_ptr<const Compiled> CompiledCache::get(Transaction& transaction,

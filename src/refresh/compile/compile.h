@@ -79,6 +79,9 @@ struct Compiled {
 /// the running statement, if it is there.
 Compiled compile(Transaction& transaction, const catalog::Object& table, Offset offset = kNoOffset);
 
+/// The tables that a definition names, those behind a refresh boundary included.
+std::set<ObjectId> tables_read_by(const catalog::Catalog& catalog, const catalog::Object& table);
+
 /// Keeps each table's compiled definition until something that it depends on changes. Thread-safe.
 class CompiledCache {
  public:

@@ -3,7 +3,7 @@
 #include "refresh/compile/compile.h"
 
 /// A measure is a subquery of a table's gate that gives the value of a dataset rule. One that can
-/// follow the change is computed by further stages of the table's plan.
+/// be maintained incrementally is computed by further stages of the table's plan.
 namespace ingot::refresh {
 
 /// Replaces each measure for which `replacement` returns a query. It gets the measure's number, and
@@ -12,7 +12,7 @@ sql::QueryPtr with_measures(
     const sql::QueryPtr& gate,
     const std::function<sql::QueryPtr(size_t, const sql::QueryPtr&)>& replacement);
 
-/// The measures of a gate that can follow the change, planned together so that they share stages.
+/// A gate's incremental measures, planned together so that they share stages.
 struct Measures {
   /// One row, with a column for each. Null if there is none.
   plan::PlanPtr plan;

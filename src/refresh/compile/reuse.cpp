@@ -12,20 +12,17 @@ namespace {
 using catalog::Signature;
 using exec::Donor;
 
-bool is_ranking(const plan::Stage& stage) {
-  return stage.strategy == plan::Strategy::KeepWinners && stage.body->as<plan::Filter>();
-}
-
-// A ranking is signed as its whole window with a bound, so that a wider one can serve for it.
+// A ranking's signature is that of its whole window, with a bound on the rank, so that a stored
+// stage with a higher bound can serve for it.
 Signature::Stage sign_stage(plan::Hasher& hasher, const plan::Stage& stage, const Strings& names,
                             Strings& hashes_in_order) {
-  const plan::Hashes hashes = hasher.of(is_ranking(stage) ? stage.body->input() : stage.body);
+  const plan::Hashes hashes = hasher.of(stage.is_ranking() ? stage.body->input() : stage.body);
   Signature::Stage result{hashes.rows};
   if (stage.strategy == plan::Strategy::MergeAggregates) result.rows += " merged";
   for (size_t i = 0; i < names.size(); ++i)
     result.columns[hashes_in_order.emplace_back(hashes.columns.at(stage.body->columns[i]))] =
         names[i];
-  if (is_ranking(stage)) {
+  if (stage.is_ranking()) {
     const sql::Exprs& bound = stage.body->as<plan::Filter>()->conditions.at(0)->args;
     result.rank = hashes.columns.at(bound[0]->id);
     result.highest_rank = sql::integer_value(*bound[1]).value_or(0);

@@ -10,7 +10,7 @@ namespace ingot::refresh {
 /// What the table's stages and rows hold once the plan has computed them.
 catalog::Signature signature_of(const catalog::Catalog& catalog, const catalog::Object& table,
                                 const IncrementalPlan& plan);
-/// Records that, or with a null plan that nothing is known of them.
+/// Stores the table's `signature_of` the plan, or clears its signature if `plan` is null.
 void save_signature(Transaction& transaction, const catalog::Object& table,
                     const IncrementalPlan* plan);
 

@@ -11,6 +11,7 @@ namespace {
 
 using Cost = Impact::Cost;
 
+/// Assesses tables one by one, upstream first, so that each sees the impact on its sources.
 class ImpactFinder {
  public:
   ImpactFinder(Transaction& transaction, CompiledCache& cache)
@@ -58,7 +59,8 @@ class ImpactFinder {
                         : "it takes the difference of " + join(sources, ", ");
   }
 
-  // Null too if the table's columns have yet to follow its query.
+  // The table's incremental plan; null if it has none, or if its columns have yet to follow its
+  // query.
   static const IncrementalPlan* plan_of(const Impact& impact) {
     if (!impact.compiled) return nullptr;
     const Compiled& compiled = *impact.compiled;

@@ -8,7 +8,7 @@ namespace ingot::refresh {
 struct Impact {
   enum class Cost {
     Nothing,
-    /// It takes the difference of its inputs.
+    /// It is refreshed incrementally, by the change in its inputs.
     Follows,
     /// Its new rows come from stored stages, or from an earlier build.
     Reuses,
@@ -32,7 +32,7 @@ struct Impact {
   bool changes_anything() const { return changes_rows || !changed_columns.empty(); }
 };
 
-/// The impact of the transaction's edits on `tables`, which must have those that they read first.
+/// The impact of the transaction's edits on `tables`, which must be in topological order.
 std::vector<Impact> impacts_on(Transaction& transaction, CompiledCache& cache,
                                const std::vector<ObjectId>& tables);
 

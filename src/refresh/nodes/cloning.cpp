@@ -1,19 +1,9 @@
 #include "refresh/nodes/cloning.h"
 
-#include "query/dependencies.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/compile/reuse.h"
 
 namespace ingot::refresh {
-namespace {
-
-std::set<ObjectId> inputs_of(const catalog::Catalog& catalog, ObjectId table) {
-  query::Dependencies named = query::dependencies_of(catalog, catalog.get(table));
-  named.tables.merge(named.bounded);
-  return named.tables;
-}
-
-}  // namespace
 
 catalog::Frontier cloned_frontier(const catalog::Frontier& frontier,
                                   const std::set<ObjectId>& inputs, const Clones& clones) {
@@ -35,7 +25,8 @@ void continue_in_clone(Transaction& transaction, ObjectId source, ObjectId clone
   storage.originals = catalog.storage(source).originals;
   storage.originals.push_back(source);
   if (storage.signature && !has_refreshed_rows(catalog, source)) storage.signature->rows.clear();
-  progress.frontier = cloned_frontier(progress.frontier, inputs_of(catalog, clone), clones);
+  progress.frontier =
+      cloned_frontier(progress.frontier, tables_read_by(catalog, catalog.get(clone)), clones);
   if (storage.signature) {
     for (auto& input : storage.signature->inputs) {
       if (!progress.frontier.contains(input.table) && clones.contains(input.table))

@@ -12,7 +12,7 @@ using Clones = std::map<ObjectId, ObjectId>;
 catalog::Frontier cloned_frontier(const catalog::Frontier& frontier,
                                   const std::set<ObjectId>& inputs, const Clones& clones);
 
-/// Lets the clone of a dynamic table go on from where its source is. It starts suspended and
+/// Makes the clone of a dynamic table continue from its source's frontier. It starts suspended and
 /// without stages, which it takes from its source when it first needs them.
 void continue_in_clone(Transaction& transaction, ObjectId source, ObjectId clone,
                        const Clones& clones);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kStoredMeasures = "_stored_measures";
 
-// Reads the measures that the table's stages keep from there.
+// Rewrites the gate to read from the table's stages those measures that they keep.
 sql::QueryPtr with_stored_measures(Run& run, const sql::QueryPtr& gate,
                                    const catalog::Object& table,
                                    const catalog::Progress& progress) {

@@ -128,7 +128,8 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, Trigger trigger) {
   const std::string gate = stable_hash(object->dynamic().gate);
   record.contract = object->dynamic().contract;
   const bool is_new = outcome.action != Action::NoData || progress.gate != gate;
-  // Rows that ERASE has removed are measured too, though there is then nothing to hold back.
+  // The gate also runs after ERASE has removed rows, to record its findings, but then it stops
+  // nothing.
   const bool was_edited = progress.measured.version != before.measured.version;
   if (!object->dynamic().gate.empty() && (is_new || was_edited)) {
     record.quality = run_gate(run, *object, progress);

@@ -21,7 +21,7 @@ struct Run {
   catalog::Frontier pins;
   /// Whether the caller can try again after RetryInFull, so that stored stages may be reused.
   bool can_retry = true;
-  /// Set by the refresh: see Outcome.
+  /// Set by `refresh_one` to Outcome::donor.
   ObjectId donor = 0;
 
   /// The state in which this refresh reads each of `inputs`.
@@ -29,7 +29,8 @@ struct Run {
   catalog::Frontier frontier_of(const std::set<ObjectId>& inputs) const;
 };
 
-/// The error of a refresh whose lease has become useless. One with a new lease can succeed.
+/// The error of a refresh whose lease a later commit has made stale. One with a new lease can
+/// succeed.
 Error overtaken(const std::string& cause);
 
 /// What a refresh did, and why.

@@ -99,7 +99,8 @@ class QueryRefresh {
     return {reason.empty() ? Action::Incremental : Action::Full, reason};
   }
 
-  // The writer would leave such rows out. The check is free where the query filters by the key.
+  // The writer would silently drop rows outside the partition. The check is free where the query
+  // filters by the key.
   void require_rows_inside_partition() {
     const sql::TablePtr rows =
         sql::subquery(query_at(transaction_, table_, to_.frontier, to_.time), "_rows",
@@ -122,7 +123,7 @@ class QueryRefresh {
     });
   }
 
-  // A clone has none until its first refresh that finds a change.
+  // A clone has no stages until its first refresh that finds a change.
   bool has_stages(const IncrementalPlan& plan) const {
     return progress_.stage_rows.size() == plan.staged.stages.size();
   }

@@ -40,7 +40,8 @@ void copy_stage(Transaction& transaction, ObjectId from, ObjectId to, size_t sta
   transaction.engine().insert({name, mapped(fields, std::mem_fn(&Field::name)), rows});
 }
 
-// Whether the new plan has all the old one's stages, so that going back is as cheap as coming.
+// Whether the new plan has all the old one's stages, so that the old definition can be restored
+// without a standby.
 bool loses_nothing(Transaction& transaction, const Impact& impact, size_t old_stages) {
   if (impact.cost == Impact::Cost::Rebuild || !impact.compiled->incremental) return false;
   const auto donor = best_donor(transaction, *impact.table, *impact.compiled->incremental);
@@ -186,7 +187,8 @@ void retire(Transaction& transaction, const Impact& impact) {
   if (!signature || signature->rows.empty() ||
       signature->stages.size() != progress.stage_rows.size() ||
       !has_refreshed_rows(transaction.catalog(), before->id) ||
-      storage::is_open(transaction, before->id, transaction.catalog().state(before->id).version) ||
+      storage::is_uncommitted(transaction, before->id,
+                              transaction.catalog().state(before->id).version) ||
       !std::ranges::all_of(before->columns, is_stored) ||
       loses_nothing(transaction, impact, signature->stages.size()))
     return;

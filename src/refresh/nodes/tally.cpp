@@ -15,10 +15,11 @@ using Counts = std::map<Strings, int64_t>;
 
 /// Rewrites the counting query to sum the weights of a table's change. Null if nothing changed.
 sql::QueryPtr over_change(const catalog::Catalog& catalog, sql::Query counting,
-                          const catalog::Object& source, const catalog::TableState& from) {
+                          const catalog::Object& source, const catalog::TableState& from,
+                          const catalog::TableState& to) {
   const auto columns = source.visible_columns();
   const storage::Reading reading(source.id, storage::ids_of(columns));
-  const delta::Change change = storage::changes(catalog, reading, from, catalog.state(source.id));
+  const delta::Change change = storage::changes(catalog, reading, from, to);
   if (!change) return nullptr;
   sql::Exprs items{sql::aliased(sql::column(delta::kWeight), "_ingot_weight")};
   for (size_t i = 0; i < columns.size(); ++i)
@@ -65,6 +66,7 @@ sql::QueryPtr with_tally(Run& run, const sql::QueryPtr& gate, const catalog::Obj
       catalog.get({tally->query->from->name}, catalog::Kind::Table, table.definition.schema);
   const catalog::Progress before = catalog.progress(table.id);
   const auto from = before.frontier.find(source->id);
+  const catalog::TableState leased = run.frontier_of({source->id}).at(source->id);
   const std::string identity =
       std::to_string(source->id) + " " + catalog.progress(source->id).fingerprint;
   const bool is_incremental = last.source == identity && from != before.frontier.end() &&
@@ -74,11 +76,10 @@ sql::QueryPtr with_tally(Run& run, const sql::QueryPtr& gate, const catalog::Obj
 
   Counts counts = is_incremental ? last.counts : Counts();
   if (const sql::QueryPtr counting =
-          is_incremental ? over_change(catalog, *tally->query, *source, from->second)
+          is_incremental ? over_change(catalog, *tally->query, *source, from->second, leased)
                          : tally->query)
     add_counts(counts, run.transaction.run(prepare(counting)).all_rows());
-  if (counts.size() <= kMostKept)
-    progress.tally = {identity, catalog.state(source->id).version, counts};
+  if (counts.size() <= kMostKept) progress.tally = {identity, leased.version, counts};
   tally->query = as_constants(counts, *tally->query);
   return sql::share(std::move(result));
 }

@@ -34,8 +34,10 @@ class TaskTable final : public Node {
 
     const sql::QueryPtr input =
         is_hook ? query_at(run.transaction, table_, frontier, run.data_timestamp) : nullptr;
+    const bool reads_all = !is_same || (table_.dynamic().contract.empty() &&
+                                        table_.dynamic().mode == catalog::RefreshMode::Full);
     const exchange::TaskResult fetched =
-        exchange::run_task(run.transaction, task_, input, is_same ? progress.cursor : "");
+        exchange::run_task(run.transaction, task_, input, reads_all ? "" : progress.cursor);
     std::tie(progress.frontier, progress.fingerprint, progress.cursor) =
         std::tie(frontier, fingerprint, fetched.cursor);
     save_signature(run.transaction, table_, nullptr);

@@ -82,7 +82,7 @@ void GraphRun::run_groups() try {
     for (auto& record : records) finish({std::move(record)});
   }
 } catch (const Error&) {
-  // There is no connection to be had, which each table will report for itself.
+  // No connection could be opened. Each table's own refresh will report that.
   return;
 }
 
@@ -117,16 +117,16 @@ void GraphRun::run_on_threads() {
   if (count > 1 && are_all_filled && !is_served && warehouse.leases().count() == 1 &&
       warehouse.activities().running().size() <= 1)
     serial.emplace(warehouse, cores);
-  const bool may_need_relief = is_served && waiting_.size() > count;
+  const bool may_add_threads = is_served && waiting_.size() > count;
   std::list<std::jthread> threads;
-  while (threads.size() < (may_need_relief ? count : count - 1))
+  while (threads.size() < (may_add_threads ? count : count - 1))
     threads.emplace_back([this] { work(Order::LongestChainFirst); });
-  may_need_relief ? relieve(threads) : work(Order::LongestChainFirst);
+  may_add_threads ? add_threads(threads) : work(Order::LongestChainFirst);
 }
 
-// A table waits about as long as it takes itself, so short ones are soon served, and long ones do
-// not all start at once.
-void GraphRun::relieve(std::list<std::jthread>& threads) {
+// A ready table gets a new thread once it has waited about as long as its refresh takes. So short
+// ones are soon served, and long ones do not all start at once.
+void GraphRun::add_threads(std::list<std::jthread>& threads) {
   constexpr double kLeastWaitMs = 30;
   constexpr size_t kMostExtraThreads = 32;
   const size_t most_threads = threads.size() + kMostExtraThreads;

@@ -28,11 +28,11 @@ class GraphRun {
 
   void run_groups();
   void run_on_threads();
-  /// Notes that the table is being refreshed, if no user would see the process end meanwhile.
+  /// Sets the table's crash marker, if the refresh is unattended: scheduled, or in a server.
   std::shared_ptr<void> mark(ObjectId table);
   void work(Order order);
   /// Starts further threads for as long as ready tables wait behind long refreshes.
-  void relieve(std::list<std::jthread>& threads);
+  void add_threads(std::list<std::jthread>& threads);
   /// Waits for a table that is ready. Unset when all are taken.
   std::optional<ObjectId> take(Order order);
   std::optional<ObjectId> next_ready(Order order) const;

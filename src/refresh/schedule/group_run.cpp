@@ -150,7 +150,7 @@ std::vector<catalog::RefreshRecord> GroupRun::attempt(Worker& worker) {
   transaction.commit();
   excluded_.insert(members.begin(), members.end());
   committed_.merge(members);
-  storage::bound_memory_of_versions(worker.connection);
+  storage::checkpoint_if_due(worker.connection);
   return records;
 }
 

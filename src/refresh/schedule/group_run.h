@@ -9,7 +9,7 @@ namespace ingot::refresh {
 /// while they are still in memory.
 ///
 /// A table that fails, or turns out to be slow, is left out with all that read it. The caller
-/// refreshes those one by one, and only that reports a failure.
+/// refreshes those one by one, and only then is a failure reported.
 class GroupRun {
  public:
   /// Marks a table as running, for as long as the result lives.

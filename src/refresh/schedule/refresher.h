@@ -51,7 +51,7 @@ class Refresher {
   std::vector<Refreshed> refresh(storage::Connection& connection, const LeasedTables& leased,
                                  Trigger trigger);
 
-  /// Tells of the server that schedules this warehouse's refreshes.
+  /// Records the state of the server that schedules this warehouse's refreshes.
   void set_server(storage::Connection& connection, Server server);
   Server server() const { return server_; }
 
@@ -78,7 +78,7 @@ class Refresher {
   std::shared_ptr<const Graph> graph_;
   /// Keeps two callers of `lease_due` from taking the same tables, and guards `skipped_`.
   std::mutex scheduling_mutex_;
-  /// The tables whose present wait is already in the history.
+  /// The tables whose present wait has already been logged as SKIPPED.
   std::set<ObjectId> skipped_;
 };
 

@@ -22,7 +22,7 @@ void SerialStatements::set_threads(size_t threads) {
   try {
     connection_.run(sql::print(sql::command::Set{"threads", std::to_string(threads)}).text());
   } catch (const Error&) {
-    // Only a database that has failed refuses, and the refresh itself reports that.
+    // This fails only after a storage error, which the refresh itself reports.
     return;
   }
 }

@@ -36,7 +36,7 @@ Refreshed TableRun::run(WorkerPool& workers, storage::Connection& caller) try {
   worker->activity.reset();
   if (!record.succeeded() && !result_.is_overtaken())
     log_failure(worker->connection, caller.activity());
-  storage::bound_memory_of_versions(worker->connection);
+  storage::checkpoint_if_due(worker->connection);
   return result_;
 } catch (const Error& error) {
   if (!result_.error) fail(error);

@@ -22,7 +22,7 @@ std::optional<catalog::GraphRun> due_run(const catalog::Catalog& catalog,
 /// The roots of the graphs that are due.
 std::vector<catalog::ObjectPtr> due_tasks(const catalog::Catalog& catalog, Time now);
 
-/// A run after `last`, which keeps only what the schedule needs of that.
+/// A new run, which keeps from `last` only the state of the schedule and the count of failures.
 catalog::GraphRun run_after(const catalog::GraphRun& last, const char* cause, Time scheduled);
 
 }  // namespace ingot::refresh

@@ -4,7 +4,8 @@
 
 namespace ingot::refresh {
 
-/// What one refresh runs on. It has an activity of its own, so that it can be cancelled alone.
+/// The connection for one refresh. It has an activity of its own, so that it can be cancelled
+/// alone.
 struct Worker {
   explicit Worker(storage::Warehouse& warehouse) : connection(warehouse, activity) {}
 

@@ -41,7 +41,7 @@ int64_t offset_in(const Request& request) {
 
 bool is_upload(const Request& request) { return request.path.starts_with("/api/uploads/"); }
 
-// These hold no data, and the page must load before anyone can sign in.
+// The public paths hold no data, and the page must load before anyone can sign in.
 bool is_public(const Request& request) {
   return contains(Strings{"/", "/main.js", "/main.css", "/healthz"}, request.path);
 }
@@ -86,7 +86,7 @@ HttpServer::HttpServer(session::Instance& instance, const Settings& settings, Lo
   server_->set_payload_max_length(kMostUploadBytes);
   server_->set_keep_alive_timeout(1);
   server_->set_tcp_nodelay(true);
-  // The library's own choice would let a second server share the port.
+  // cpp-httplib's default socket options would let a second server share the port.
   server_->set_socket_options([](int socket) {
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));

@@ -21,7 +21,7 @@ std::string current_definition(StudioRequest& request, const catalog::Object& ob
 
 // tables.cpp
 Json details(StudioRequest& request, ObjectId id);
-/// The details, with the first rows. The Studio no longer asks for this, but the route is public.
+/// The details, with the first rows. The Studio does not use this route, but other clients may.
 Json table(StudioRequest& request, ObjectId id);
 /// `action` is refresh, suspend or resume.
 Json act(StudioRequest& request, ObjectId id, const std::string& action);

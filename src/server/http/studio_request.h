@@ -18,7 +18,7 @@ class StudioRequest {
   /// the statement does.
   KeptRows rows_of(const std::string& statement, size_t most_rows = 1000);
   KeptRows rows_of(const sql::QueryPtr& query, size_t most_rows = 1000);
-  /// The same as JSON, in which an error takes the place of the rows.
+  /// Like `rows_of`, but as JSON, in which an error takes the place of the rows.
   Json rows_or_error(const sql::QueryPtr& query, size_t most_rows = 1000);
 
   session::Instance& instance;

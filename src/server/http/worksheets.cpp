@@ -13,6 +13,8 @@ constexpr size_t kMostRows = 1'000'000;
 constexpr size_t kMostBytes = size_t{128} << 20U;
 constexpr auto kIdle = std::chrono::minutes(60);
 constexpr auto kIdleInTransaction = std::chrono::minutes(10);
+/// Longer than on the Postgres port, since a person types the next statement.
+constexpr auto kIdleWhileBlocking = std::chrono::seconds(30);
 
 }  // namespace
 
@@ -21,6 +23,14 @@ struct WorksheetConnections::Connection {
       : login(login.actor.text()),
         user(login.actor.user),
         session(instance, collecting(remarks, login)) {}
+
+  bool is_idle_too_long() {
+    const std::scoped_lock lock(running);
+    const auto idle = Clock::now() - last_used.load();
+    storage::Transaction* transaction = session.transaction();
+    if (transaction && idle > kIdleWhileBlocking && transaction->is_blocking_others()) return true;
+    return idle > (in_transaction ? kIdleInTransaction : kIdle);
+  }
 
   const std::string login;
   const catalog::ObjectId user;
@@ -135,12 +145,10 @@ void WorksheetConnections::close_idle(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     std::vector<std::shared_ptr<Connection>> closed;
     std::unique_lock lock(mutex_);
-    stopping_.wait_for(lock, stop, std::chrono::seconds(10), [] { return false; });
+    stopping_.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
     std::erase_if(connections_, [&](const auto& entry) {
       const std::shared_ptr<Connection>& connection = entry.second;
-      const bool is_idle = connection.use_count() == 1 &&
-                           Clock::now() - connection->last_used.load() >
-                               (connection->in_transaction ? kIdleInTransaction : kIdle);
+      const bool is_idle = connection.use_count() == 1 && connection->is_idle_too_long();
       if (is_idle) closed.push_back(connection);
       return is_idle;
     });

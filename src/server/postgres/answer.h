@@ -16,9 +16,9 @@ class RowStream {
   /// Computes and spools the rows that are left, which frees the session for another statement.
   /// Throws if they are too many.
   void detach();
-  /// The same, however many they are.
+  /// Like `detach`, without a limit.
   void spool_all() { spool(SIZE_MAX, SIZE_MAX); }
-  /// These two need a stream that was detached before its first row. Rows count from 0.
+  /// `size` and `at` need a stream that was detached before its first row. Rows count from 0.
   int64_t size() const { return std::ssize(starts_); }
   duck::Row at(int64_t index) const;
 

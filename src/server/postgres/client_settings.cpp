@@ -21,7 +21,7 @@ struct Setting {
   Effect effect;
 };
 
-// Those without effect tune or guard what a warehouse lacks.
+// The settings with Effect::None concern features that Ingot lacks, and are only remembered.
 constexpr Setting kSettings[] = {
     {"application_name", "", Effect::Applies},
     {"client_encoding", "UTF8", Effect::Applies},
@@ -148,9 +148,10 @@ std::string value_in(sql::Cursor& in) {
 
 void copy_settings(const session::State& from, session::State& to) {
   std::tie(to.chosen_dialect, to.time_zone, to.schema, to.variables, to.statement_timeout,
-           to.search_path, to.other_schemas) =
+           to.search_path, to.other_schemas, to.week, to.configs) =
       std::tie(from.chosen_dialect, from.time_zone, from.schema, from.variables,
-               from.statement_timeout, from.search_path, from.other_schemas);
+               from.statement_timeout, from.search_path, from.other_schemas, from.week,
+               from.configs);
 }
 
 }  // namespace
@@ -178,7 +179,8 @@ void ClientSettings::start(const std::map<std::string, std::string>& parameters)
 
 // A name with a dot is the application's own, unless it is Singdata's.
 bool ClientSettings::has(const std::string& name) const {
-  return setting_named(name) || (contains(name, '.') && !name.starts_with("cz."));
+  return setting_named(name) ||
+         (contains(name, '.') && !name.starts_with("cz.") && !name.starts_with("dt.args."));
 }
 
 // Returns the value as SHOW gives it.

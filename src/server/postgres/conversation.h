@@ -29,7 +29,7 @@ class Conversation {
     std::string text;
     /// Each parameter's OID; 0 where the client gave none.
     std::vector<int> types;
-    /// The same with those that the statement implies, once they have been needed.
+    /// `types` with the inferred OIDs in place of its zeros; unset until they are needed.
     std::optional<std::vector<int>> inferred;
     /// The latest description of the statement or of one of its portals. Drivers keep it for later
     /// runs.

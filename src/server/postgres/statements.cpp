@@ -117,7 +117,7 @@ session::Parsed Statements::parsed(const std::string& written) try {
           : session::parse(session::with_variables(sql::without_pg_qualifiers(text, dialect()),
                                                    state.variables, dialect()),
                            state.chosen_dialect);
-  // A definition is compiled again later, with no client.
+  // A stored definition is compiled again without a client, so it must not depend on having one.
   const auto* create = std::get_if<sql::Create>(&statement.statement.action);
   statement.is_postgres = !create || create->kind == sql::ObjectKind::Table;
   return statement;
@@ -137,6 +137,7 @@ std::optional<Answer> Statements::discard(sql::Cursor in) {
       cursors_.close_all();
       settings_.reset_all();
       session_.state().actor = session_.options().actor;
+      session_.state().results = {};
     }
     // The next purge takes the temporary objects.
     session_.state().key.reset();
@@ -249,7 +250,7 @@ Answer Statements::execute(const session::Parsed& statement) {
 }
 
 void Statements::apply(const Assignment& assignment) {
-  // Postgres's own tools begin so, and a script of pg_dump is in its dialect.
+  // A script of pg_dump begins by emptying search_path, and is in the postgres dialect.
   if (assignment.name == "search_path" && assignment.value.empty() &&
       !session_.state().chosen_dialect) {
     settings_.set("dialect", "postgres");
@@ -270,6 +271,7 @@ std::optional<Fields> Statements::describe(const std::string& text) {
 
 std::optional<Fields> Statements::describe(session::Parsed statement) {
   auto& action = statement.statement.action;
+  if (std::holds_alternative<sql::MultiInsert>(action)) return std::nullopt;
   if (auto* write = std::get_if<sql::Write>(&action)) {
     if (write->returning.empty() && !statement.parameter_types) return std::nullopt;
     write->wants_columns_only = true;

@@ -66,7 +66,7 @@ class Wire {
   std::optional<Message> peeked_;
 };
 
-/// The most specific SQLSTATE that can be told from the error's message.
+/// Postgres's SQLSTATE for the error's condition, or else the error's own.
 std::string_view sqlstate_of(const Error& error);
 
 }  // namespace ingot::server::postgres

@@ -30,12 +30,12 @@ void attach(Context& context, ObjectId target, const std::vector<sql::Attachment
 void prepare_drop(Context& context, const Object& object);
 /// Scripts from elsewhere create roles twice, and alter users that they never created. If this is
 /// such a statement of the warehouse's owner, warns that it has no effect and returns true.
-bool is_excused(Context& context, Kind kind, const sql::Name& name, const char* fault);
+bool skip_with_warning(Context& context, Kind kind, const sql::Name& name, const char* fault);
 /// Throws if a login other than the owner's gives a function the name of a built-in one, which
 /// would take over that name in the views and policies of its schema.
 void require_own_name(Context& context, const Object& function);
 /// Throws if a refresh has failed. Returns the results without what the session may not know.
-std::vector<refresh::Refreshed> successes_seen(Context& context,
-                                               std::vector<refresh::Refreshed> results);
+std::vector<refresh::Refreshed> visible_successes(Context& context,
+                                                  std::vector<refresh::Refreshed> results);
 
 }  // namespace ingot::session

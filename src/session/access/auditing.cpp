@@ -84,7 +84,7 @@ void Session::log(Time start, const Error* error) {
              .end = SystemClock().now()};
   if (!error) return write_log();
   logged_.error_code = error->sqlstate();
-  // The error may quote what the text has lost.
+  // The error may quote a secret that has been blanked in the text.
   logged_.error =
       logged_.text == text || error->kind() == ErrorKind::Denied ? error->message() : "(withheld)";
   write_log();
@@ -103,8 +103,9 @@ void Session::log_failure(const std::string& text, const Error& error) {
 
 void Session::log_late_failure(const Error& error) {
   if (logged_.number == 0) return;
-  std::tie(logged_.error_code, logged_.error, logged_.end) =
-      std::tuple(error.sqlstate(), error.message(), SystemClock().now());
+  logged_.error_code = error.sqlstate();
+  logged_.error = logged_.text == text_ ? error.message() : "(withheld)";
+  logged_.end = SystemClock().now();
   write_log();
 }
 

@@ -144,10 +144,7 @@ class AccessLister {
 }  // namespace
 
 Rows run(Context& context, const sql::ShowAccess& show) {
-  const sql::QueryPtr rows = AccessLister(context, show).rows().query();
-  return context.rows_of(sql::select(
-      {sql::star()}, sql::subquery(rows),
-      show.like ? sql::infix(sql::name("name"), "ILIKE", string(*show.like)) : nullptr));
+  return filtered_listing(context, AccessLister(context, show).rows().query(), show.filter);
 }
 
 }  // namespace ingot::session

@@ -27,7 +27,7 @@ void edit_access(Context& context, const EditorWork& work) {
   editor.save(context.transaction);
 }
 
-// A trial finds the objects to lock, so that the statement can wait for their writers.
+// A dry run finds the objects to lock, so that the statement can wait for their writers.
 void lock_and_edit_access(Context& context, const EditorWork& work) {
   const storage::CatalogPtr latest = context.transaction.peek();
   const access::Rights rights = context.rights();
@@ -105,7 +105,7 @@ void prepare_drop(Context& context, const Object& object) {
   }
 }
 
-bool is_excused(Context& context, Kind kind, const sql::Name& name, const char* fault) {
+bool skip_with_warning(Context& context, Kind kind, const sql::Name& name, const char* fault) {
   if (!context.state.actor.is_owner() ||
       (!sql::is_principal(kind) && !sql::is_policy(kind) && kind != Kind::Tag &&
        (kind != Kind::Connection || context.transaction.peek()->find(name, kind, 0))))
@@ -132,8 +132,8 @@ void require_own_name(Context& context, const Object& function) {
     context.rights().require_admin("give a function the built-in name " + function.name);
 }
 
-std::vector<refresh::Refreshed> successes_seen(Context& context,
-                                               std::vector<refresh::Refreshed> results) {
+std::vector<refresh::Refreshed> visible_successes(Context& context,
+                                                  std::vector<refresh::Refreshed> results) {
   const storage::CatalogPtr latest = context.instance.warehouse.catalog();
   const access::Rights rights(latest, context.state.actor);
   if (rights.is_admin()) {

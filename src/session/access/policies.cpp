@@ -18,8 +18,8 @@ Strings strings_in(const sql::Option& option, sql::Dialect dialect) {
   return values;
 }
 
-// A body may name a table that the script makes later. Until it does, nobody reads what it
-// protects.
+// A body that does not bind gets only a warning, as it may name a table that the script creates
+// later. Until then, what the policy protects cannot be read.
 void try_body(Context& context, const Object& policy) try {
   const sql::Exprs nulls = mapped(policy.columns, [](const catalog::Column& parameter) {
     return sql::cast(sql::null(), parameter.type);

@@ -9,7 +9,7 @@ namespace ingot::session {
 namespace {
 
 // Whether `path` is one of the warehouse's auxiliary files, or in one of its auxiliary folders.
-bool is_beside(const std::string& warehouse, const std::string& path) {
+bool is_auxiliary_path(const std::string& warehouse, const std::string& path) {
   const auto whole = [](const std::string& name) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(name)).string();
   };
@@ -30,7 +30,7 @@ void run(Context& context, const sql::Backup& backup) try {
   const std::string target = in_folder(context.state.folder, backup.path);
   const std::string volumes = target + ".volumes";
   if (target.empty()) throw invalid("the backup has no name", "Name a new file.");
-  if (is_beside(warehouse.options().path, target))
+  if (is_auxiliary_path(warehouse.options().path, target))
     throw invalid("the warehouse itself uses that name", "Name another file.");
   for (const auto& path : {target, volumes, target + engine::kTablesSuffix}) {
     if (fs::exists(path)) throw invalid(path + " exists already", "Name a new file.");

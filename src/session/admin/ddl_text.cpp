@@ -32,6 +32,7 @@ bool is_plain_name(const std::string& name, sql::Dialect dialect) try {
   return false;
 }
 
+/// Writes the CREATE statement of an object from its catalog entry.
 class DdlWriter {
  public:
   DdlWriter(const catalog::Catalog& catalog, sql::Dialect dialect, Names names)

@@ -96,7 +96,7 @@ sql::QueryPtr contents_of(const catalog::Catalog& catalog, const Object& contain
 // DESC of anything but a table or a view.
 Rows describe_object(Context& context, const Object& object) {
   if (sql::is_principal(object.kind))
-    return run(context, sql::ShowAccess{.kind = object.kind, .like = object.name});
+    return run(context, sql::ShowAccess{.kind = object.kind, .filter = {object.name}});
   if (object.kind == Kind::Task) return own_row(context, "tasks", object);
   if (object.kind == Kind::Stream)
     return object.stream().is_table_stream

@@ -100,6 +100,20 @@ sql::Exprs within_container(Context& context, const sql::Show& show, Kind kind) 
 
 }  // namespace
 
+Rows filtered_listing(Context& context, const sql::QueryPtr& all, const sql::ListingFilter& filter,
+                      sql::Exprs conditions, const char* title) {
+  if (filter.like) conditions.push_back(sql::infix(name(title), "ILIKE", string(*filter.like)));
+  if (filter.starts_with)
+    conditions.push_back(sql::call("starts_with", {name("name"), string(*filter.starts_with)}));
+  if (filter.after) conditions.push_back(sql::infix(name("name"), ">", string(*filter.after)));
+  if (!filter.where.empty()) conditions.push_back(sql::parse_expr(filter.where, context.dialect));
+  sql::TableRef rows = *sql::subquery(all);
+  rows.translated = true;
+  sql::Query query = *sql::select({sql::star()}, sql::share(rows), sql::all_of(conditions));
+  if (filter.limit) query.limit = sql::integer(*filter.limit);
+  return context.rows_of(context.prepare(sql::share(query)).query);
+}
+
 Rows run(Context& context, const sql::Show& show) {
   context.hide_unseen_objects();
   const bool is_in_container = show.what != "create" && (show.container_kind == Kind::Schema ||
@@ -110,16 +124,7 @@ Rows run(Context& context, const sql::Show& show) {
   const char* title = show.what == "columns"      ? "column_name"
                       : show.what == "parameters" ? "key"
                                                   : "name";
-  if (show.like) conditions.push_back(sql::infix(name(title), "ILIKE", string(*show.like)));
-  if (show.starts_with)
-    conditions.push_back(sql::call("starts_with", {name("name"), string(*show.starts_with)}));
-  if (show.after) conditions.push_back(sql::infix(name("name"), ">", string(*show.after)));
-  if (!show.where.empty()) conditions.push_back(sql::parse_expr(show.where, context.dialect));
-  sql::TableRef rows = *sql::subquery(listing(context, show));
-  rows.translated = true;
-  sql::Query query = *sql::select({sql::star()}, sql::share(rows), sql::all_of(conditions));
-  if (show.limit) query.limit = sql::integer(*show.limit);
-  return context.rows_of(context.prepare(sql::share(query)).query);
+  return filtered_listing(context, listing(context, show), show.filter, conditions, title);
 }
 
 }  // namespace ingot::session

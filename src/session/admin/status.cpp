@@ -64,6 +64,8 @@ std::string rough(Duration age) {
 struct BadHealth {
   std::string health;
   std::string detail;
+  /// False for a clone's first suspension, and for the wait of the tables below it.
+  bool is_fault = true;
 
   std::string message() const { return detail.empty() ? health : health + ": " + detail; }
 };
@@ -82,6 +84,17 @@ std::optional<BadHealth> bad_health_of(const catalog::Catalog& catalog, const Ob
                              : Duration();
   if (period == Duration::zero() || now - *refreshed <= period + grace) return std::nullopt;
   return BadHealth{"stale", "older than " + format_duration(period)};
+}
+
+bool is_stopped(const catalog::Catalog& catalog, ObjectId table) {
+  const catalog::Suspension own = catalog.progress(table).suspension;
+  return own != catalog::Suspension::None && own != catalog::Suspension::AsClone;
+}
+
+bool has_stopped_table(const catalog::Catalog& catalog) {
+  return std::ranges::any_of(catalog.live(Kind::DynamicTable), [&](const ObjectPtr& table) {
+    return is_stopped(catalog, table->id);
+  });
 }
 
 // Suspending a task by hand acknowledges its failure.
@@ -110,7 +123,7 @@ sql::ExprPtr is_from_pipe(storage::Transaction& transaction, const catalog::Obje
   return sql::all_of({has_name, sql::in_list(sql::name("table_id"), holders)});
 }
 
-// Any entry of the load history counts, as even a rejected file shows that the source is alive.
+// Any file that is not empty counts, as even a rejected one shows that the source is alive.
 std::vector<Problem> silent_pipes(storage::Transaction& transaction) {
   std::vector<Problem> problems;
   for (const auto& pipe : transaction.catalog().live(Kind::Pipe)) {
@@ -225,11 +238,15 @@ std::map<ObjectId, BadHealth> bad_healths(storage::Transaction& transaction,
                                           std::map<ObjectId, LastRefresh> last) {
   const catalog::Catalog& catalog = transaction.catalog();
   std::map<ObjectId, BadHealth> found;
+  const bool has_stopped = has_stopped_table(catalog);
   const auto is_cause = [](const BadHealth& bad) { return is_one_of(bad.health, "failed broken"); };
   for (const auto& table : catalog.live(Kind::DynamicTable)) {
     std::optional<BadHealth> bad = broken_definition(transaction, *table);
     if (!bad) bad = bad_health_of(catalog, *table, last[table->id], transaction.time());
     if (!bad) continue;
+    bad->is_fault =
+        bad->health != kSuspended ||
+        (has_stopped && catalog.progress(table->id).suspension != catalog::Suspension::AsClone);
     const auto [known, is_new] = found.emplace(catalog.reported_as(table->id), *bad);
     if (!is_new && is_cause(*bad) && !is_cause(known->second)) known->second = *bad;
   }
@@ -249,7 +266,7 @@ struct PipeFaults {
   std::map<ObjectId, std::string> of_pipe;
 };
 
-// Those of files, of the pipes that load them, and of published copies.
+// The problems of files, of the pipes that load them, and of published copies.
 std::vector<Problem> problems_outside(storage::Transaction& transaction) {
   std::vector<Problem> problems =
       concatenated(rejected_files(transaction), silent_pipes(transaction));
@@ -274,7 +291,7 @@ std::string freshness_of(const catalog::Catalog& catalog, ObjectId table, Time n
          (std::ranges::any_of(progress.frontier, has_moved) ? ", changes pending" : "");
 }
 
-// Each graph's tasks stand together.
+// Tasks are listed graph by graph.
 void add_tasks(storage::Transaction& transaction, query::RowsBuilder& rows, Strings& problems) {
   const catalog::Catalog& catalog = transaction.catalog();
   std::map<ObjectId, LastRefresh> last = last_task_runs(transaction);
@@ -364,7 +381,7 @@ Status status_of(Instance& instance, Session& session) {
       problem = BadHealth{"broken", error.message()};
     }
     const auto quarantined = quarantined_beside(catalog, catalog.get(id));
-    if (problem) problems.push_back(name_of(id) + ": " + problem->message());
+    if (problem && problem->is_fault) problems.push_back(name_of(id) + ": " + problem->message());
     rows.add({sql::string(name_of(id)), sql::integer(catalog.state(id).rows()),
               text_or_null(query::target_lag_of(catalog.get(id))),
               text_or_null(freshness_of(catalog, id, transaction.time())),
@@ -387,15 +404,15 @@ std::vector<Problem> problems_of(storage::Transaction& transaction) {
            problems_of_source(catalog, *pipe,
                               catalog.progress(pipe->id).source.value_or(catalog::SourceState()),
                               Following::Continuously, now));
-  for (const auto& [table, bad] : bad_healths(transaction, last))
-    problems.push_back({table, replace_all(bad.health, " ", "_"), bad.message()});
+  for (const auto& [table, bad] : bad_healths(transaction, last)) {
+    if (bad.is_fault) problems.push_back({table, replace_all(bad.health, " ", "_"), bad.message()});
+  }
   for (const auto& table : catalog.live(Kind::DynamicTable)) {
     const ObjectId id = catalog.reported_as(table->id);
     const auto is_told = [&](const Problem& problem) {
       return problem.object == id && problem.kind == kSuspended;
     };
-    if (catalog.progress(table->id).suspension != catalog::Suspension::None &&
-        std::ranges::none_of(problems, is_told))
+    if (is_stopped(catalog, table->id) && std::ranges::none_of(problems, is_told))
       problems.push_back({id, kSuspended, kSuspended});
   }
   last = last_task_runs(transaction);

@@ -20,7 +20,7 @@ Status status_of(Instance& instance, Session& session);
 struct Problem {
   catalog::ObjectId object = 0;
   /// failed, broken, upstream_failed, cancelled, suspended, never_refreshed, stale, rejected_file,
-  /// silent or unpublished.
+  /// silent, unpublished, lagging or retained_wal.
   std::string kind;
   std::string message;
 };

@@ -30,7 +30,7 @@ struct Alterer {
   }
 
   // SQL that a login adds to a definition must not run with more rights than that login has.
-  void take_responsibility() const {
+  void limit_definition_rights() const {
     if (!context.rights().acts_for(object.definition)) object.definition.role = object.access.owner;
   }
 
@@ -50,7 +50,7 @@ struct Alterer {
     if (object.parent == 0 && object.kind != Kind::Database && object.kind != Kind::Connection)
       return apply_principal_options(context, object, set.options);
     if (find_option(set.options, "FROZEN_WHERE") || find_option(set.options, "CONFIG"))
-      take_responsibility();
+      limit_definition_rights();
     apply_options(context, object, set.options, Occasion::Alter);
     apply_partitioning(context, object, set.options);
     // Makes the project's next run put its own options back.
@@ -156,11 +156,11 @@ struct Alterer {
     change_predecessors(context, object, change);
   }
   void operator()(const alter::SetBody& set) const {
-    take_responsibility();
+    limit_definition_rights();
     (sql::is_policy(object.kind) ? set_policy_body : set_task_body)(context, object, set.body);
   }
   void operator()(const alter::SetCondition& set) const {
-    take_responsibility();
+    limit_definition_rights();
     set_task_condition(context, object, set.condition);
   }
 
@@ -268,7 +268,8 @@ void run(Context& context, const sql::Alter& alter) {
   only_schedules ? context.lock_object(resolved.name, resolved.kind, preempting)
                  : context.lock_for_ddl(resolved.name, resolved.kind, preempting);
   if (!context.lock_if_exists(resolved.name, resolved.kind) &&
-      (resolved.if_exists || is_excused(context, resolved.kind, resolved.name, "does not exist")))
+      (resolved.if_exists ||
+       skip_with_warning(context, resolved.kind, resolved.name, "does not exist")))
     return;
   Object object = *context.lock(resolved.name, resolved.kind);
   for (const auto& action : resolved.actions)

@@ -124,7 +124,7 @@ class ContainerCloner {
   }
 
   void fork(const Object& table) {
-    if (storage::is_open(transaction_, table.id, before_.state(table.id).version))
+    if (storage::is_uncommitted(transaction_, table.id, before_.state(table.id).version))
       throw invalid("this transaction has written " + before_.display_name(table.id),
                     "COMMIT, and then clone.", creation_.statement.name.offset);
     storage::fork_table(transaction_, clones_.at(table.id), table);

@@ -205,7 +205,7 @@ void run(Context& context, const sql::Create& create) {
   if (create.kind == Kind::DynamicTable) refresh_sources_of(context, create);
   lock_for(context, create);
   if (create.if_exists == IfExists::Fail && holder_of_name(context, context.catalog(), create) &&
-      is_excused(context, create.kind, create.name, "already exists"))
+      skip_with_warning(context, create.kind, create.name, "already exists"))
     return;
   const ObjectPtr existing = replaceable(context, create);
   if (existing && create.if_exists == IfExists::Skip) {

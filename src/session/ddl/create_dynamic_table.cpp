@@ -341,7 +341,7 @@ class DynamicTableCreator {
     // version unseen, so the next refresh must rebuild.
     catalog::Progress progress = context_.catalog().progress(table_.id);
     const auto is_open = [&](const auto& input) {
-      return storage::is_open(transaction_, input.first, input.second.version);
+      return storage::is_uncommitted(transaction_, input.first, input.second.version);
     };
     if (std::ranges::none_of(progress.frontier, is_open)) return;
     if (statement_.body_is_dml)
@@ -425,8 +425,8 @@ void refresh_sources_of(Context& context, const sql::Create& create) {
                         return tables;
                       });
   context.lease = sources.lease;
-  successes_seen(context,
-                 refresher.refresh(context.connection, sources, refresh::Trigger::Creation));
+  visible_successes(context,
+                    refresher.refresh(context.connection, sources, refresh::Trigger::Creation));
   sources.lease->await_all(context.connection.activity());
   context.connection.use_time_zone(context.state.time_zone);
 }

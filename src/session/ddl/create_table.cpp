@@ -67,11 +67,11 @@ void make_storage(Context& context, Creation& creation) {
   complete_table(context, creation);
 }
 
-// A temporary table is gone too soon to share rows.
+// Whether a clone can share its source's stored rows. A temporary table is too short-lived.
 bool can_share(Context& context, const Creation& creation, const Object& source,
                const catalog::TableState& state) {
   return state.rows() > 0 && source.session == 0 && creation.object.session == 0 &&
-         !storage::is_open(context.transaction, source.id, state.version);
+         !storage::is_uncommitted(context.transaction, source.id, state.version);
 }
 
 void create_as_select(Context& context, Creation& creation) {
@@ -119,6 +119,13 @@ void alter_to_match(Context& context, Creation& creation) {
       throw IncompatibleChange("cannot change the type or add NOT NULL to " + column.name,
                                "Use ALTER TABLE ... ALTER COLUMN.", creation.statement.name.offset);
     }
+    if (present && column.max_length > 0 &&
+        (present->max_length == 0 || column.max_length < present->max_length))
+      throw IncompatibleChange("cannot shorten " + column.name, "Use ALTER TABLE ... ALTER COLUMN.",
+                               creation.statement.name.offset);
+    if (present && !column.sequence.empty() && present->sequence.empty())
+      throw IncompatibleChange("cannot add AUTOINCREMENT to " + column.name, "Add a new column.",
+                               creation.statement.name.offset);
     if (!present) {
       add_user_column(context, table, std::move(column), creation.statement.name.offset);
       continue;
@@ -130,6 +137,8 @@ void alter_to_match(Context& context, Creation& creation) {
   table.edit<catalog::TableDetails>().virtual_columns.clear();
   add_virtual_columns(context, table, creation.statement);
   table.comment = wanted.comment;
+  if (find_option(creation.statement.options, "PUBLISH_TO"))
+    table.edit<catalog::TableDetails>().publication = wanted.table().publication;
   table.edit<catalog::TableDetails>().cluster_by = wanted.table().cluster_by;
   query::forget_partition_keys(table);
   apply_partitioning(context, table, creation.statement.options);

@@ -32,7 +32,7 @@ void create_connection(Context& context, Creation& creation);
 void create_pipe(Context& context, Creation& creation);
 void create_sequence(Context& context, Creation& creation);
 void restart_sequence(Context& context, Object& sequence, std::optional<int64_t> value);
-/// Makes the column count by itself.
+/// Makes the column an identity column, with a sequence of its own.
 void set_identity(Context& context, ObjectId table, catalog::Column& column,
                   const sql::Identity& identity);
 /// Refreshes the dynamic tables that the new one reads. Must run before the transaction takes its
@@ -41,7 +41,7 @@ void refresh_sources_of(Context& context, const sql::Create& create);
 
 /// Creates a schema or a database with a clone of everything in the statement's source.
 void clone_container(Context& context, Creation& creation);
-/// A counter that goes on from where `counter` is.
+/// Creates a sequence that continues from the next value of `counter`, and returns its name.
 std::string copy_counter(Context& context, ObjectId owner, const std::string& counter);
 /// Copies the shape, and for CLONE the rows, of the statement's source. Returns the source.
 query::TablePoint copy_table(Context& context, Creation& creation);

@@ -35,7 +35,7 @@ void warn_about_consumers(Context& context, const Object& object, Offset offset)
 void drop_one(Context& context, const sql::Drop& drop, const sql::Name& name) {
   const Kind kind = kind_meant(context, name, drop.kind);
   if (!context.lock_if_exists(name, kind) &&
-      (drop.if_exists || is_excused(context, kind, name, "does not exist")))
+      (drop.if_exists || skip_with_warning(context, kind, name, "does not exist")))
     return;
   const ObjectPtr object = context.lock(name, kind);
   if (drop.kind == Kind::Table && !object->has_rows()) {

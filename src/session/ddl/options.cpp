@@ -112,7 +112,7 @@ std::string path_to_publish(Context& context, const Option& option) {
   return path;
 }
 
-// A topic gets the rows without their policies.
+// A topic gets the rows without their policies, so only an administrator may publish to one.
 std::string topic_to_publish(Context& context, const Option& option) try {
   context.rights().require_admin("publish to a topic");
   [[maybe_unused]] const exchange::TopicAddress valid(context.catalog(), text_of(option));

@@ -29,7 +29,7 @@ StoredOptions stored_options(const sql::SequenceOptions& options) {
 }
 
 std::string new_counter_name(Context& context, ObjectId owner) {
-  return fmt::format("_counter_{}_{}", owner, context.instance.warehouse.new_object_id());
+  return fmt::format("_counter_{}_{}", owner, context.instance.warehouse.new_unique_number());
 }
 
 std::string new_sequence(Context& context, ObjectId owner, const StoredOptions& options) {

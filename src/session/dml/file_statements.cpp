@@ -167,7 +167,7 @@ Rows run(Context& context, const sql::PutFiles& put) {
       throw invalid(source.name_of(file) + " changed while it was read",
                     "Try again when it is complete.");
     if (!is_there && (!context.options.is_rehearsal || target.is_internal()))
-      files::write_whole(path, bytes->view());
+      files::write_durably(path, bytes->view());
     rows.add({sql::string(source.name_of(file)),
               sql::string(files::name_as_text(path.filename().string())),
               sql::string(is_there ? "SKIPPED" : "UPLOADED")});

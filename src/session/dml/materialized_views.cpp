@@ -57,7 +57,7 @@ void run(Context& context, const sql::RefreshView& refresh) {
   // A transaction that has begun to read sees the view current without a refresh.
   if (context.transaction.has_snapshot()) return;
   const refresh::LeasedTables leased = lease_views(context, {view->id});
-  successes_seen(context, refresh_leased(context, leased));
+  visible_successes(context, refresh_leased(context, leased));
 }
 
 void refresh_views_in(Context& context, const sql::Fragment& query) {
@@ -74,7 +74,7 @@ void refresh_views_in(Context& context, const sql::Fragment& query) {
   const std::set<ObjectId> tables = context.tables_in(*latest, query);
   if (std::ranges::none_of(tables, is_behind)) return;
   const refresh::LeasedTables leased = lease_views(context, tables);
-  // After a failure the query runs the view's own, and so reports the cause itself.
+  // If a refresh fails, the SELECT runs the view's query instead, and so reports the cause itself.
   const bool has_succeeded =
       std::ranges::all_of(refresh_leased(context, leased), [](const refresh::Refreshed& result) {
         return result.record.state == catalog::RefreshState::Succeeded;

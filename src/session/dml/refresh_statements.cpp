@@ -59,7 +59,7 @@ Rows as_history(Context& context, const std::vector<refresh::Refreshed>& results
   const duck::RowBatch shown = duck::RowBatch::of_texts(
       mapped(results, [](const refresh::Refreshed& result) { return result.record.shown(); }),
       fields.size());
-  // The statement that follows would take longer than a small refresh.
+  // Casts the columns directly, as a statement to do so would take longer than a small refresh.
   if (!context.options.keeps_types) {
     std::vector<duck::Column> columns;
     for (const auto& [name, type] : fields)
@@ -96,7 +96,7 @@ Rows run(Context& context, const sql::Refresh& refresh) {
       !context.rights().acts_for(
           before->get(refresh.tables.at(0), Kind::DynamicTable, context.state.path())->definition))
     context.rights().require_admin("give parameters to a table that runs with other rights");
-  const std::vector<refresh::Refreshed> results = successes_seen(
+  const std::vector<refresh::Refreshed> results = visible_successes(
       context, gives_parameters(context, refresh) ? refresh_with_parameters(context, refresh)
                                                   : refresh_tables(context, refresh));
   context.connection.use_time_zone(context.state.time_zone);

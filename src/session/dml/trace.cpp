@@ -92,7 +92,7 @@ class TraceRun {
 
   refresh::CompiledCache& cache() const { return context_.instance.refresher.cache(); }
 
-  // The rows that a trace finds tell of values in every table on its way.
+  // A trace reveals values of every table on its path, so each must be readable without policies.
   bool may_read(ObjectId id) const {
     const access::Rights rights = context_.rights();
     return !rights.is_bound_by_policies() ||
@@ -145,7 +145,8 @@ class TraceRun {
     }
   }
 
-  // A table that reads a quarantine as its data is traced to it like to any other.
+  // Whether `table` is the quarantine of a contract upstream. One that is merely read as data is
+  // traced like any other table.
   bool is_contracts_quarantine(const Object& table) const {
     const ObjectPtr contract = lineage::contract_of_quarantine(catalog_, table);
     return contract && table.id != table_->id && upstream_.contains(contract->id);

@@ -196,9 +196,7 @@ class Functions final : public query::SessionFunctions {
     const access::Rights rights = context_.rights();
     return lineage::column_lineage_rows(
         context_.transaction, query::visible_part(context_.transaction, context_.environment()),
-        [&](const Object& object) {
-          return !object.access.is_secure || rights.owns(object) || rights.is_admin();
-        },
+        [&](const Object& object) { return !object.access.is_secure || rights.owns(object); },
         [&](const std::string& message) {
           context_.warn(
               {rights.is_admin() ? message : "the lineage of a definition that fails is left out"});

@@ -114,7 +114,7 @@ class ScriptHost final : public scripting::Host {
       return is_left_open;
     };
     try {
-      procedure.routine().runs_as_caller ? body() : at_home(procedure, body);
+      procedure.routine().runs_as_caller ? body() : in_own_schema(procedure, body);
     } catch (const Error&) {
       rolls_back();
       throw;
@@ -163,13 +163,13 @@ class ScriptHost final : public scripting::Host {
                                             : state_.actor.role;
     const Restorer actor(state_.actor, owner);
     const Restorer results(state_.results, state_.results);
-    // Nor may the caller's temporary tables stand in for the procedure's own.
+    // The caller's temporary tables must not hide the tables that the procedure names.
     const Restorer temporary(state_.key, nullptr);
     body();
   }
 
-  // What the procedure sets of these ends with the call.
-  void at_home(const Object& procedure, const std::function<void()>& body) {
+  // Runs a procedure that has its owner's rights. Its changes to these settings end with the call.
+  void in_own_schema(const Object& procedure, const std::function<void()>& body) {
     const Restorer schema(state_.schema, procedure.parent);
     const Restorer search_path(state_.search_path, std::nullopt);
     const Restorer others(state_.other_schemas, procedure.definition.path().others);

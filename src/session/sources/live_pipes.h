@@ -12,7 +12,7 @@ void create_live_pipe(Context& context, Creation& creation, const sql::LiveSourc
 /// Catches up with the pipe's source, and tells the listener what is of note.
 ingest::SourceRun run_live_pipe(storage::Connection& connection, ObjectId pipe,
                                 const Listener& listener);
-/// The same, with a row of REFRESH PIPE for each table that has changed.
+/// Like `run_live_pipe`, but returns a row of REFRESH PIPE for each table that has changed.
 ingest::Loads load_live_pipe(storage::Connection& connection, const Object& pipe,
                              const Listener& listener);
 

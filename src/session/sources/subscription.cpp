@@ -33,7 +33,7 @@ catalog::TableState state_of_version(storage::Transaction& transaction, const Ob
   return found == versions.end() ? catalog::TableState{version} : *found;
 }
 
-// Of one version, the rows that leave come first, and the mark last.
+// Within a version, deletions come first, and the progress row last.
 sql::QueryPtr in_order(const sql::QueryPtr& rows) {
   sql::Query query = *sql::select({sql::star()}, sql::subquery(rows, "_changes"));
   query.order = {{sql::name("_version")},
@@ -86,7 +86,7 @@ bool Subscription::has_ended() const {
   return given_ && statement_.until && given_->version >= *statement_.until && !owes_mark_;
 }
 
-// Rows that leave would not match those that were given.
+// Throws if the table is gone or has other columns, as deletions would not match the rows sent.
 void Subscription::require_same_table(const catalog::Catalog& catalog) const {
   const auto shape = [](const Object& table) {
     return std::pair(storage::ids_of(table.visible_columns()), table.visible_fields());

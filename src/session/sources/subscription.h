@@ -32,7 +32,7 @@ class Subscription {
   Fields fields_;
   /// The version up to which the changes have been given; unset before the first rows.
   std::optional<catalog::TableState> given_;
-  /// A stream without first rows begins with a mark, so that it can be resumed.
+  /// Whether a progress row is due. A stream without a snapshot begins with one, to be resumable.
   bool owes_mark_ = false;
   engine::ActivityRegistry::Work work_;
   std::optional<engine::ActivityRegistry::Registration> registration_;

@@ -254,7 +254,7 @@ void GraphRunner::close() {
   }
   run_.is_open = false;
   run_.running = run_.starts = 0;
-  // The history has them, where ERASE can reach them.
+  // Only a retry needs the return values here. The history keeps them, where ERASE can reach them.
   if (!has_failed()) run_.return_values.clear();
   save(transaction);
   transaction.commit();

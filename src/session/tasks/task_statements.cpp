@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/limits.h"
 #include "base/ranges.h"
 #include "refresh/schedule/task_schedule.h"
 #include "scripting/syntax.h"
@@ -27,7 +28,12 @@ void require_runnable_by_hand(const Context& context, const catalog::Catalog& ca
     throw invalid(fmt::format("{} runs only as part of the graph of {}", task.name, root->name),
                   fmt::format("Run EXECUTE TASK {}.", catalog.display_name(root->id)), offset);
   catalog::require_one_root(catalog, task);
+  size_t depth = 1;
   for (const RunningTask* outer = context.state.task; outer; outer = outer->caller) {
+    if (++depth > limits::kTaskDepth)
+      throw unsupported(
+          limits::exceeded("this chain of tasks that execute tasks", limits::kTaskDepth, "level"),
+          "Join them in one graph, with AFTER.", offset);
     if (outer->root->id == task.id)
       throw invalid(task.name + " would wait for its own run to end", {}, offset);
   }

@@ -13,7 +13,7 @@
 namespace ingot::sql::dialects {
 namespace {
 
-/// Larger than the id of any other type probe.
+/// Larger than the ids of expressions' type probes.
 constexpr int kFirstTableProbe = 1 << 25;
 
 /// The columns of each table that is joined, by the table as it is written.
@@ -84,7 +84,7 @@ JoinedTables probed_tables(const QueryPtr& query, const Prober& probe, Probed wh
   JoinedTables tables;
   if (probes.tables.empty()) return tables;
   for (const auto& [id, types] : probe(probing).reports) {
-    if (id >= kFirstTableProbe)
+    if (id >= kFirstTableProbe && id - kFirstTableProbe < std::ssize(probes.tables))
       tables[probes.tables.at(static_cast<size_t>(id - kFirstTableProbe))] =
           members_of(types.at(0));
   }

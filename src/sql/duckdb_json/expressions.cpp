@@ -40,7 +40,7 @@ Strings qualified_column(const Json& node) {
   return non_empty({text(node, "table"), text(node, "column")});
 }
 
-// Also for an interval, which the parser makes of calls and casts.
+// Whether this is a constant zero, or a zero interval, which the parser makes of calls and casts.
 bool is_zero(const Expr& value) {
   if (value.kind == ExprKind::Literal || value.kind == ExprKind::String)
     return value.text.starts_with('0') &&

@@ -11,7 +11,7 @@ namespace ingot::sql {
 /// A constant that reads as `value` in every dialect.
 std::string string_literal(const std::string& value);
 
-/// The same for a value of any type, given as DuckDB's text for it.
+/// Like `string_literal` for a value of any type, given as DuckDB's text for it.
 std::string typed_literal(const std::optional<std::string>& value, const Type& type);
 
 }  // namespace ingot::sql

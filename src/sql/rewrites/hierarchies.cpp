@@ -22,7 +22,7 @@ bool is_level(const Expr& node) {
   return node.kind == ExprKind::Name && node.path.size() == 1 && same_name(node.path[0], "LEVEL");
 }
 
-// A filter, because DuckDB would drop a column that only the recursion itself reads.
+// The depth check is a filter, because DuckDB would drop a column that only the recursion reads.
 ExprPtr depth_check() {
   const std::string message =
       limits::exceeded("this hierarchy", limits::kHierarchyLevels, "level") + ", or a cycle";

@@ -38,7 +38,7 @@ ExprPtr with_unsigned_nan(const ExprPtr& value, const Type& type) {
   if (!holds_floats(type)) return value;
   if (type.is_float()) return case_when({call("isnan", {value}), cast(string("NaN"), type), value});
   if (type.is_list()) return cast(unsigned_elements(value, element_type(type)), type);
-  // A NULL stays NULL by its subscript, as CASE cannot return an array of fixed size.
+  // A NULL value gets a NULL subscript to stay NULL, as CASE cannot return an array of fixed size.
   const ExprPtr rebuilt = cast(unsigned_members(value, type), type);
   return call("list_extract",
               {call("list_value", {rebuilt}), case_when({is_null(value), null(), integer(1)})});

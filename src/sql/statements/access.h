@@ -68,13 +68,22 @@ struct ChangeToken {
 };
 
 /// SHOW GRANTS in its forms, and the SHOW of users, roles, tokens, policies and tags.
+/// The clauses of a SHOW that choose among its rows.
+struct ListingFilter {
+  std::optional<std::string> like;
+  std::optional<std::string> starts_with;
+  std::optional<std::string> after;
+  Fragment where;
+  std::optional<int64_t> limit;
+};
+
 struct ShowAccess {
   enum class What { Objects, GrantsOn, GrantsTo, GrantsOf, FutureIn, FutureTo, Tokens };
   What what = What::Objects;
   ObjectKind kind = ObjectKind::User;
   /// Empty for the current user, or for all objects of the kind.
   Name name;
-  std::optional<std::string> like;
+  ListingFilter filter;
 };
 
 }  // namespace ingot::sql

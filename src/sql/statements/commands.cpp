@@ -110,14 +110,14 @@ void StatementParser::show_clauses(Show& result) {
   while (in_.accept("LIKE|IN|FROM|WHERE|LIMIT") || in_.accept("STARTS WITH")) {
     const Token& keyword = in_.previous();
     if (keyword.is("LIKE")) {
-      result.like = in_.string();
+      result.filter.like = in_.string();
     } else if (keyword.is("WITH")) {
-      result.starts_with = in_.string();
+      result.filter.starts_with = in_.string();
     } else if (keyword.is("WHERE")) {
-      result.where = in_.required("a condition", {"LIMIT", ";"});
+      result.filter.where = in_.required("a condition", {"LIMIT", ";"});
     } else if (keyword.is("LIMIT")) {
-      result.limit = in_.integer();
-      if (in_.accept("FROM")) result.after = in_.string();
+      result.filter.limit = in_.integer();
+      if (in_.accept("FROM")) result.filter.after = in_.string();
     } else if (!in_.accept("ACCOUNT|SESSION")) {
       const bool says_kind = in_.sees("DATABASE|SCHEMA|TABLE|VIEW|TASK");
       const bool is_of_table = result.what == "columns" || result.what == "primary keys";
@@ -155,7 +155,7 @@ StatementParser::Action StatementParser::set() {
                                     "dialect timezone time_zone threads memory_limit "
                                     "statement_timeout statement_timeout_in_seconds") ||
                           name.parts.size() > 1;
-  // Any other value is a variable's, since scripts may have one of this name.
+  // SET executor with any other value sets a variable, since scripts may have one of that name.
   const bool names_executor =
       same_name(name.text(), "executor") &&
       (in_.peek(1).kind == TokenKind::End || in_.peek(1).is(";")) &&

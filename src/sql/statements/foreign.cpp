@@ -11,7 +11,7 @@ using Level = Diagnostic::Level;
 
 /// A kind of object that Ingot does not keep.
 struct IgnoredKind {
-  /// The last word of each pattern is the singular, and SHOW takes its plural.
+  /// Cursor patterns for the kind's names, separated by commas.
   std::string_view patterns;
   Level level;
   std::string_view message;
@@ -50,7 +50,7 @@ constexpr Refusal kRefusals[] = {
 
 /// Consumes the kind of an object that Ingot does not keep, and returns it; null for any other.
 const IgnoredKind* accept_ignored_kind(Cursor& in) {
-  // A lone word may be the name of a table, as in USE role or DESC tag.
+  // A lone word may be the name of a schema or a table, as in USE warehouse.
   if (in.peek(1).is(". ;") || in.peek(1).kind == TokenKind::End) return nullptr;
   for (const auto& kind : kIgnoredKinds) {
     for (const auto& pattern : split(kind.patterns, ',')) {

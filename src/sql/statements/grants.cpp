@@ -117,7 +117,9 @@ Grant StatementParser::grant() {
 
 // Postgres's spelling of ON FUTURE.
 Grant StatementParser::default_privileges() {
-  if (in_.accept("FOR ROLE|USER")) in_.names();
+  if (in_.sees("FOR ROLE|USER"))
+    throw syntax_error("default privileges cannot depend on who makes an object", in_.offset(),
+                       "Without FOR ROLE, they cover all that is made in the schema.");
   if (!in_.accept("IN SCHEMA")) throw unsupported("ALTER DEFAULT PRIVILEGES needs IN SCHEMA");
   const std::vector<Name> schemas = in_.names();
   Grant result = grant_start();
@@ -177,7 +179,8 @@ std::optional<ShowAccess> StatementParser::show_access() {
     show.kind = plural_kind(in_);
     Show clauses;
     show_clauses(clauses);
-    std::tie(show.like, show.name) = std::pair(clauses.like, clauses.container.value_or(Name()));
+    show.name = clauses.container.value_or(Name());
+    show.filter = clauses.filter;
   } else {
     in_.rewind(start);
     return std::nullopt;

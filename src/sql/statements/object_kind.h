@@ -31,7 +31,7 @@ enum class ObjectKind {
   /// The address of a PostgreSQL database or a Kafka cluster.
   Connection
 };
-/// "dynamic table"
+/// The kind in lower case, as in "dynamic table".
 std::string to_string(ObjectKind kind);
 
 /// Whether objects of this kind can share a name, and differ in their parameters.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sql/blocks.h"
+#include "sql/nesting.h"
 
 namespace ingot::sql {
 namespace {
@@ -65,6 +66,7 @@ Statement parse_statement(const Fragment& text, Dialect dialect) {
 }
 
 Statement StatementParser::parse() {
+  const NestingLevel level(in_);
   Action parsed = action();
   in_.accept(";");
   in_.expect_end();
@@ -105,7 +107,7 @@ StatementParser::Action StatementParser::action() {
     if (in_.sees("INSERT|UPDATE|DELETE|MERGE")) return write(std::move(ctes));
     in_.rewind(start);
   }
-  // These functions act, so they run as the procedures that they are.
+  // These functions have side effects, so a SELECT of one runs as a CALL.
   if (in_.sees("SELECT SYSTEM$TASK_DEPENDENTS_ENABLE|SYSTEM$WAIT") && in_.accept("SELECT"))
     return Scripted{prefixed("CALL ", rest())};
   if (in_.sees("INSERT ALL|FIRST") || in_.sees("INSERT OVERWRITE ALL|FIRST INTO|WHEN"))

@@ -139,6 +139,7 @@ class StatementParser {
   Action use();
   Restore restore();
   CopyTo copy();
+  Trace trace();
 
   // files.cpp
   bool file_option(FileOptions& options);
@@ -167,7 +168,6 @@ class StatementParser {
   LiveSource select_over_topic();
   void read_kafka_arguments(LiveSource& source);
   Subscribe subscribe();
-  Trace trace();
 
   Cursor in_;
   std::vector<Diagnostic> diagnostics_;

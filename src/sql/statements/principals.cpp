@@ -51,8 +51,8 @@ Options StatementParser::principal_options() {
       } while (key.starts_with("IN_") && in_.accept(","));
       option.value = Fragment{join(names, ",")};
     } else {
-      in_.accept("-");
-      option.value = Fragment{in_.value()};
+      const std::string sign = in_.accept("-") ? "-" : "";
+      option.value = Fragment{sign + in_.value()};
     }
   }
   return result;

@@ -104,7 +104,7 @@ struct MergeClause {
   When when = When::Matched;
   Fragment condition;
   Then then = Then::Nothing;
-  /// With no assignments, every column takes the source's column: by name, or else by position.
+  /// Empty if `by_name`, when every column takes the source's column of its name.
   std::vector<Assignment> assignments;
   bool by_name = false;
   Offset offset = kNoOffset;
@@ -445,13 +445,9 @@ struct Restore {
 struct Show {
   /// In lower case: "tables", "dynamic table refresh history", "columns".
   std::string what;
-  std::optional<std::string> like;
-  std::optional<std::string> starts_with;
-  std::optional<std::string> after;
   std::optional<ObjectKind> container_kind;
   std::optional<Name> container;
-  Fragment where;
-  std::optional<int64_t> limit;
+  ListingFilter filter;
 };
 
 struct Describe {

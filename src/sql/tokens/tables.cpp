@@ -112,7 +112,7 @@ bool TokenPass::sample() {
   return true;
 }
 
-// What DuckDB's IN list cannot hold travels in marker entries.
+// ANY, a subquery and DEFAULT ON NULL, which DuckDB's IN list cannot hold, become marker entries.
 bool TokenPass::pivot_values() {
   if (!same_name(level().owner, "PIVOT") || !in_.sees("IN (") || level().has_select) return false;
   in_.next();

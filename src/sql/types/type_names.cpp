@@ -3,6 +3,7 @@
 #include <span>
 
 #include "sql/dialects/postgres.h"
+#include "sql/nesting.h"
 #include "sql/print.h"
 
 namespace ingot::sql {
@@ -157,6 +158,7 @@ std::string type_family(std::string_view type) {
 }
 
 WrittenType read_type(Cursor& cursor) {
+  const NestingLevel level(cursor);
   if (is_warehouse(cursor.dialect()) && cursor.sees("GEOGRAPHY"))
     throw unsupported("GEOGRAPHY is not supported: Ingot has no geospatial types",
                       "Keep the value as text or as a VARIANT.", cursor.offset());

@@ -42,7 +42,7 @@ bool try_checkpoint(Connection& connection, Duration timeout) {
   return is_done;
 }
 
-void bound_memory_of_versions(Connection& connection) {
+void checkpoint_if_due(Connection& connection) {
   Warehouse& warehouse = connection.warehouse();
   auto& written = warehouse.shared<WrittenTables>();
   if (warehouse.file().empty() || !warehouse.capabilities().keeps_rows_in_file ||

@@ -21,12 +21,12 @@ class WrittenTables {
   Stopwatch since_last_;
 };
 
-/// Moves the log into the file. Writers wait meanwhile, and readers go on. False if another
-/// transaction stays open for `timeout`. `connection` must have none.
+/// Moves the write-ahead log into the file. Writers wait meanwhile, and readers go on. False if
+/// another transaction stays open for `timeout`. `connection` must have none.
 bool try_checkpoint(Connection& connection, Duration timeout);
 
 /// DuckDB keeps 256 KB of row versions for each table that is changed, however little, until a
-/// checkpoint. This makes one when many tables have been.
-void bound_memory_of_versions(Connection& connection);
+/// checkpoint. This checkpoints once many tables have been changed.
+void checkpoint_if_due(Connection& connection);
 
 }  // namespace ingot::storage

@@ -157,7 +157,8 @@ void rewrite_file(Warehouse& warehouse, engine::Activity& activity) {
              *warehouse.catalog());
     swap_files(connection, temporary, path);
   };
-  // Others are held up only for as long as brief transactions need to end, and then for longer.
+  // New transactions are blocked for at most `pause` while the open ones end. It doubles after each
+  // failed try.
   activity.report("Waiting for other transactions to end", 0, 1);
   Stopwatch waited;
   for (Duration pause = std::chrono::milliseconds(100);;

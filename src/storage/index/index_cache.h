@@ -35,8 +35,9 @@ struct TableAccess {
   duck::Address end = table.committed_end();
 };
 
-/// How much of what an entry knows is still true after a checkpoint, which may drop deleted rows
-/// and so move the later ones. If a row is where it was, so are all before it.
+/// Tracks how many of a table's first rows a cache entry still has the right addresses for. A
+/// checkpoint may drop deleted rows, and so move the later ones. If a row is where it was, so are
+/// all before it.
 class Coverage {
  public:
   /// How many of the `known` first rows are at their addresses.
@@ -61,7 +62,7 @@ class Coverage {
   std::vector<Mark> marks_;
 };
 
-/// Something that is known of a table, and can be dropped at any time.
+/// An index or a copied column of one table, which may be evicted at any time.
 class CacheEntry {
  public:
   enum class Kind { Index, Column, Stamps };
@@ -78,8 +79,8 @@ class CacheEntry {
   virtual ~CacheEntry() = default;
 
  protected:
-  /// Whether an earlier transaction has wanted the entry too, or this one often, as a recursion
-  /// does. A process that would use it only once is better off without.
+  /// Whether the entry is worth building: an earlier transaction has asked for it too, or this one
+  /// has often, as a recursion does. For a single use, a scan is cheaper.
   bool is_wanted_again(const TableAccess& access);
 
   /// Guards `coverage_`, and the members of subclasses.

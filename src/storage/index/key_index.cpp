@@ -50,7 +50,8 @@ std::vector<duck::AddressRange> row_groups_for(const TableAccess& access, const 
   return groups;
 }
 
-// Deleted rows do not count against the quota, as a scan has no way to forget them.
+// Deleted rows do not count against the quota, as a scan, unlike the index, would meet them on
+// every search.
 Addresses find_by_scan(const TableAccess& access, const IndexKey& key, const RowBatch& keys,
                        Quota& quota, size_t most_rows) {
   constexpr uint32_t kFilterBits = 1 << 18;

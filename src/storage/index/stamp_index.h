@@ -19,7 +19,7 @@ class StampIndex final : public CacheEntry {
   duck::Address start_for(const TableAccess& access, size_t position, catalog::Version version);
   void remember(catalog::Version version, duck::Address address);
 
-  /// No row before the address has a later version.
+  /// For each version, an address before which no row has a later version.
   std::map<catalog::Version, duck::Address> starts_;
 };
 

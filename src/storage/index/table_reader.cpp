@@ -63,7 +63,8 @@ TableReader TableReader::live(Transaction& transaction, ObjectId table) {
   return {transaction, table, engine::live_table(table), Rows::Versioned};
 }
 
-// One transaction may remove several copies of a row with the same identity and version.
+// Removed rows count as unversioned, since Coverage needs an identity and a version to tell rows
+// apart, and one transaction may remove several rows that share both.
 TableReader TableReader::removed(Transaction& transaction, ObjectId table) {
   require_own_rows(transaction, table);
   return {transaction, table, engine::removed_table(table), Rows::Unversioned};

@@ -47,8 +47,9 @@ Addresses written_by(Transaction& transaction, TableReader& live, ObjectId table
 
 RowBatch read_change(Transaction& transaction, const plan::Scan& scan,
                      const catalog::TableState& from, const catalog::TableState& to) {
-  if (const ObjectId holder = holder_of(transaction.catalog(), scan.table); holder != scan.table)
-    return read_change(transaction, {holder, scan.stored_columns}, from, to);
+  if (const ObjectId backing = backing_table(transaction.catalog(), scan.table);
+      backing != scan.table)
+    return read_change(transaction, {backing, scan.stored_columns}, from, to);
   std::vector<RowBatch> parts(1);
   if (to.inserted > from.inserted) {
     TableReader live = TableReader::live(transaction, scan.table);
@@ -71,8 +72,9 @@ RowBatch read_change(Transaction& transaction, const plan::Scan& scan,
 RowBatch find_rows(Transaction& transaction, const plan::Scan& scan,
                    const catalog::TableState& state, const IndexKey& key, const RowBatch& keys,
                    Quota* quota) {
-  if (const ObjectId holder = holder_of(transaction.catalog(), scan.table); holder != scan.table)
-    return find_rows(transaction, {holder, scan.stored_columns}, state, key, keys, quota);
+  if (const ObjectId backing = backing_table(transaction.catalog(), scan.table);
+      backing != scan.table)
+    return find_rows(transaction, {backing, scan.stored_columns}, state, key, keys, quota);
   TableReader live = TableReader::live(transaction, scan.table);
   const Addresses found =
       written_by(transaction, live, scan.table, live.find(key, keys, quota), state);

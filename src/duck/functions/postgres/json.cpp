@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/ranges.h"
-#include "duck/functions/json_text.h"
 #include "duck/functions/postgres/values.h"
+#include "duck/functions/variants/json_text.h"
 
 // Postgres gives a part of a document as it was written, so these work on slices of valid JSON.
 namespace ingot::duck::postgres {

@@ -1,8 +1,8 @@
 #include "duck/functions/postgres/values.h"
 
 #include "base/ranges.h"
-#include "duck/functions/json_text.h"
 #include "duck/functions/time_formats.h"
+#include "duck/functions/variants/json_text.h"
 
 namespace ingot::duck {
 namespace postgres {

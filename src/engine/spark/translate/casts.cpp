@@ -81,7 +81,7 @@ std::string out_of_range(OnFailure on_failure) {
                                        : "raise_error(concat(#1, ' is out of range for #2'))";
 }
 
-// DuckDB rounds a float to the even whole number, and all else away from zero.
+// In a cast to an integer, DuckDB rounds a float half to even, and a decimal half away from zero.
 std::string between_numbers(const Type& from, const Type& to, OnFailure on_failure) {
   if (to.name().starts_with('U') && from.name() != "BOOLEAN") return "";
   if (from.is_float() && to.is_integer()) return "#3(rint(#1) AS #2)";

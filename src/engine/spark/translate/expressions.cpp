@@ -93,7 +93,7 @@ std::string ExpressionPrinter::print(const ExprPtr& value) {
 }
 
 // Prints the values cast to their common type.
-Strings ExpressionPrinter::alike(const Exprs& values) {
+Strings ExpressionPrinter::as_common_type(const Exprs& values) {
   const Type common = type_of(sql::call(
       "coalesce", mapped(values, [](const ExprPtr& value) { return sql::aliased(value, ""); })));
   if (common.is_nested()) throw refusal("comparing lists, structs or maps");
@@ -113,7 +113,7 @@ std::string ExpressionPrinter::comparison(const ExprPtr& value) {
   const bool has_common_type = mixes || (left == right && !left.is_null());
   const Strings sides = has_common_type
                             ? Strings{as(value->args[0], typed), as(value->args[1], typed)}
-                            : alike(value->args);
+                            : as_common_type(value->args);
   return join(sides, " " + value->text + " ");
 }
 
@@ -121,9 +121,9 @@ std::string ExpressionPrinter::operation(const ExprPtr& value) {
   const Exprs& args = value->args;
   const std::string op = upper(value->text);
   const auto as_condition = [&](const ExprPtr& part) { return as(part, Type("BOOLEAN")); };
-  if (value->kind == ExprKind::Between) return filled("#1 BETWEEN #2 AND #3", alike(args));
+  if (value->kind == ExprKind::Between) return filled("#1 BETWEEN #2 AND #3", as_common_type(args));
   if (value->kind == ExprKind::In) {
-    const Strings all = alike(args);
+    const Strings all = as_common_type(args);
     return all[0] + " IN (" + join({all.begin() + 1, all.end()}, ", ") + ")";
   }
   if (value->kind == ExprKind::Postfix && (op == "IS NULL" || op == "IS NOT NULL"))

@@ -28,7 +28,7 @@ class ExpressionPrinter final : public TypedExpressions {
   std::string arithmetic(const ExprPtr& value);
   std::string bit_operation(const ExprPtr& value, const std::string& op);
   std::string like(const ExprPtr& value, std::string_view op);
-  Strings alike(const Exprs& values);
+  Strings as_common_type(const Exprs& values);
 
   // calls.cpp
   std::string call(const ExprPtr& value);

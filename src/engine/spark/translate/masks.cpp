@@ -9,16 +9,6 @@
 namespace ingot::engine::spark {
 namespace {
 
-constexpr char kInnerPad = 0x36;
-constexpr char kOuterPad = 0x5c;
-
-std::string padded_key(std::string key, char pad) {
-  constexpr size_t kSha256Block = 64;
-  key.resize(kSha256Block);
-  for (char& byte : key) byte = static_cast<char>(byte ^ pad);
-  return to_hex(key);
-}
-
 std::string secret(const std::string& name) {
   return fmt::format("(SELECT unhex({}) FROM {})", name, kSecretsView);
 }
@@ -45,10 +35,10 @@ std::map<std::string, std::string> mask_secrets(const std::string& statement) {
   std::map<std::string, std::string> secrets{
       {"salt", to_hex(contract_variable(pii::kSaltVariable))},
       {"cipher", to_hex(keys.cipher)},
-      {"vector_inner", padded_key(keys.vector, kInnerPad)},
-      {"vector_outer", padded_key(keys.vector, kOuterPad)},
-      {"signing_inner", padded_key(keys.signing, kInnerPad)},
-      {"signing_outer", padded_key(keys.signing, kOuterPad)}};
+      {"vector_inner", pii::inner_padded_key(keys.vector)},
+      {"vector_outer", pii::outer_padded_key(keys.vector)},
+      {"signing_inner", pii::inner_padded_key(keys.signing)},
+      {"signing_outer", pii::outer_padded_key(keys.signing)}};
   std::erase_if(secrets, [&](const auto& entry) {
     return statement.find(secret(entry.first)) == std::string::npos;
   });

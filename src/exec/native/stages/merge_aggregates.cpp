@@ -46,10 +46,10 @@ Column merged_total(const sql::Expr& call, const Type& type, const Column& store
   return Column::of_integers(type, totals);
 }
 
-// min(X + I - D) = min(min(X), min(I)) when min(D) is larger than that; otherwise the group is in
-// doubt. Likewise for max.
+// min(X + I - D) = min(min(X), min(I)) when min(D) is larger than that; otherwise the group is
+// recomputed. Likewise for max.
 Column merged_extreme(const sql::Expr& call, const Column& stored, const Contributions& rows,
-                      std::vector<bool>& is_in_doubt) {
+                      std::vector<bool>& is_stale) {
   const Column& values = rows.values;
   const Column all = Column::concatenated(std::vector{stored, values});
   const duck::SortKeys keys(RowBatch({all}), {{.descending = sql::is_call(call, "max")}});
@@ -61,25 +61,25 @@ Column merged_extreme(const sql::Expr& call, const Column& stored, const Contrib
     if (rows.weights[row] > 0 && reaches_best(row)) best[rows.groups[row]] = stored.size() + row;
   }
   for (size_t row = 0; row < rows.groups.size(); ++row) {
-    if (rows.weights[row] < 0 && reaches_best(row)) is_in_doubt[rows.groups[row]] = true;
+    if (rows.weights[row] < 0 && reaches_best(row)) is_stale[rows.groups[row]] = true;
   }
   return all.take(best);
 }
 
 // A group of 0.0 and -0.0 that loses a row may be left with only the other value of its key.
-std::vector<bool> keys_in_doubt(Run& run, const plan::Stage& stage, const RowBatch& change,
-                                const TouchedKeys& touched) {
-  std::vector<bool> is_in_doubt(touched.size());
+std::vector<bool> stale_keys(Run& run, const plan::Stage& stage, const RowBatch& change,
+                             const TouchedKeys& touched) {
+  std::vector<bool> is_stale(touched.size());
   const Exprs tests = delta::lookalike_tests(stage.keys, run.program.types());
-  if (tests.empty()) return is_in_doubt;
+  if (tests.empty()) return is_stale;
   const Indexes groups = composed(touched.groups_of_change(), storage::removals_in(change));
-  if (groups.empty()) return is_in_doubt;
+  if (groups.empty()) return is_stale;
   const engine::Projection& test = run.program.compiled(*stage.body, 0, [&] {
     return engine::Projection({sql::any_of(tests)}, stage.keys, run.program.types());
   });
   const RowBatch results = test(run.connection(), touched.keys().with_rows(groups));
-  for (const uint32_t row : results.column(0).true_rows()) is_in_doubt[groups[row]] = true;
-  return is_in_doubt;
+  for (const uint32_t row : results.column(0).true_rows()) is_stale[groups[row]] = true;
+  return is_stale;
 }
 
 /// Folds a change into the states of the groups that it touches, one call after another.
@@ -93,7 +93,7 @@ class Merge {
         types_(run.program.stored_types(plan::own_columns(*stage_.body))),
         change_(change),
         touched_(touched),
-        is_in_doubt_(keys_in_doubt(run, stage_, change, touched)) {
+        is_stale_(stale_keys(run, stage_, change, touched)) {
     Indexes rows(touched.size(), kNoRow);
     for (uint32_t row = 0; row < touched.groups_of_stored().size(); ++row)
       rows[touched.groups_of_stored()[row]] = row;
@@ -119,9 +119,9 @@ class Merge {
       rows.values = arguments.column(call);
       states.push_back(merged(call, rows));
     }
-    const Indexes certain = groups_where([&](uint32_t group) { return !is_in_doubt_[group]; });
+    const Indexes current = groups_where([&](uint32_t group) { return !is_stale_[group]; });
     return RowBatch::concatenated(
-        {touched_.keys().beside(RowBatch(std::move(states))).with_rows(certain), recomputed()});
+        {touched_.keys().beside(RowBatch(std::move(states))).with_rows(current), recomputed()});
   }
 
  private:
@@ -140,12 +140,12 @@ class Merge {
   }
 
   RowBatch recomputed() const {
-    const Indexes doubted = groups_where([&](uint32_t group) { return is_in_doubt_[group]; });
-    if (doubted.empty()) return {};
-    if (rows_in(doubted) >= large_group_rows(run_))
-      run_.require_minor_share(static_cast<double>(rows_in(doubted)),
+    const Indexes stale = groups_where([&](uint32_t group) { return is_stale_[group]; });
+    if (stale.empty()) return {};
+    if (rows_in(stale) >= large_group_rows(run_))
+      run_.require_minor_share(static_cast<double>(rows_in(stale)),
                                rows_per_key(run_, *stage_.input, {}));
-    return body_over(run_, stage_, touched_.input_rows(doubted).rows);
+    return body_over(run_, stage_, touched_.input_rows(stale).rows);
   }
 
   Column merged(size_t call, const Contributions& rows) {
@@ -153,7 +153,7 @@ class Merge {
     if (kind == StateKind::Extreme || kind == StateKind::Quantile) return in_order(call, rows);
     if (!calls_[call]->distinct) return summed(call, rows);
     for (size_t group = 0; group < is_large_.size(); ++group)
-      is_in_doubt_[group] = is_in_doubt_[group] || !is_large_[group];
+      is_stale_[group] = is_stale_[group] || !is_large_[group];
     return summed(call, distinct_contributions(run_, index_, call, rows, touched_, is_large_));
   }
 
@@ -193,11 +193,12 @@ class Merge {
       state = Column::concatenated(std::vector{state, found->values}).take(sources);
     }
     for (size_t group = 0; group < is_unknown.size(); ++group)
-      is_in_doubt_[group] = is_in_doubt_[group] || is_unknown[group];
+      is_stale_[group] = is_stale_[group] || is_unknown[group];
     return state;
   }
 
-  // Loading costs more than recomputing once, so a process that may never refresh again does not.
+  // Loading bands costs more than recomputing once, so they are loaded only in a process that is
+  // likely to refresh the table again.
   std::optional<QuantileBands::Found> from_bands(size_t call, const Contributions& rows,
                                                  const Indexes& wanted) {
     const int64_t cheap_to_recompute = run_.large_row_count() / 10;
@@ -226,7 +227,7 @@ class Merge {
   std::vector<bool> is_large_;
   std::vector<int64_t> counts_;
   /// Whether the group must be recomputed from its rows.
-  std::vector<bool> is_in_doubt_;
+  std::vector<bool> is_stale_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace ingot::exec::native {
 
-/// The number of rows from which a group is followed through its values, and not recomputed.
+/// The size from which a group is updated from its changed values, and not recomputed.
 int64_t large_group_rows(const Run& run);
 
 /// For one MIN, MAX or quantile of a stage, the values of each large group that lie around it. One

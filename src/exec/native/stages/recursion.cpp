@@ -25,7 +25,7 @@ std::optional<size_t> recursive_input(const Plan& node, ColumnId recursion) {
   return std::nullopt;
 }
 
-// Null unless `recursive_input` leads to it.
+// The step's WorkTable; null unless `recursive_input` leads all the way down to it.
 PlanPtr work_table_of(const PlanPtr& node, ColumnId recursion) {
   if (node->as<plan::WorkTable>()) return node;
   const std::optional<size_t> input = recursive_input(*node, recursion);
@@ -51,7 +51,7 @@ class LinearRecursion {
   PlanPtr derivations;
   /// f over a batch.
   Step children;
-  /// These find given rows in A, and in `derivations`.
+  /// Searches for given rows: one in A, and one in `derivations`.
   std::vector<Subquery> searches;
 
  private:
@@ -131,7 +131,7 @@ class RecursionUpdate {
     while (rows.rows() > 0) {
       const auto [addresses, stored] = find_staying(rows);
       removed_.insert(addresses.begin(), addresses.end());
-      require_little(removed_.size());
+      require_within_limits(removed_.size());
       rows = recursion_.children(stored, {run_, Moment::Old});
     }
     StageUpdate& update = run_.updates[stage_];
@@ -169,14 +169,14 @@ class RecursionUpdate {
     for (size_t count = 0; rows.rows() > 0; rows = recursion_.children(rows, {run_})) {
       if (duplicates == sql::Duplicates::Remove) rows = not_yet_present(rows);
       levels.push_back(rows);
-      require_little(count += rows.rows());
+      require_within_limits(count += rows.rows());
     }
     return RowBatch::concatenated(levels);
   }
 
  private:
   // A recursion that never ends is left to DuckDB, and to the time limit.
-  void require_little(size_t rows) {
+  void require_within_limits(size_t rows) {
     constexpr size_t kMostIterations = 20'000;
     run_.require_minor_share(static_cast<double>(rows),
                              static_cast<double>(run_.stage_rows(stage_)));

@@ -104,7 +104,7 @@ void SegmentFinder::lengthen_to_next(uint32_t change) {
   ranges_[change].high = has_next ? ranges_[change + 1].high : partition + kAfterAll;
 }
 
-// For each row, the nearest stored one that is out of its reach, and so are all that tie with that.
+// For each row, the nearest stored row that lies beyond its reach along with all its peers.
 SegmentFinder::Edges SegmentFinder::past(const RowBatch& rows, const Reach& reach,
                                          const std::vector<int64_t>& more_rows,
                                          Direction direction) {

@@ -23,7 +23,7 @@ class SegmentKeys {
   /// Unset if a RANGE frame is over values that wrap around, as times of day do.
   static std::optional<SegmentKeys> of(Run& run, size_t stage, const SegmentedWindow& window);
 
-  /// In these, `rows` begins with the columns of the stage's input.
+  /// In the members below, `rows` begins with the columns of the stage's input.
   duck::SortKeys of_rows(Run& run, const RowBatch& rows) const;
   duck::SortKeys of_partitions(const RowBatch& rows) const;
   /// For each row, a key at least as far away as every distance of the reach.
@@ -50,7 +50,8 @@ class SegmentFinder {
   std::vector<Segment> segments() const;
   /// Makes the core around each of the `changes` reach that many more `rows`.
   void lengthen(const Indexes& changes, const std::vector<int64_t>& rows);
-  /// Makes it reach the next change in its partition, or else the partition's end.
+  /// Extends the core around `change` to the next change in its partition, or else to the
+  /// partition's end.
   void lengthen_to_next(uint32_t change);
 
  private:

@@ -17,7 +17,7 @@ class SortedBand {
     std::string_view exact;
   };
 
-  /// These three fill the band. `row` is what `at` returns for the value.
+  /// The `load` functions fill the band. `row` is what `at` returns for the value.
   void load_below(int64_t count);
   void load_above(int64_t count);
   void load(Key key, int64_t count, uint32_t row);

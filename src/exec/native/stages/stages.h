@@ -37,11 +37,11 @@ class TouchedKeys {
 /// The new rows of a plan::Strategy::MergeAggregates stage, for the touched groups.
 RowBatch merged_aggregates(Run& run, size_t stage, const RowBatch& change,
                            const TouchedKeys& touched);
-/// For a window, from the stored rows around the change. Unset if that cannot be done.
+/// The update of a window, from the stored rows around the change. Unset if that cannot be done.
 std::optional<StageUpdate> update_of_segments(Run& run, size_t stage, const RowBatch& change);
 /// Whether a recursion's step treats each row of the work table by itself.
 bool has_linear_step(const Plan& recursion);
-/// Unset for any other recursion.
+/// The update of a recursion by delete and rederive. Unset unless its step is linear.
 std::optional<StageUpdate> update_of_recursion(Changes& changes, size_t stage);
 /// The stage's rows for whole groups of its input.
 RowBatch body_over(Run& run, const plan::Stage& stage, const RowBatch& rows);
@@ -51,7 +51,7 @@ RowBatch body_over(Run& run, const plan::Stage& stage, const RowBatch& rows);
 Exprs key_conditions(const Exprs& values, const Columns& keys, bool has_nulls);
 bool may_have_nulls(const RowBatch& keys);
 
-/// What a change brings to one aggregate call.
+/// The changed rows, as the input of one aggregate call.
 struct Contributions {
   /// The call's argument, which is NULL in a row that it leaves out.
   duck::Column values;

@@ -148,8 +148,9 @@ class CallSplitter {
     return sql::all_of(tests);
   }
 
-  // A part of a partition keeps the stored value, if it does not have the last row, or neither had
-  // the extreme nor has a better one.
+  // For a value that a whole partition shares. A segment that is only part of the partition keeps
+  // the stored value. That is right if it lacks the last row, for LAST_VALUE, or neither had the
+  // extreme nor has a better one.
   ExprPtr partition_value() {
     const ExprPtr has_later_rows = has_zone(Zone::Check);
     const ExprPtr is_part = sql::any_of({has_zone(Zone::Anchor), has_later_rows});

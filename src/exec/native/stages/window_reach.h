@@ -11,7 +11,7 @@ struct Reach {
   Exprs distances;
 };
 
-/// The part that a row has in its segment: a run of a partition's rows around some changes.
+/// A row's role in its segment, which is a run of a partition's rows around some changes.
 enum class Zone : int64_t {
   /// Rows at either end, which are only read.
   Context,
@@ -35,7 +35,7 @@ struct SegmentedWindow {
   Reach before;
   Reach after;
 
-  /// Label each row with the number of its segment and its Zone.
+  /// The columns that label each row with the number of its segment and its Zone.
   ColumnId segment = 0;
   ColumnId zone = 0;
   /// The calls to evaluate over each segment's labelled rows.
@@ -53,7 +53,8 @@ struct SegmentedWindow {
   Exprs assumptions;
   /// The columns of the running values.
   Columns running;
-  /// Whether one of them adds up, so that a difference in it lasts until the next change.
+  /// Whether a running value is a sum, a count or a rank. A difference in one of those lasts until
+  /// the next change.
   bool has_totals = false;
 };
 

@@ -16,13 +16,13 @@ namespace {
 
 constexpr const char* kInstant = "TIMESTAMP WITH TIME ZONE";
 
-/// From a table's written columns, and then the time, to their new values. Unset if only a query
-/// can compute them.
+/// Computes the new values of a table's written columns, from their old values followed by the
+/// statement's time. Unset if only a query can compute them.
 using NewValues = std::optional<engine::Projection>;
 
-/// Translating an assignment takes longer than a small write, and applications repeat a few of
-/// them. Thread-safe.
-class KnownAssignments {
+/// A cache of translated SET clauses. Translating one takes longer than a small write, and
+/// applications repeat a few of them. Thread-safe.
+class AssignmentCache {
  public:
   std::optional<NewValues> find(const std::string& key) {
     const std::scoped_lock lock(mutex_);
@@ -81,9 +81,10 @@ NewValues new_values(Transaction& transaction, const catalog::Object& table,
                                 environment.path().text(), to_string(environment.dialect),
                                 environment.is_postgres, environment.is_confined,
                                 transaction.time_zone(), alias_of(target));
-  key += environment.actor.text();
+  key += fmt::format(" {} {} {}", environment.week.start, environment.week.policy,
+                     environment.actor.text());
   for (const auto& [column, value] : assignments) key += '\0' + column.text() + '\0' + value.text;
-  auto& known = transaction.warehouse().shared<KnownAssignments>();
+  auto& known = transaction.warehouse().shared<AssignmentCache>();
   if (auto values = known.find(key)) return *values;
   const sql::Write write{.target = target, .action = sql::Update{assignments}};
   Environment timeless = environment;

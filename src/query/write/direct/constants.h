@@ -16,7 +16,7 @@ class ConstantColumn {
 
   ConstantColumn(Type type, Use use, Transaction& transaction, const Environment& environment);
 
-  /// Reads one constant. False if there is none that it takes, and the cursor is then anywhere.
+  /// Reads one constant. Returns false, with the cursor's position unspecified, if it is not taken.
   bool read(sql::Cursor& in);
   /// Reads a fragment that must be one constant.
   bool read_whole(const sql::Fragment& text);

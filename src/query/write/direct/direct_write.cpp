@@ -123,8 +123,8 @@ std::optional<InsertedConstants> inserted_constants(Transaction& transaction,
   return InsertedConstants{duck::RowBatch(std::move(values)), computed};
 }
 
-// A default is computed as in UPDATE ... SET column = DEFAULT, whose translation is cached. Numbers
-// are drawn last, when nothing more can send the statement the other way.
+// A default is computed as in UPDATE ... SET column = DEFAULT, whose translation is cached.
+// Sequence values are drawn last, when the statement can no longer fall back to BoundWrite.
 std::optional<storage::BatchRows> with_defaults(Transaction& transaction,
                                                 const catalog::Object& table,
                                                 const InsertedConstants& constants,

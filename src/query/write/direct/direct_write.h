@@ -4,8 +4,8 @@
 #include "sql/statements/statement.h"
 #include "storage/writer.h"
 
-/// The simplest writes, done on direct storage with no query at all. Whatever is not simple, or is
-/// wrong, is left to BoundWrite, which also has the right words for it.
+/// The simplest writes, done on direct storage with no query at all. Any other statement is left to
+/// BoundWrite, and so is a wrong one, as BoundWrite has the error messages.
 namespace ingot::query {
 
 struct InsertedConstants {
@@ -22,14 +22,14 @@ std::optional<InsertedConstants> inserted_constants(Transaction& transaction,
                                                     const sql::Write& write,
                                                     const Environment& environment);
 
-/// The whole rows; unset if only a query can compute a default.
+/// The rows with their defaults filled in; unset if only a query can compute a default.
 std::optional<storage::BatchRows> with_defaults(Transaction& transaction,
                                                 const catalog::Object& table,
                                                 const InsertedConstants& constants,
                                                 const Environment& environment);
 
-/// Runs such an INSERT, or an UPDATE or DELETE that names its rows by their keys, on a table that
-/// the transaction has locked. Unset, having written nothing, for any other statement.
+/// Runs an INSERT of constants, or an UPDATE or DELETE that names its rows by their keys, on a
+/// table that the transaction has locked. Unset, having written nothing, for any other statement.
 std::optional<storage::RowCounts> write_directly(Transaction& transaction,
                                                  const catalog::Object& table,
                                                  const sql::Write& write,

@@ -39,7 +39,7 @@ std::vector<KeyPair> key_pairs(const sql::Merge& merge, const std::string& alias
   return pairs;
 }
 
-// Whether a value of one type equals one of the other just if it does after a cast to that type.
+// Whether a cast between the types preserves equality, so that an index can be probed with it.
 bool compare_alike(const Type& a, const Type& b) {
   return (a == b && !a.is_nested() && !a.is_json()) ||
          (a.digits() && b.digits() && a.digits().value_or(Digits()).scale == 0 &&
@@ -100,7 +100,7 @@ IndexedEdits::IndexedEdits(Transaction& transaction, const catalog::Object& tabl
 std::optional<duck::Addresses> IndexedEdits::find_merged_rows(const sql::Merge& merge,
                                                               const std::string& alias,
                                                               sql::Dialect dialect) {
-  // Below this, scanning the target takes less time than the statements that would spare it.
+  // Scanning a smaller target is faster than the statements that an index lookup needs.
   const int64_t fewest_rows = transaction_.warehouse().options().large_row_count;
   const std::vector<KeyPair> pairs = key_pairs(merge, alias, dialect);
   const auto whens = mapped(merge.clauses, std::mem_fn(&sql::MergeClause::when));
@@ -124,8 +124,8 @@ std::optional<duck::Addresses> IndexedEdits::find_merged_rows(const sql::Merge& 
   }
   plan::Columns layout;
   for (const Field& field : fields) types[layout.emplace_back(layout.size())] = field.type;
-  const auto is_held = [](const Field& field) { return duck::is_supported(field.type); };
-  if (values.empty() || !std::ranges::all_of(fields, is_held)) return std::nullopt;
+  const auto is_supported_field = [](const Field& field) { return duck::is_supported(field.type); };
+  if (values.empty() || !std::ranges::all_of(fields, is_supported_field)) return std::nullopt;
 
   const plan::Relation stored = transaction_.store(sql::share(std::move(source)));
   sql::Query rest = *query_;

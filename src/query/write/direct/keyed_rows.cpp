@@ -45,8 +45,8 @@ std::optional<KeyTerm> key_term(Transaction& transaction, const catalog::Object&
   return KeyTerm{engine::stored_name(column->id), *values};
 }
 
-// A column that nearly tells rows apart by itself gets one index, whatever it is combined with.
-// Otherwise the key is that column with every other that has a single value.
+// Looks up the most selective column. If it is nearly unique, it is the whole key, so that all
+// conditions on it share one index. Otherwise each column that has a single value joins the key.
 duck::Addresses candidates_for(storage::TableReader& reader, int64_t rows,
                                const std::vector<KeyTerm>& terms) {
   constexpr int64_t kFewRowsPerValue = 100;

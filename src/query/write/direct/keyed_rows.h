@@ -9,7 +9,7 @@ namespace ingot::query {
 /// The live rows that can meet a statement's WHERE.
 struct KeyedRows {
   duck::Addresses addresses;
-  /// Whether they all do meet it.
+  /// Whether every one of them meets it, so that the WHERE need not be evaluated.
   bool are_exact = false;
 };
 

@@ -13,7 +13,7 @@ using catalog::Object;
 bool is_contract(const Object& object) { return same_name(object.dynamic().contract, object.name); }
 
 bool may_read_history(const StudioRequest& request, const Object& object) {
-  return request.rights.is_admin() || request.rights.owns(object);
+  return request.rights.owns(object);
 }
 
 std::string text_of(const StudioRequest& request, const Object& object) {

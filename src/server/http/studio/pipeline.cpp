@@ -24,6 +24,7 @@ double seconds_in(Duration duration) { return std::chrono::duration<double>(dura
 
 Json count_or_null(int64_t rows) { return rows < 0 ? Json() : Json(rows); }
 
+/// Builds the JSON of the pipeline graph, from the objects that the login may see.
 class GraphWriter {
  public:
   explicit GraphWriter(StudioRequest& request)
@@ -61,12 +62,12 @@ class GraphWriter {
     return ids;
   }
 
-  // A problem's message may quote a row. A suspension is read afresh, as it follows a click.
+  // A problem's message may quote a row, so not every login gets it. A table's suspension comes
+  // from the catalog and not the monitor, so that it shows as soon as a user suspends it.
   Json node_of(const Object& object, const char* kind) const {
     Json problems = Json::array();
-    const bool may_know = object.kind == Kind::Table
-                              ? request_.rights.owns(object) || request_.rights.is_admin()
-                              : request_.rights.acts_for(object.definition);
+    const bool may_know = object.kind == Kind::Table ? request_.rights.owns(object)
+                                                     : request_.rights.acts_for(object.definition);
     for (auto [at, end] = problems_.equal_range(object.id); at != end; ++at) {
       if (at->second.kind != "suspended" || object.kind == Kind::Task)
         problems.push_back(

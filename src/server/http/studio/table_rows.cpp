@@ -78,7 +78,7 @@ Json rows(StudioRequest& request, ObjectId id, const Json& choice) {
          term.value("desc", false) ? sql::Direction::Descending : sql::Direction::Ascending});
   if (is_difference || !query.order.empty() || !has_stable_order(request))
     order_by_all(query, *table);
-  // CHANGES has no place in the tree.
+  // The syntax tree cannot express CHANGES, so this part is written as text.
   const std::string changes =
       is_difference
           ? fmt::format(

@@ -128,7 +128,7 @@ Json load(StudioRequest& request, const Upload& upload, const std::string& table
   const catalog::Catalog after = loader.transaction()->catalog();
   const catalog::ObjectPtr loaded = after.find(name, catalog::Kind::Table, schema);
   if (before && loaded->visible_fields() != before->visible_fields() &&
-      !request.rights.owns(*before) && !request.rights.is_admin())
+      !request.rights.owns(*before))
     throw Error(
         ErrorKind::Denied,
         "the file would add or widen columns of " + name.text() + ", which only its owner may do",

@@ -1,5 +1,5 @@
 #include "base/ranges.h"
-#include "duck/functions/json_text.h"
+#include "duck/functions/variants/json_text.h"
 #include "sql/cursor.h"
 #include "sql/dialects/postgres/types.h"
 

@@ -58,7 +58,6 @@ ExprPtr ready_for_json(const ExprPtr& value, const Type& type);
 bool is_map(const Type& type);
 bool is_binary(const Type& type);
 bool is_instant(const Type& type);
-/// A struct's fields, or a map's key and value.
 /// The type's name as TYPEOF gives it.
 std::string type_name(const Type& type);
 

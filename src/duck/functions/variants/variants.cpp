@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "duck/functions/json_text.h"
 #include "duck/functions/numeral.h"
 #include "duck/functions/row_function.h"
+#include "duck/functions/variants/json_text.h"
 
 // Functions that build variants, and extract values from them.
 namespace ingot::duck {

@@ -1,4 +1,4 @@
-#include "duck/functions/json_text.h"
+#include "duck/functions/variants/json_text.h"
 
 #include <algorithm>
 #include <array>

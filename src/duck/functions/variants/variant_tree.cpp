@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "duck/functions/json_text.h"
 #include "duck/functions/row_function.h"
+#include "duck/functions/variants/json_text.h"
 
 // The rows of a recursive FLATTEN.
 

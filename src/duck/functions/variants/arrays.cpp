@@ -6,8 +6,8 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
-#include "duck/functions/json_text.h"
 #include "duck/functions/row_function.h"
+#include "duck/functions/variants/json_text.h"
 
 // Functions of variants that hold arrays. They compare elements by value, and give NULL for any
 // other variant.
