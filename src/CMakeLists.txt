@@ -80,6 +80,10 @@ include(../cmake/Studio.cmake)
 optimize_fully(ingot_duck)
 optimize_fully(ingot_files)
 target_include_directories(ingot_storage SYSTEM PRIVATE "${ABSEIL}")
+if(INGOT_SANITIZE)
+  # Abseil's B-tree then checks its iterators, and reports through this library.
+  target_link_libraries(ingot_storage PUBLIC absl_raw_logging_internal)
+endif()
 # Its sort and its tree loop over every row of a stage.
 set_source_files_properties(storage/index/ordered_index.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O2 COMPILE_DEFINITIONS NDEBUG)

@@ -1,4 +1,7 @@
-"""The marker `shared_data(folder)`, for tests that read ../shared, which is not part of the repository."""
+"""What all the Python tests share.
+
+The marker `shared_data(folder)` is for tests that read ../shared, which is not part of the repository.
+"""
 
 import os
 
@@ -19,3 +22,18 @@ def pytest_runtest_setup(item):
         if "CI" in os.environ:
             pytest.fail(f"{folder} is missing, and CI needs it.", pytrace=False)
         pytest.skip(f"{folder} is missing.")
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts servers on one warehouse, and stops those that are left."""
+    from serving import Server
+
+    started = []
+
+    def start(*flags, **environment):
+        started.append(Server(tmp_path, flags, environment))
+        return started[-1]
+
+    yield start
+    assert {server.stop() for server in started if server.process.poll() is None} <= {0}

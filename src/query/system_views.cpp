@@ -25,7 +25,7 @@ using sql::string;
 sql::QueryPtr refresh_history(const Catalog& catalog, ObjectId /*database*/) {
   const Strings columns = split(
       "refresh_id schema_name name state refresh_action reason refresh_trigger data_timestamp "
-      "start_time duration_ms rows_inserted rows_deleted error executor",
+      "start_time duration_ms rows_inserted rows_deleted error executor database_name",
       ' ');
   return sql::select(mapped(columns, [](const std::string& column) { return sql::name(column); }),
                      sql::subquery(refresh_entries(catalog)));

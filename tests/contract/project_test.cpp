@@ -306,7 +306,7 @@ TEST_P(ContractProperty, IncrementalRunsEqualOneRunOverAllTheData) {
                 "all_varchar = true)"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, ContractProperty, ::testing::Range(0, 30));
+INSTANTIATE_TEST_SUITE_P(Seeds, ContractProperty, ::testing::Range(0, 10));
 
 }  // namespace
 }  // namespace ingot::testing

@@ -14,7 +14,9 @@
 #include "ingest/kafka/documents.h"
 #include "ingest/postgres/column_types.h"
 #include "project/contracts.h"
+#include "scripting/syntax.h"
 #include "server/postgres/conversation.h"
+#include "sql/build.h"
 #include "sql/parse.h"
 #include "sql/print.h"
 #include "sql/script.h"
@@ -23,7 +25,7 @@ namespace ingot::testing {
 namespace {
 
 constexpr std::array kDialects{sql::Dialect::Snowflake, sql::Dialect::Singdata,
-                               sql::Dialect::DuckDB};
+                               sql::Dialect::DuckDB, sql::Dialect::Postgres};
 
 void unless_refused(const std::function<void()>& work) {
   try {
@@ -41,6 +43,46 @@ void fuzz_statement(const std::string& text) {
     while (const auto statement = script.next(dialect))
       unless_refused([&] { sql::parse_statement({statement->text, 0}, dialect); });
   }
+}
+
+void fuzz_block(const std::string& text) {
+  for (const auto dialect : kDialects)
+    unless_refused([&] { scripting::parse({text, 0}, dialect); });
+}
+
+// The input is three lines: a letter that chooses the call, the value #1 and the format #2.
+void fuzz_value(const std::string& input) {
+  static const std::vector<std::pair<sql::Dialect, const char*>> calls{
+      {sql::Dialect::Snowflake, "TO_TIMESTAMP(#1, #2)"},
+      {sql::Dialect::Snowflake, "TO_CHAR(TO_TIMESTAMP(#1), #2)"},
+      {sql::Dialect::Snowflake, "TO_NUMBER(#1, #2)"},
+      {sql::Dialect::Snowflake, "TO_CHAR(TO_DOUBLE(#1), #2)"},
+      {sql::Dialect::Snowflake, "GET_PATH(PARSE_JSON(#1), #2)"},
+      {sql::Dialect::Singdata, "date_format(to_timestamp(#1, #2), #2)"},
+      {sql::Dialect::Postgres, "to_timestamp(#1, #2)"},
+      {sql::Dialect::Postgres, "to_char(#1::timestamp, #2)"},
+      {sql::Dialect::Postgres, "to_char(#1::interval, #2)"},
+      {sql::Dialect::Postgres, "to_number(#1, #2)"},
+      {sql::Dialect::Postgres, "to_char(#1::numeric, #2)"},
+      {sql::Dialect::Postgres, "#1::text[], #2::bytea"},
+      {sql::Dialect::Postgres, "#1 SIMILAR TO #2"},
+      {sql::Dialect::Postgres, "#1::jsonb"}};
+  static auto& instance = *new session::Instance({.threads = 1, .memory_limit = "200MB"});
+  const Strings lines = split(input, '\n');
+  if (lines.size() < 3 || lines[0].empty()) return;
+  const auto& call = calls[static_cast<unsigned char>(lines[0][0] - 'a') % calls.size()];
+  const auto quoted = [&](const std::string& text) {
+    const std::string plain = replace_all(text, "#", "");
+    return sql::to_sql(
+        sql::string(is_warehouse(call.first) ? replace_all(plain, "\\", "\\\\") : plain));
+  };
+  session::Session session(instance, {call.first});
+  unless_refused([&] {
+    auto rows =
+        session.execute("SELECT " + replace_all(replace_all(call.second, "#1", quoted(lines[1])),
+                                                "#2", quoted(lines[2])));
+    if (rows) rows->values.all_rows();
+  });
 }
 
 void fuzz_query(const std::string& text) {
@@ -142,15 +184,10 @@ void fuzz_wire(const std::string& messages) {
 
 const std::map<std::string, std::function<void(const std::string&)>>& fuzz_targets() {
   static const std::map<std::string, std::function<void(const std::string&)>> targets{
-      {"statement", fuzz_statement},
-      {"query", fuzz_query},
-      {"contract", fuzz_contract},
-      {"file", fuzz_file},
-      {"avro", fuzz_avro},
-      {"message", fuzz_message},
-      {"replication", fuzz_replication},
-      {"cron", fuzz_cron},
-      {"wire", fuzz_wire}};
+      {"statement", fuzz_statement}, {"block", fuzz_block},       {"value", fuzz_value},
+      {"query", fuzz_query},         {"contract", fuzz_contract}, {"file", fuzz_file},
+      {"avro", fuzz_avro},           {"message", fuzz_message},   {"replication", fuzz_replication},
+      {"cron", fuzz_cron},           {"wire", fuzz_wire}};
   return targets;
 }
 

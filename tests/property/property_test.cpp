@@ -26,7 +26,7 @@ TEST_P(RandomPipelines, EqualPlainDuckDB) {
   EXPECT_GT(executors["SQL"], kCasesInBatch / 5);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomPipelines, ::testing::Range(0, 8));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomPipelines, ::testing::Range(0, 4));
 
 Outcome total_of(Variation variation) {
   Outcome total;

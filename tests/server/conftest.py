@@ -1,26 +1,12 @@
 import pytest
 from browsing import chromium, studio
-from serving import Server, running_postgres
+from serving import running_postgres
 
 
 @pytest.fixture(scope="module")
 def real_postgres():
     with running_postgres() as endpoint:
         yield endpoint
-
-
-@pytest.fixture
-def serve(tmp_path):
-    """Starts servers on one warehouse, and stops those that are left."""
-    started = []
-
-    def start(*flags, **environment):
-        started.append(Server(tmp_path, flags, environment))
-        return started[-1]
-
-    yield start
-    codes = [server.stop() for server in started if server.process.poll() is None]
-    assert set(codes) <= {0}
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import uuid
 import pytest
 from brokers import running_broker
 from commands import sql, succeed
-from serving import ROOT, Server, running_postgres
+from serving import ROOT, running_postgres
 
 
 @pytest.fixture(scope="session")
@@ -49,18 +49,6 @@ def shop(postgres):
 def kafka():
     with running_broker() as broker:
         yield broker
-
-
-@pytest.fixture
-def serve(tmp_path):
-    started = []
-
-    def start(*flags, **environment):
-        started.append(Server(tmp_path, flags, environment))
-        return started[-1]
-
-    yield start
-    assert {server.stop() for server in started if server.process.poll() is None} <= {0}
 
 
 @pytest.fixture

@@ -153,11 +153,16 @@ def test_a_warehouse_moves_to_spark_and_back_with_its_history(tmp_path):
 
 
 def test_a_warehouse_of_format_2_is_migrated(tmp_path):
-    """t had the keys 0 to 9. Since d summed n by k % 2, n became 1 below the key 4, and then 2 below the key 2."""
     shutil.unpack_archive(Path(__file__).with_name("format-2.tar.xz"), tmp_path)
-    script = """REFRESH DYNAMIC TABLE d; UPDATE t SET n = 3 WHERE k IN (0, 9); INSERT INTO t VALUES (10, 10); DELETE FROM t WHERE k = 1;
-        REFRESH DYNAMIC TABLE d; SELECT g, n, (SELECT count(*) FROM t) AS rows FROM d ORDER BY g"""
-    assert ClosedWarehouse(tmp_path).sql(script) == [{"g": 0, "n": 14, "rows": 10}, {"g": 1, "n": 4, "rows": 10}]
+    [found] = ClosedWarehouse(tmp_path).sql(
+        """CREATE TABLE seen AS SELECT (SELECT count(*) FROM pending) AS pending, (SELECT sum(total) FROM spend) AS before;
+        REFRESH ALL DYNAMIC TABLES; UPDATE orders SET amount = 40 WHERE id = 1; REFRESH DYNAMIC TABLE spend;
+        SELECT *, (SELECT sum(total * place) FROM spend) AS after, (SELECT sum(id) FROM log) AS logged,
+          (SELECT sum(amount) FROM copy) AS copied, (SELECT sum(amount) FROM orders AT(VERSION => 1)) AS first,
+          (SELECT count(*) FROM sys.refresh_history WHERE name = 'spend' AND refresh_action = 'INCREMENTAL') AS increments
+        FROM seen"""
+    )
+    assert found == {"pending": 4, "before": 22, "after": 124, "logged": 10, "copied": 22, "first": 22, "increments": 2}
 
 
 def test_a_long_query_holds_no_other_up_and_is_cancelled_alone(mixed):

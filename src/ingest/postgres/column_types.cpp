@@ -119,7 +119,7 @@ bool ColumnType::respell(std::string_view& text, std::string& buffer) const {
   nlohmann::json list = nlohmann::json::array();
   for (const auto& element : duck::postgres::read_array(text)) {
     std::string_view value = element ? std::string_view(*element) : "";
-    if (element && !respell_element(value, buffer)) return false;
+    if (element && !(respell_element(value, buffer) && is_utf8(value))) return false;
     list.push_back(element ? nlohmann::json(value) : nlohmann::json());
   }
   text = buffer = list.dump();

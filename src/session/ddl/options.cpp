@@ -375,8 +375,11 @@ const Rule& rule_for(const Option& option, const Object& object) {
     if (is_one_of(option.key, rule.keys)) return rule;
     append(known, split(rule.keys, ' '));
   }
-  throw invalid(fmt::format("a {} has no option {}", to_string(object.kind), option.key),
-                did_you_mean(option.key, known), option.offset);
+  const bool is_of_files = object.kind == Kind::Volume || object.kind == Kind::FileFormat;
+  throw invalid(fmt::format("a {} has no option {}{}", to_string(object.kind), option.key,
+                            is_of_files ? " that ALTER can change" : ""),
+                is_of_files ? "Use CREATE OR REPLACE." : did_you_mean(option.key, known),
+                option.offset);
 }
 
 }  // namespace

@@ -180,6 +180,19 @@ TableRef Reader::join(const Json& node) {
           .using_columns = texts(node, "using_columns")};
 }
 
+// In a PIVOT's list, DuckDB's parser takes a bare name for its text, and gives constants.
+static Exprs pivot_values(const Json& entry) {
+  Exprs values;
+  for (const auto& constant : get(entry, "values")) {
+    const Json& value = get(constant, "value");
+    if (!value.is_string())
+      throw unsupported("this PIVOT mixes bare names with other constants",
+                        "Put the names in single quotes.");
+    values.push_back(string(value.get<std::string>()));
+  }
+  return values;
+}
+
 TableRef Reader::pivot(const Json& node) {
   PivotSpec spec{.aggregates = exprs(get(node, "aggregates")),
                  .value_columns = texts(node, "unpivot_names"),
@@ -188,7 +201,8 @@ TableRef Reader::pivot(const Json& node) {
   for (const auto& source : get(node, "pivots")) {
     PivotAxis axis{exprs(get(source, "pivot_expressions")), texts(source, "unpivot_names")};
     for (const auto& entry : get(source, "entries")) {
-      const ExprPtr value = aliased(expr(get(entry, "star_expr")), "");
+      const ExprPtr written = expr(get(entry, "star_expr"));
+      const ExprPtr value = written ? aliased(written, "") : call("row", pivot_values(entry));
       axis.entries.push_back(
           {is_call(*value, "row") ? value->args : Exprs{value}, text(entry, "alias")});
     }

@@ -176,6 +176,11 @@ void StatementParser::external_table_body(Create& create) {
       source.format = lower(in_.value());
     } else if (in_.accept("LOCATION")) {
       in_.accept("=");
+      if (in_.sees("@"))
+        throw unsupported(
+            "an external table cannot be on a stage",
+            "Give the path of a Delta or Iceberg table, or load the files with a pipe.",
+            in_.offset());
       source.location = in_.string();
     } else if (!option(create.options)) {
       break;

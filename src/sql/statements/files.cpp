@@ -76,6 +76,10 @@ Strings StatementParser::value_list() {
   while (!in_.accept(")")) {
     if (!values.empty()) in_.expect(",");
     values.push_back(in_.value());
+    if (in_.sees("="))
+      throw unsupported(
+          "an option that maps names to values, such as INCLUDE_METADATA, is not supported",
+          "Select METADATA$FILENAME and the like in the COPY's query.", in_.offset());
   }
   return values;
 }

@@ -22,6 +22,8 @@ SELECT sum(i) OVER w, percentile_disc(0.5) WITHIN GROUP (ORDER BY i) FROM t GROU
 --> 3|2
 PIVOT t ON s USING sum(i);
 --> 2|4
+FROM t PIVOT (sum(i) FOR s IN (x0, x1 AS odd));
+--> 2|4
 UNPIVOT (SELECT 1 AS a, 2 AS b) ON COLUMNS(*) INTO NAME n VALUE v;
 --> a|1
 --> b|2
