@@ -5,6 +5,7 @@ if(INGOT_SANITIZE)
 endif()
 
 # A few layers again, under a sanitizer. A program that links them takes them in place of the plain ones.
+# ThreadSanitizer cannot be used so: it would miss the other layers' atomics, and report races that are none.
 function(add_sanitized_layers name sanitizers)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL)
   foreach(layer IN LISTS ARGN)

@@ -90,14 +90,14 @@ set_source_files_properties(storage/index/ordered_index.cpp PROPERTIES SKIP_UNIT
 # The header of simdjson takes seconds to compile.
 set_source_files_properties(files/formats/json_parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# For the short runs in CI: the layers that handle raw bytes, and those that lock.
+# For the short run in CI: the layers that handle raw bytes.
 add_sanitized_layers(ingot_memory_layers address,undefined base files exec)
-add_sanitized_layers(ingot_threads_layers thread storage refresh)
 
 # Planning the many small statements of a refresh is largely allocation. Programs link this.
-add_library(ingot_allocator INTERFACE)
-if(NOT INGOT_SANITIZE)
-  target_sources(ingot_allocator INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/allocator.cpp")
+if(INGOT_SANITIZE)
+  add_library(ingot_allocator INTERFACE)
+else()
+  add_library(ingot_allocator OBJECT allocator.cpp)
   target_link_libraries(ingot_allocator INTERFACE -Wl,--push-state,--no-as-needed ${MIMALLOC} -Wl,--pop-state)
 endif()
 

@@ -24,11 +24,9 @@ target_link_libraries(ingot_tests PRIVATE ingot_allocator ingot_test_support GTe
 add_dependencies(ingot_tests ingot)
 compile_in_groups(ingot_tests)
 
-foreach(kind memory threads)
-  add_executable(ingot_${kind}_tests EXCLUDE_FROM_ALL $<TARGET_OBJECTS:ingot_tests>)
-  add_dependencies(ingot_${kind}_tests ingot_tests)
-  target_link_libraries(ingot_${kind}_tests PRIVATE ingot_${kind}_layers ingot_test_support GTest::gtest_main)
-endforeach()
+add_executable(ingot_memory_tests EXCLUDE_FROM_ALL $<TARGET_OBJECTS:ingot_tests>)
+add_dependencies(ingot_memory_tests ingot_tests)
+target_link_libraries(ingot_memory_tests PRIVATE ingot_memory_layers ingot_test_support GTest::gtest_main)
 
 include(GoogleTest)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS sql/*.sql)

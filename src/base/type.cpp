@@ -47,7 +47,7 @@ bool Type::widens(const Type& other) const {
   const std::optional<Digits> own = digits();
   const std::optional<Digits> others = other.digits();
   // An integer type holds only some of the numbers that have its count of digits.
-  if (is_integer() && others && *this != other) {
+  if (is_integer() && own && others && *this != other) {
     const bool keeps_sign = !name_.starts_with('U') || other.name_.starts_with('U');
     const bool has_all_digits = name_ == "HUGEINT" && other.is_decimal();
     return keeps_sign && others->scale == 0 &&

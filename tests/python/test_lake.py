@@ -266,15 +266,15 @@ def test_a_load_takes_its_keys_from_the_standard_chain(folder, store, monkeypatc
 @pytest.mark.parametrize("later", [[3], [3, 4]])
 def test_a_delta_table_that_is_restored_from_a_copy_is_read_whole(folder, store, later):
     table = Table(store, "delta", "folder")
-    table.append(id=[1])
+    table.append(region=["a"], id=[1])
     shutil.copytree(table.path, "copy")
-    table.append(id=[2])
+    table.append(region=["a"], id=[2])
     assert folder.ingot("sql", "-c", f"CREATE EXTERNAL TABLE e USING DELTA LOCATION '{table.path}'").stderr == ""
     shutil.rmtree(table.path)
     shutil.copytree("copy", table.path)
     for id in later:
-        table.append(id=[id])
-    assert folder.sql("REFRESH EXTERNAL TABLE e; FROM e ORDER BY 1") == [(id,) for id in [1, *later]]
+        table.append(region=["a"], id=[id])
+    assert folder.sql("REFRESH EXTERNAL TABLE e; SELECT id FROM e ORDER BY 1") == [(id,) for id in [1, *later]]
 
 
 def test_overwriting_another_warehouses_copy_gives_a_warning(folder):
