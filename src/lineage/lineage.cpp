@@ -106,8 +106,10 @@ void Lineage::follow_sources(ObjectId id) {
 
 std::set<ObjectId> Lineage::carrying(storage::Connection& connection,
                                      const Strings& columns) const {
+  const auto keeps_rows = [&](ObjectId id) { return keeps_own_rows(catalog_.get(id)); };
+  if (columns.empty() || std::ranges::none_of(downstream, keeps_rows)) return {};
   std::set<ObjectId> carriers{table_};
-  for (const ObjectId id : columns.empty() ? Ids() : downstream) {
+  for (const ObjectId id : downstream) {
     const Object& table = catalog_.get(id);
     const auto is_carrier = [&](ObjectId source) { return carriers.contains(source); };
     const auto has_column = [&](const std::string& column) { return table.find_column(column); };

@@ -28,6 +28,7 @@ class Lineage {
   Ids origins;
 
   /// The tables of `downstream` in which columns of these names can only have come from the table.
+  /// Empty if no table there keeps rows of its own, since finding out binds each definition.
   std::set<catalog::ObjectId> carrying(storage::Connection& connection,
                                        const Strings& columns) const;
 

@@ -44,7 +44,7 @@ class Attempt {
   bool validate_files(const SourceFiles& source_files, ingest::LoadMode load_mode) {
     if (request_.reprocessing.chooses_rows() && !request_.source_name)
       new_files_ =
-          source_files.read_only_now(contract_, RunLog(contract_, transaction_.connection()));
+          source_files.never_processed(contract_, RunLog(contract_, transaction_.connection()));
     ingest::FileRows source(transaction_, source_files.job, source_files.files, load_mode);
     if (!source.query) {
       append(report_.notices, source.finish());

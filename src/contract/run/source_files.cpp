@@ -176,7 +176,7 @@ Stamps SourceFiles::stamps() const {
   return found;
 }
 
-Strings SourceFiles::read_only_now(const Contract& contract, const RunLog& log) const {
+Strings SourceFiles::never_processed(const Contract& contract, const RunLog& log) const {
   if (!is_incremental(contract["source"]) && !post_ingestion(contract)) return {};
   const Stamps known = log.processed_files();
   return filtered(

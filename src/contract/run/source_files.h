@@ -16,8 +16,8 @@ struct SourceFiles {
               const Stamps& taken);
 
   Stamps stamps() const;
-  /// The files that no run has processed, and that none will read after this one.
-  Strings read_only_now(const Contract& contract, const RunLog& log) const;
+  /// The files that no run has processed. Empty unless this run would mark or remove them.
+  Strings never_processed(const Contract& contract, const RunLog& log) const;
   bool is_among(const files::Listed& file, const Stamps& stamps) const;
   /// Deletes or archives the files in `used`, if the contract says so. Returns a message for each
   /// failure.
