@@ -94,17 +94,10 @@ void Journal::initialize(Time now) {
 }
 
 Journal::Contents Journal::open(Time now) {
-  const duck::Row found =
-      connection_
-          .run(
-              "SELECT count(*), count(*) FILTER (schema_name = '_ingot' AND table_name = 'format') "
-              "FROM duckdb_tables() WHERE database_name = current_database()")
-          .all_rows()
-          .at(0);
-  if (duck::as_integer(found[0]) == 0 &&
-      connection_.run("SELECT count(*) FROM duckdb_views() WHERE NOT internal").count() == 0) {
+  const std::vector<Strings> relations = duck::relation_names(connection_);
+  if (relations.empty()) {
     initialize(now);
-  } else if (duck::as_integer(found[1]) == 0) {
+  } else if (!contains(relations, internal("format"))) {
     throw invalid("it is a DuckDB database, but not an Ingot warehouse",
                   "Name a new file, and load the data into it.");
   }

@@ -6,6 +6,7 @@
 
 #include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_entry/duck_table_entry.hpp>
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>
 #include <duckdb/storage/data_table.hpp>
 #include <duckdb/storage/statistics/numeric_stats.hpp>
@@ -451,6 +452,22 @@ int64_t Table::fetch_cost(AddressSpan addresses) {
     addresses = addresses.subspan(std::max<size_t>(count, 1));
   }
   return cost;
+}
+
+std::vector<Strings> relation_names(Connection& connection) {
+  duckdb::ClientContext& context = context_of(connection);
+  std::vector<Strings> names;
+  const auto add_from = [&](duckdb::SchemaCatalogEntry& schema) {
+    schema.Scan(context, duckdb::CatalogType::TABLE_ENTRY, [&](duckdb::CatalogEntry& entry) {
+      names.push_back({schema.name.GetIdentifierName(), entry.name.GetIdentifierName()});
+    });
+  };
+  guarded([&] {
+    context.RunFunctionInTransaction([&] {
+      duckdb::Catalog::GetCatalog(context, duckdb::Identifier()).ScanSchemas(context, add_from);
+    });
+  });
+  return names;
 }
 
 }  // namespace ingot::duck

@@ -37,6 +37,10 @@ class Generation {
   std::shared_ptr<const Pointers> pointers_;
 };
 
+/// The schema and name of each table and view in the connection's default database. Unlike
+/// `duckdb_tables()`, it does not make DuckDB parse all of its own views.
+std::vector<Strings> relation_names(Connection& connection);
+
 /// Direct access to the storage of a table, which must have no constraints. One that is read by
 /// address must never be updated in place. A Table is valid until the connection's transaction ends
 /// or alters it.
