@@ -169,6 +169,32 @@ def test_avro_with_logical_types_and_a_schema_that_evolves(tmp_path, kafka, regi
     ]
 
 
+def avro_long(number):
+    fastavro.schemaless_writer(out := io.BytesIO(), "long", number)
+    return out.getvalue()
+
+
+def test_avro_that_decodes_past_a_limit_is_set_aside(tmp_path, kafka, registry):
+    topic = kafka.new_topic()
+    nulls = avro_writer(registry, record("Nulls", id="int", more={"type": "array", "items": "null"}))
+    chain = avro_writer(registry, record("Chain", id="int", more=["null", "Chain"]))
+
+    def with_nulls(key, count):
+        """A null takes no bytes in Avro, and five in JSON."""
+        return nulls({"id": key, "more": []})[:-1] + avro_long(count) + b"\0"
+
+    def with_links(key, count):
+        """The union and the record in it are a level each."""
+        return chain({"id": key, "more": None})[:-1] + b"\2\0" * count + b"\0"
+
+    past = [with_nulls(1, 64 * 2**20 // 5), with_nulls(2, 2**62), with_links(3, 100), with_links(4, 100_000)]
+    kafka.send(topic, *past, with_links(5, 99), with_nulls(6, 1000))
+    pipe(tmp_path, kafka, topic, "FILE_FORMAT = (TYPE = AVRO)", settings=f"SCHEMA_REGISTRY = '{registry.url}'")
+    assert sql(tmp_path, "SELECT id FROM t ORDER BY id") == [[5], [6]]
+    reasons = [reason for _, reason, _ in set_aside(tmp_path)]
+    assert reasons == ["as JSON, it has more than 67,108,864 bytes"] * 2 + ["it has more than 200 levels"] * 2
+
+
 def test_a_wrong_registry_stops_the_pipe_and_sets_nothing_aside(tmp_path, kafka, registry):
     topic = kafka.new_topic()
     pipe(tmp_path, kafka, topic, "FILE_FORMAT = (TYPE = AVRO)", settings=f"SCHEMA_REGISTRY = '{registry.url}/typo'")

@@ -80,8 +80,9 @@ void Conversation::run() {
 void Conversation::await_message() {
   constexpr Duration kPollInterval = std::chrono::milliseconds(500);
   storage::Transaction* transaction = statements_.session().transaction();
-  for (Duration idle{}; !wire_.has_peeked() && !wire_.socket().is_readable(kPollInterval);
-       idle += kPollInterval) {
+  const auto start = std::chrono::steady_clock::now();
+  while (!wire_.has_peeked() && !wire_.socket().is_readable(kPollInterval)) {
+    const auto idle = std::chrono::steady_clock::now() - start;
     const bool is_blocking_others =
         transaction && idle >= limit::kIdleWhileBlocking && transaction->is_blocking_others();
     if (is_blocking_others)
