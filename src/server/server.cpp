@@ -6,6 +6,7 @@
 #include "exchange/publishing.h"
 #include "ingest/sources/runner.h"
 #include "server/postgres/conversation.h"
+#include "storage/file/checkpoint.h"
 #include "storage/purge.h"
 
 namespace ingot::server {
@@ -133,6 +134,11 @@ void Server::open() {
       });
   background_tasks_.emplace_back(warehouse, settings_, std::chrono::seconds(5),
                                  storage::purge_expired);
+  background_tasks_.emplace_back(
+      warehouse, settings_, milliseconds(250),
+      [vacuum = storage::AutoVacuum()](storage::Connection& connection) mutable {
+        vacuum.poll(connection);
+      });
   background_tasks_.emplace_back(
       warehouse, settings_, std::chrono::seconds(1),
       [this, next = Time()](storage::Connection& connection) mutable {

@@ -136,3 +136,26 @@ def test_writers_and_readers_lose_nothing(server):
     outcome = soak(server, seconds=6, others=[subscribe, deploy])
     assert outcome.writes > 0 and outcome.lags
     assert (outcome.lost_rows, outcome.unverified, outcome.torn_reads) == (0, [], 0)
+
+
+def test_deleted_rows_are_reclaimed_after_a_checkpoint_that_had_to_keep_them(server, db):
+    def stored_rows():
+        query = "SELECT estimated_size FROM duckdb_tables() WHERE table_name ~ 't[0-9]+'"
+        return int(ingot(server.folder, "sql", "--dialect", "duckdb", "--format", "csv", "-c", query).stdout.split()[1])
+
+    db.execute("CREATE TABLE t (n INT, text TEXT) DATA_RETENTION_TIME_IN_DAYS = 0")
+    with server.connect(autocommit=False) as reader:
+        reader.execute("SELECT count(*) FROM t")
+        for _ in range(4):
+            db.execute("INSERT INTO t SELECT range, md5(range::TEXT) FROM range(100000)")
+            db.execute("DELETE FROM t WHERE n > 0")
+        assert stored_rows() > 390_000
+
+    def is_reclaimed():
+        # Little is written, so no checkpoint of DuckDB's own comes.
+        db.execute("UPDATE t SET text = 'kept'")
+        # DuckDB reclaims rows by merging row groups, so it may leave one group as it is.
+        return stored_rows() < 130_000
+
+    eventually(is_reclaimed)
+    assert db.execute("SELECT * FROM t").fetchall() == [(0, "kept")] * 4

@@ -29,4 +29,21 @@ bool try_checkpoint(Connection& connection, Duration timeout);
 /// checkpoint. This checkpoints once many tables have been changed.
 void checkpoint_if_due(Connection& connection);
 
+/// DuckDB's own checkpoints keep deleted rows if another transaction is open, which on a busy
+/// server is nearly always. This makes each checkpoint a little sooner, at a moment when none is
+/// open.
+class AutoVacuum {
+ public:
+  /// To be called a few times a second, on a connection that has no transaction.
+  void poll(Connection& connection);
+
+ private:
+  void note_log_size(const Warehouse& warehouse);
+
+  uintmax_t log_bytes_ = 0;
+  uintmax_t logged_since_vacuum_ = 0;
+  double last_took_ms_ = 0;
+  Stopwatch since_last_;
+};
+
 }  // namespace ingot::storage
