@@ -12,6 +12,10 @@ KEYS = 1000
 PAUSE_SECONDS = 0.02
 
 
+def goes_on(server: Server, deadline: float) -> bool:
+    return time.monotonic() < deadline and server.process.poll() is None
+
+
 def follow(server: Server, pipe: str, table: str) -> None:
     with server.connect() as db:
         db.execute(pipe)
@@ -31,7 +35,7 @@ def replicate(postgres: Postgres, server: Server, deadline: float) -> None:
             CREATE PIPE stock_in AS REPLICATE INTO public FROM CONNECTION shop"""
         follow(server, pipe, "stock")
         updates = 0
-        while time.monotonic() < deadline:
+        while goes_on(server, deadline):
             updates += db.execute("UPDATE stock SET n = n + 1 WHERE id = %s", [updates % KEYS + 1]).rowcount
             time.sleep(PAUSE_SECONDS)
     await_total(server, "stock", updates)
@@ -44,7 +48,7 @@ def consume(kafka: Broker, server: Server, deadline: float) -> None:
     pipe = f"""CREATE CONNECTION bus TYPE = KAFKA BROKERS = '{kafka.address}';
         CREATE PIPE readings_in AS COPY INTO readings FROM CONNECTION bus TOPIC = '{topic}' ENVELOPE = UPSERT"""
     follow(server, pipe, "readings")
-    for count in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count()):
+    for count in itertools.takewhile(lambda _: goes_on(server, deadline), itertools.count()):
         latest[count % KEYS] = count
         producer.produce(topic, json.dumps({"n": count}), str(count % KEYS))
         producer.poll(0)

@@ -14,6 +14,7 @@ using catalog::Object;
 
 constexpr int64_t kCommitsPerCompaction = 999;
 constexpr auto kRefreshHistory = std::chrono::days(7);
+constexpr Duration kSubscribedRetention = std::chrono::minutes(1);
 
 bool is_expired(const Catalog& catalog, const Object& object, Time now) {
   if (object.dropped && *object.dropped + object.retention <= now) return true;
@@ -64,9 +65,12 @@ void purge_history(Transaction& transaction, ObjectId id, Time now, const Catalo
   const Catalog& catalog = transaction.catalog();
   const Object& table = catalog.get(id);
   const auto versions = transaction.journal().versions(id);
+  const Duration retention = transaction.warehouse().shared<SubscribedTables>().contains(id)
+                                 ? std::max(table.retention, kSubscribedRetention)
+                                 : table.retention;
   const Version wanted =
-      std::min(version_at(versions, now - table.retention), oldest_needed(catalog, id));
-  const Version allowed = version_at(versions, now - std::max(table.retention, table.extension));
+      std::min(version_at(versions, now - retention), oldest_needed(catalog, id));
+  const Version allowed = version_at(versions, now - std::max(retention, table.extension));
   const Version unleased = (leased ? *leased : catalog).state(id).version;
   const Version horizon =
       std::max(std::min(std::max(wanted, allowed), unleased), catalog.horizon(id).version);
@@ -79,6 +83,19 @@ void purge_history(Transaction& transaction, ObjectId id, Time now, const Catalo
 }
 
 }  // namespace
+
+std::shared_ptr<void> SubscribedTables::add(ObjectId table) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<void> token = tables_[table].lock();
+  if (!token) tables_[table] = token = std::make_shared<ObjectId>(table);
+  std::erase_if(tables_, [](const auto& entry) { return entry.second.expired(); });
+  return token;
+}
+
+bool SubscribedTables::contains(ObjectId table) {
+  const std::scoped_lock lock(mutex_);
+  return tables_.contains(table) && !tables_.at(table).expired();
+}
 
 void purge_all_history(Transaction& transaction, ObjectId table) {
   const Version latest = transaction.catalog().state(table).version;

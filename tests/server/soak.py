@@ -7,7 +7,7 @@ import collections
 import itertools
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from serving import ingot
@@ -119,7 +119,11 @@ def soak(server, seconds, lag="2 seconds", others=()):
         while time.monotonic() < deadline:
             outcome.megabytes.append(server.resident_megabytes())
             outcome.file_megabytes.append((server.folder / "warehouse.ingot").stat().st_size / 2**20)
-            time.sleep(1)
+            for ended in wait(clients, 1, FIRST_EXCEPTION).done:
+                if ended.exception():
+                    # That ends the other clients too, which would otherwise run until the deadline.
+                    server.stop()
+                    raise ended.exception()
         for client in clients:
             client.result()
         db.execute("REFRESH DYNAMIC TABLE gold")

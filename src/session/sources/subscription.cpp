@@ -5,6 +5,7 @@
 
 #include "base/ranges.h"
 #include "query/history/history.h"
+#include "storage/purge.h"
 
 namespace ingot::session {
 namespace {
@@ -50,6 +51,7 @@ Subscription::Subscription(Context& context, const sql::Subscribe& statement)
       statement_(statement),
       environment_(context.environment()),
       table_(context.catalog().get(statement.table, Kind::Table, context.state.path())),
+      keeps_history_(connection_.warehouse().shared<storage::SubscribedTables>().add(table_->id)),
       work_{.session = context.state.id, .text = context.text, .user = context.state.actor.user} {
   if (!table_->has_rows())
     throw invalid(fmt::format("{} is a {}, and has no versions", statement.table.text(),

@@ -5,7 +5,7 @@
 namespace ingot::session {
 
 /// The stream of a SUBSCRIBE: a table's rows, and then its changes. Between batches it holds no
-/// snapshot, lock or history, so a slow reader delays nobody. Its session must outlive it, and
+/// snapshot or lock, so a slow reader delays nobody. Its session must outlive it, and
 /// runs nothing else while it is read.
 class Subscription {
  public:
@@ -29,6 +29,7 @@ class Subscription {
   sql::Subscribe statement_;
   query::Environment environment_;
   ObjectPtr table_;
+  std::shared_ptr<void> keeps_history_;
   Fields fields_;
   /// The version up to which the changes have been given; unset before the first rows.
   std::optional<catalog::TableState> given_;
