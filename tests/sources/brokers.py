@@ -81,7 +81,9 @@ class Broker:
 
     def send(self, topic, *messages):
         """Each message is a value, or a tuple of a key, a value and perhaps more arguments. Dicts become JSON."""
-        producer = Producer(self.client | {"enable.idempotence": True, "queue.buffering.max.messages": 10_000_000})
+        producer = Producer(
+            self.client | {"enable.idempotence": True, "max.in.flight": 1, "queue.buffering.max.messages": 10_000_000}
+        )
         for message in messages:
             key, value, *more = message if isinstance(message, tuple) else (None, message)
             key, value = (json.dumps(part) if isinstance(part, dict) else part for part in (key, value))

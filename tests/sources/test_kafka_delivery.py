@@ -38,7 +38,9 @@ def test_kills_and_new_partitions_lose_and_double_nothing(tmp_path, kafka, serve
     is_done, sent, dice = threading.Event(), [], random.Random(3)
 
     def write():
-        producer = Producer(kafka.client | {"enable.idempotence": True, "topic.metadata.refresh.interval.ms": 200})
+        # With more batches in flight, the producer itself can lose the first one for a new partition.
+        settings = {"enable.idempotence": True, "max.in.flight": 1, "topic.metadata.refresh.interval.ms": 200}
+        producer = Producer(kafka.client | settings)
         while not is_done.wait(0.002):
             producer.produce(topic, json.dumps({"n": len(sent)}), str(len(sent)))
             sent.append(len(sent))

@@ -12,6 +12,9 @@ Producer::Producer(const Settings& settings, const std::string& topic, const std
       client_(settings, RD_KAFKA_PRODUCER,
               {{"transactional.id", name},
                {"transaction.timeout.ms", "900000"},
+               // A partition that is still being created may refuse a first batch and take the
+               // second. The first is then lost, with no error.
+               {"max.in.flight", "1"},
                {"compression.type", "lz4"},
                {"queue.buffering.max.kbytes", "65536"},
                {"message.max.bytes", "67108864"},
