@@ -47,8 +47,10 @@ Finished run_program(const Strings& arguments, const std::string& input,
 Conversation::Conversation(const Strings& arguments, Medium medium, const std::string& home) {
   const std::vector<char*> argv = pointers_to(arguments);
   Strings variables{"HOME=" + home, "TERM=xterm"};
-  if (const char* leaks = std::getenv("LSAN_OPTIONS"))
-    variables.push_back(std::string("LSAN_OPTIONS=") + leaks);
+  for (const char* name : {"LSAN_OPTIONS", "TSAN_OPTIONS"}) {
+    if (const char* options = std::getenv(name))
+      variables.push_back(fmt::format("{}={}", name, options));
+  }
   const std::vector<char*> environment = pointers_to(variables);
   std::array<int, 2> ends{};
   if (medium == Medium::Terminal) {

@@ -1,6 +1,7 @@
 #include "storage/file/checkpoint.h"
 
 #include <filesystem>
+#include <utility>
 
 #include "base/limits.h"
 
