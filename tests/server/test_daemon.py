@@ -4,6 +4,7 @@ import signal
 import threading
 
 import pytest
+from commands import sql
 from serving import eventually, ingot
 from soak import deploy, soak, subscribe
 
@@ -141,7 +142,7 @@ def test_writers_and_readers_lose_nothing(server):
 def test_deleted_rows_are_reclaimed_after_a_checkpoint_that_had_to_keep_them(server, db):
     def stored_rows():
         query = "SELECT estimated_size FROM duckdb_tables() WHERE table_name ~ 't[0-9]+'"
-        return int(ingot(server.folder, "sql", "--dialect", "duckdb", "--format", "csv", "-c", query).stdout.split()[1])
+        return sql(server.folder, query, "--dialect", "duckdb")[0][0]
 
     db.execute("CREATE TABLE t (n INT, text TEXT) DATA_RETENTION_TIME_IN_DAYS = 0")
     with server.connect(autocommit=False) as reader:

@@ -100,6 +100,7 @@ void AutoVacuum::poll(Connection& connection) {
   try_without_transactions(connection, kLongestDrain, [&] {
     // Reset first, so that a full disk is not tried again at each poll.
     logged_since_vacuum_ = 0;
+    // Spark's engine would also vacuum every Delta table.
     connection.local().raw().run("CHECKPOINT");
     log_bytes_ = 0;
   });
