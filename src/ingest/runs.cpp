@@ -7,8 +7,6 @@
 namespace ingot::ingest {
 namespace {
 
-using Files = std::vector<files::Listed>;
-
 constexpr size_t kFilesPerBatch = 1000;
 constexpr int64_t kBytesPerBatch = int64_t{64} << 20;
 constexpr int64_t kBytesAlone = kBytesPerBatch / 4;
@@ -283,13 +281,19 @@ void record_fault(storage::Connection& connection, const Job& job, const Error& 
   if (error.kind() == ErrorKind::Cancelled) throw;
 }
 
-int64_t shape_table(Transaction& transaction, const Job& job) {
+Files ready_files(Transaction& transaction, const Job& job) {
+  return job.location.store().complete_files(
+      pending_among(job.location.list(), job, Loader(transaction, job).load_history(),
+                    transaction.catalog()),
+      job.quiet_period);
+}
+
+void shape_table(Transaction& transaction, const Job& job, const Files& ready) {
   Loader loader(transaction, job);
-  const Files pending =
-      pending_among(job.location.list(), job, loader.load_history(), transaction.catalog());
+  const Files pending = pending_among(ready, job, loader.load_history(), transaction.catalog());
   storage::Warehouse& warehouse = transaction.warehouse();
   for (const auto& batch :
-       batches_of(job.location.store().complete_files(pending, job.quiet_period), warehouse)) {
+       batches_of(job.location.store().complete_files(pending, {}), warehouse)) {
     const LoadMode load_mode =
         warehouse.capabilities().most_local_bytes || batch[0].size >= kBytesAlone
             ? fastest_load_mode(batch, job, warehouse)
@@ -306,7 +310,6 @@ int64_t shape_table(Transaction& transaction, const Job& job) {
     }
   }
   loader.finish();
-  return std::ssize(pending);
 }
 
 int64_t count_pending(Transaction& transaction, const Job& job) {

@@ -5,6 +5,8 @@
 /// Loads from start to end: listing, batches, transactions and PURGE.
 namespace ingot::ingest {
 
+using Files = std::vector<files::Listed>;
+
 /// Loads all files or none, within the caller's transaction. Ignores PURGE.
 Loads copy_within(Transaction& transaction, const Job& job);
 
@@ -30,8 +32,15 @@ PipeRun run_pipe(storage::Connection& connection, const Job& job, const std::str
 /// run succeeds. `run_pipe` does this for its own faults.
 void record_fault(storage::Connection& connection, const Job& job, const Error& fault);
 
-/// Gives the table the columns that its next load would, and returns the number of pending files.
-int64_t shape_table(Transaction& transaction, const Job& job);
+/// The files that the next load would take. Waits out their quiet period.
+Files ready_files(Transaction& transaction, const Job& job);
+
+/// Gives the table the columns that a load of `ready` would. Leaves out the files that have been
+/// loaded or changed since they were ready, and never waits.
+void shape_table(Transaction& transaction, const Job& job, const Files& ready);
+inline void shape_table(Transaction& transaction, const Job& job) {
+  shape_table(transaction, job, ready_files(transaction, job));
+}
 
 int64_t count_pending(Transaction& transaction, const Job& job);
 

@@ -4,7 +4,6 @@
 
 #include "base/ranges.h"
 #include "contract/materialize/tables.h"
-#include "ingest/runs.h"
 #include "ingest/sources/runner.h"
 #include "project/access.h"
 #include "project/contracts.h"
@@ -36,8 +35,12 @@ bool is_query_table(const catalog::Object& object) {
 }  // namespace
 
 Applier::Applier(StepSession& session, const Steps& steps, std::set<std::string> rebuilds,
-                 std::set<std::string> seeded)
-    : session_(session), steps_(steps), rebuilds_(std::move(rebuilds)), seeded_(std::move(seeded)) {
+                 std::set<std::string> seeded, ReadyFiles ready)
+    : session_(session),
+      steps_(steps),
+      rebuilds_(std::move(rebuilds)),
+      seeded_(std::move(seeded)),
+      ready_(std::move(ready)) {
   session.session().execute(control(sql::TransactionControl::Begin));
   transaction().lock(storage::kNames);
 }
@@ -104,7 +107,11 @@ void Applier::apply(size_t index) {
   if (!step.is_implied) note_environment(transaction(), step, session_.variables());
   if (step.role == Role::Definition && step.copy()) note_last_run(session_, step);
   if (step.role == Role::Seed || step.role == Role::Setting) apply_once(index);
-  if (step.role == Role::Upload) session_.session().execute(step.parsed);
+  if (step.role == Role::Upload) {
+    session_.session().execute(step.parsed);
+    // A rehearsal uploads nothing, so its lists lack these files.
+    ready_.clear();
+  }
   if (step.role == Role::Load)
     session_.job_of(step, transaction().catalog()).table(transaction().catalog());
 }
@@ -210,8 +217,7 @@ void Applier::prepare_sources(size_t index) {
     session_.within(source, [&] {
       const ObjectPtr object = subject_of(source, transaction().catalog());
       if (source.role != Role::Seed && source.copy()) {
-        const ingest::Job job = session_.job_of(source, transaction().catalog());
-        if (job.shapes_table()) ingest::shape_table(transaction(), job);
+        shape_table(other);
       } else if (source.live_source()) {
         shape_live_tables(source);
       } else if (source.role == Role::Definition && !source.contract && is_query_table(*object) &&
@@ -225,6 +231,13 @@ void Applier::prepare_sources(size_t index) {
       session_.within(steps_[other], [&] { require_table(steps_[other]); });
   }
   steps_[index].enter(session_.session(), transaction().catalog());
+}
+
+void Applier::shape_table(size_t load) {
+  const ingest::Job job = session_.job_of(steps_[load], transaction().catalog());
+  if (!job.shapes_table()) return;
+  if (!ready_.contains(load)) ready_[load] = ingest::ready_files(transaction(), job);
+  ingest::shape_table(transaction(), job, ready_[load]);
 }
 
 // A source that is down must not stop a deploy whose tables are there. Its load reports the fault.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ingest/runs.h"
 #include "project/definitions.h"
 #include "project/deploys/switching.h"
 #include "project/step_session.h"
@@ -7,13 +8,17 @@
 
 namespace ingot::project {
 
+/// The files from which each load, by its step's index, takes its table's columns.
+using ReadyFiles = std::map<size_t, ingest::Files>;
+
 /// Brings the definitions in line with the project, in one transaction.
 class Applier {
  public:
   /// `rebuilds` are the keys of objects that may lose their rows, and `seeded` those of tables
-  /// whose seed statements count as done.
+  /// whose seed statements count as done. With the `ready` files of a rehearsal, it waits for no
+  /// quiet period again.
   Applier(StepSession& session, const Steps& steps, std::set<std::string> rebuilds,
-          std::set<std::string> seeded);
+          std::set<std::string> seeded, ReadyFiles ready = {});
   Applier(const Applier&) = delete;
   Applier& operator=(const Applier&) = delete;
   /// Rolls back unless it has committed.
@@ -29,6 +34,7 @@ class Applier {
 
   storage::Transaction& transaction() { return *session_.session().transaction(); }
   const Summary& summary() const { return summary_; }
+  const ReadyFiles& ready_files() const { return ready_; }
   /// The tables that a seed statement has written.
   std::set<catalog::ObjectId> seeded_tables();
   /// The latest round in which a step changed something; negative if none did.
@@ -44,6 +50,7 @@ class Applier {
   void apply_contract(size_t index);
   void apply_once(size_t index);
   void prepare_sources(size_t index);
+  void shape_table(size_t load);
   void shape_live_tables(const Step& pipe);
   void require_table(const Step& load);
   void drop_loaded_table(const Step& step, const sql::Name& written, const char* consequence);
@@ -59,6 +66,7 @@ class Applier {
   const Steps& steps_;
   std::set<std::string> rebuilds_;
   std::set<std::string> seeded_;
+  ReadyFiles ready_;
   Summary summary_;
   std::set<size_t> changed_;
   std::set<size_t> untried_;

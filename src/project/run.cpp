@@ -138,7 +138,7 @@ Summary ProjectRun::run() {
   if (last_round_ > 0) {
     // The run takes several transactions, so a dry run first checks that all of them will apply.
     StepSession quiet(instance_, rehearsal_options(), nullptr);
-    with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
+    with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::Written, [&] {
       Applier rehearsal(quiet, steps_, rebuilds_, seeded_);
       rehearsal.apply(0, last_round_);
       last_changed = std::max(0, rehearsal.last_changed_round());
@@ -179,11 +179,12 @@ bool ProjectRun::run_tasks() {
 }
 
 void ProjectRun::apply(int first_round, int last_round) {
-  if (instance_.refresher.server() == refresh::Refresher::Server::Running)
-    build_aside(first_round, last_round);
-  with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
+  const ReadyFiles ready = instance_.refresher.server() == refresh::Refresher::Server::Running
+                               ? build_aside(first_round, last_round)
+                               : ReadyFiles();
+  with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::WrittenAndRead, [&] {
     retried_in_full([&](const std::string& retry_reason) {
-      Applier applier(session_, steps_, rebuilds_, seeded_);
+      Applier applier(session_, steps_, rebuilds_, seeded_, ready);
       applier.apply(first_round, last_round);
       applier.commit(retry_reason);
       append(summary_.actions, applier.summary().actions);
@@ -193,14 +194,16 @@ void ProjectRun::apply(int first_round, int last_round) {
 
 // A failed build aside is only a notice: the deploy's own transaction builds the table again, and
 // reports any error.
-void ProjectRun::build_aside(int first_round, int last_round) {
+ReadyFiles ProjectRun::build_aside(int first_round, int last_round) {
   Impacts impacts;
+  ReadyFiles ready;
   StepSession quiet(instance_, rehearsal_options(), nullptr);
-  with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
+  with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::Written, [&] {
     Applier rehearsal(quiet, steps_, rebuilds_, seeded_);
     rehearsal.apply(first_round, last_round);
     refresh::CompiledCache own_plans;
     impacts = rehearsal.impacts(own_plans);
+    ready = rehearsal.ready_files();
   });
   Strings left_out;
   try {
@@ -213,6 +216,7 @@ void ProjectRun::build_aside(int first_round, int last_round) {
   if (!left_out.empty())
     session_.say({Level::Notice, join(left_out, ", ") +
                                      " cannot be built aside, so refreshes wait for the rebuild"});
+  return ready;
 }
 
 session::SessionOptions ProjectRun::rehearsal_options() const {

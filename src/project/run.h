@@ -39,7 +39,7 @@ class ProjectRun {
   void plan_refreshes(const catalog::Catalog& catalog, const Impacts& impacts,
                       std::set<catalog::ObjectId> changing);
   session::SessionOptions rehearsal_options() const;
-  void build_aside(int first_round, int last_round);
+  ReadyFiles build_aside(int first_round, int last_round);
   void apply(int first_round, int last_round);
   void load(int last_round);
   void load(const Step& step);

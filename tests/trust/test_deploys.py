@@ -2,6 +2,7 @@
 
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import attr
@@ -127,6 +128,29 @@ def test_under_a_server_the_old_table_is_refreshed_while_the_new_one_is_built(tm
     assert server.stop() == 0
     assert "built aside" in told(rows, "refresh")[0][2]
     assert_verified(tmp_path)
+
+
+def test_a_deploy_that_waits_for_a_quiet_file_holds_up_no_table_that_it_only_reads(tmp_path):
+    project = """CREATE TABLE t AS SELECT 0 AS id;
+    CREATE DYNAMIC TABLE ids TARGET_LAG = '100 milliseconds' AS SELECT id FROM t;
+    CREATE TABLE notes (id INT) ENABLE_SCHEMA_EVOLUTION = TRUE;
+    CREATE PIPE arrivals AS COPY INTO notes FROM 'in/' QUIET_PERIOD = '10 seconds';
+    CREATE DYNAMIC TABLE report TARGET_LAG = '1 hour' AS SELECT {} FROM ids JOIN notes USING (id);"""
+    land(tmp_path / "p/in/1.csv", "id\n0\n")
+    land(tmp_path / "p/a.sql", project.format("id"))
+    run(tmp_path)
+    land(tmp_path / "p/a.sql", project.format("id, note"))
+    server = Server(tmp_path)
+    (tmp_path / "p/in/2.csv").write_text("id,note\n1,new\n")
+    with server.connect() as client, ThreadPoolExecutor() as pool:
+        deploy = pool.submit(run, tmp_path)
+        for added in range(1, 21):
+            client.execute("INSERT INTO t VALUES (%s)", [added])
+            eventually(lambda n=added: client.execute("SELECT max(id) FROM ids").fetchone() == (n,))
+        assert client.execute("SELECT count(*) FROM notes").fetchone() == (1,)
+        deploy.result()
+        assert client.execute("SELECT * FROM report ORDER BY id").fetchall() == [(0, None), (1, "new")]
+    assert server.stop() == 0
 
 
 def test_an_environment_is_a_clone_with_the_changed_definitions(shop):

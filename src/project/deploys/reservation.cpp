@@ -50,12 +50,14 @@ Affected affected_by(const Steps& steps, const std::set<std::string>& rebuilds,
   return affected;
 }
 
-std::vector<ObjectId> tables_to_reserve(const Affected& affected, const refresh::Graph& graph) {
+std::vector<ObjectId> tables_to_reserve(const Affected& affected, const refresh::Graph& graph,
+                                        Reserve reserve) {
   std::set<ObjectId> tables = affected.all;
   const auto is_listed = [&](ObjectId id) { return tables.contains(id); };
   for (const ObjectId table : graph.order()) {
     if (std::ranges::any_of(graph.sources(table), is_listed)) tables.insert(table);
   }
+  if (reserve == Reserve::Written) return filtered(graph.order(), is_listed);
   tables.insert(affected.read.begin(), affected.read.end());
   return graph.with_ancestors(filtered(graph.order(), is_listed));
 }
@@ -63,7 +65,7 @@ std::vector<ObjectId> tables_to_reserve(const Affected& affected, const refresh:
 }  // namespace
 
 void with_tables_reserved(session::Session& session, const Steps& steps,
-                          const std::set<std::string>& rebuilds,
+                          const std::set<std::string>& rebuilds, Reserve reserve,
                           const std::function<void()>& apply) {
   session::Instance& instance = session.instance();
   const Affected affected = affected_by(steps, rebuilds, *instance.warehouse.catalog());
@@ -77,7 +79,7 @@ void with_tables_reserved(session::Session& session, const Steps& steps,
     const auto some = instance.refresher.reserve(
         session.connection(),
         [&](const catalog::Catalog& /*catalog*/, const refresh::Graph& graph) {
-          return storage::Lease::Tables{tables_to_reserve(affected, graph)};
+          return storage::Lease::Tables{tables_to_reserve(affected, graph, reserve)};
         },
         preempt);
     return apply();

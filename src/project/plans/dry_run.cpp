@@ -16,7 +16,7 @@ Summary ProjectRun::plan() {
     rehearse("");
     return summary_;
   }
-  with_tables_reserved(session_.session(), steps_, rebuilds_, [&] {
+  with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::WrittenAndRead, [&] {
     retried_in_full([&](const std::string& retry_reason) { rehearse(retry_reason); });
   });
   return summary_;
