@@ -100,6 +100,7 @@ class Comparison {
         oracle_(database_) {
     // DuckDB 2.0.0 returns wrong rows without these; see docs/internals.md.
     oracle_.run("SET disabled_optimizers = 'row_group_pruner'");
+    oracle_.run("SET force_update_to_del_and_insert = true");
     duck::install_plan_rewrites(oracle_);
   }
 

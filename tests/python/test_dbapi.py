@@ -170,3 +170,10 @@ def test_without_autocommit_a_write_after_a_refresh_is_in_a_transaction():
         db.execute("REFRESH DYNAMIC TABLE d; DELETE FROM t")
         db.rollback()
         assert db.execute("FROM t").fetchall() == [(1,)]
+
+
+def test_the_module_mends_duckdbs_bound_on_rows():
+    with ingot.connect(":memory:") as connection:
+        cursor = connection.cursor()
+        cursor.execute("CREATE TABLE t AS SELECT range AS k, 1 AS w FROM range(3)")
+        assert len(cursor.execute("SELECT k, w FROM t GROUP BY CUBE (k, w) LIMIT 4").fetchall()) == 4

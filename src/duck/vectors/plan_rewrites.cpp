@@ -9,6 +9,7 @@
 namespace ingot::duck {
 
 void install_plan_rewrites(Connection& connection) {
+  drop_wrong_row_bounds();
   duckdb::PlannerExtension extension;
   extension.post_bind_function = [](duckdb::PlannerExtensionInput& input,
                                     duckdb::BoundStatement& statement) {

@@ -8,7 +8,7 @@ class ClientContext;
 class LogicalOperator;
 }  // namespace duckdb
 
-/// Changes to DuckDB's own plans, between its binder and its optimizer.
+/// Changes to how DuckDB plans a statement.
 namespace ingot::duck {
 
 /// Applies the rewrites below to every statement of the connection's database.
@@ -25,5 +25,10 @@ void cast_in_session_zone(duckdb::ClientContext& context, duckdb::LogicalOperato
 /// DuckDB divides 128-bit integers one bit at a time. This uses the processor's division in `//`,
 /// `round` and casts, on which the dialects' exact quotients are built.
 void use_hardware_division(duckdb::LogicalOperator& plan);
+
+/// DuckDB's optimizer derives the most rows that each operator can give, and from that the range of
+/// a SUM and whether a LIMIT is needed. The bound is too low for outer joins and grouping sets.
+/// This withholds it for those, in every database of the process.
+void drop_wrong_row_bounds();
 
 }  // namespace ingot::duck

@@ -115,3 +115,30 @@ SELECT * FROM peers;
 --> 2
 DESCRIBE peers;
 --~ RANGE BETWEEN CURRENT ROW AND CURRENT ROW
+
+-- An outer join, an anti join and grouping sets can give more rows than DuckDB reckons.
+CREATE TABLE weights AS SELECT * FROM (VALUES (1, 1), (2, 1), (3, 1)) v (k, w);
+CREATE TABLE ranks AS SELECT 1 AS k, 1 AS n;
+SELECT count(*) FROM (SELECT * FROM weights LEFT JOIN (SELECT * FROM ranks WHERE n = 2) USING (k) LIMIT 1);
+--> 1
+SELECT count(*) FROM (SELECT * FROM weights ANTI JOIN (SELECT * FROM ranks WHERE n = 2) USING (k) LIMIT 1);
+--> 1
+SELECT count(*) FROM (SELECT k, w FROM weights GROUP BY CUBE (k, w) LIMIT 4);
+--> 4
+CREATE TABLE amounts AS SELECT 9000000000000000000 AS amount, range AS k FROM range(3);
+SELECT sum(amount), max(n) FROM amounts LEFT JOIN (SELECT * FROM ranks WHERE n = 2) USING (k);
+--> 27000000000000000000|NULL
+CREATE DYNAMIC TABLE seconds TARGET_LAG = '1 hour' REFRESH_MODE = INCREMENTAL AS
+SELECT k, y.n, x.tag FROM (SELECT k, 'p' AS tag FROM weights GROUP BY k) x
+LEFT JOIN (SELECT * FROM ranks QUALIFY row_number() OVER (PARTITION BY k ORDER BY n) = 2) y USING (k);
+INSERT INTO weights VALUES (1, 1), (NULL, 1);
+SET executor = sql;
+REFRESH DYNAMIC TABLE seconds;
+SELECT count(*) FROM seconds;
+--> 4
+
+-- An UPDATE keeps the sign of a zero.
+CREATE TABLE zeros AS SELECT 0::DOUBLE AS x;
+UPDATE zeros SET x = '-0.0'::DOUBLE;
+SELECT x::VARCHAR FROM zeros;
+--> -0.0
