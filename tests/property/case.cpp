@@ -98,11 +98,11 @@ class Comparison {
         variation_(variation),
         database_(duck::Settings{{"threads", "1"}}),
         oracle_(database_) {
-    // Without the optimizer, the oracle shares none of its faults with Ingot.
-    oracle_.run("PRAGMA disable_optimizer");
     // DuckDB 2.0.0 returns wrong rows without these; see docs/internals.md.
     oracle_.run("SET force_update_to_del_and_insert = true");
     duck::install_plan_rewrites(oracle_);
+    // Without the optimizer, the oracle shares none of its faults with Ingot.
+    oracle_.run("PRAGMA disable_optimizer");
   }
 
   Outcome run() {

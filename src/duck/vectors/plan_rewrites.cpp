@@ -9,7 +9,7 @@
 namespace ingot::duck {
 
 void install_plan_rewrites(Connection& connection) {
-  drop_wrong_row_bounds();
+  require_sound_row_bounds(connection);
   duckdb::PlannerExtension extension;
   extension.post_bind_function = [](duckdb::PlannerExtensionInput& input,
                                     duckdb::BoundStatement& statement) {

@@ -27,8 +27,8 @@ void cast_in_session_zone(duckdb::ClientContext& context, duckdb::LogicalOperato
 void use_hardware_division(duckdb::LogicalOperator& plan);
 
 /// DuckDB's optimizer derives the most rows that each operator can give, and from that the range of
-/// a SUM and whether a LIMIT is needed. The bound is too low for outer joins and grouping sets.
-/// This withholds it for those, in every database of the process.
-void drop_wrong_row_bounds();
+/// a SUM and whether a LIMIT is needed. The bound can be too low for joins, grouping sets and table
+/// functions, so row_bounds.cpp withholds it for those. This throws if that is not in effect.
+void require_sound_row_bounds(Connection& connection);
 
 }  // namespace ingot::duck

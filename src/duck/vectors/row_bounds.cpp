@@ -28,22 +28,29 @@ Propagation duckdb_propagation() {
   return reinterpret_cast<Propagation>(address);
 }
 
-// DuckDB bounds every join by the product of its inputs, and every aggregate by its input. A table
-// function gets the bound of one call, or that of a neighbour if it declares none.
+// A join's bound is a product, which an outer join can exceed, and an aggregate in its second input
+// overwrites the first factor. Grouping sets get the bound of their input, and some table functions
+// give an estimate as their bound.
 bool may_exceed_bound(const LogicalOperator& node) {
-  if (const auto* join = dynamic_cast<const duckdb::LogicalJoin*>(&node))
-    return join->join_type != duckdb::JoinType::INNER && join->join_type != duckdb::JoinType::SEMI;
   if (const auto* aggregate = dynamic_cast<const duckdb::LogicalAggregate*>(&node))
-    return !aggregate->groups.empty() &&
-           (aggregate->grouping_sets.size() > 1 ||
-            std::ranges::any_of(aggregate->grouping_sets, &duckdb::GroupingSet::empty));
-  const auto* scan = dynamic_cast<const duckdb::LogicalGet*>(&node);
-  return scan && (!scan->children.empty() || !scan->function.cardinality);
+    return aggregate->grouping_sets.size() > 1;
+  if (const auto* scan = dynamic_cast<const duckdb::LogicalGet*>(&node))
+    return scan->function.GetName() != "seq_scan";
+  return node.type == duckdb::LogicalOperatorType::LOGICAL_POSITIONAL_JOIN ||
+         dynamic_cast<const duckdb::LogicalJoin*>(&node) != nullptr;
 }
+
+std::atomic<bool> is_interposed = false;
 
 }  // namespace
 
-void drop_wrong_row_bounds() { duckdb_propagation(); }
+void require_sound_row_bounds(Connection& connection) {
+  if (!is_interposed) connection.run("SELECT 1");
+  if (!is_interposed)
+    throw unsupported(
+        "DuckDB's library was loaded before Ingot, which then cannot correct its optimizer",
+        "Load Ingot first.");
+}
 
 }  // namespace ingot::duck
 
@@ -52,6 +59,7 @@ void drop_wrong_row_bounds() { duckdb_propagation(); }
 __attribute__((visibility("default"))) duckdb::unique_ptr<duckdb::NodeStatistics>
 duckdb::StatisticsPropagator::PropagateStatistics(LogicalOperator& node,
                                                   unique_ptr<LogicalOperator>& node_ptr) {
+  ingot::duck::is_interposed = true;
   // The propagation may replace `node`.
   const bool is_unbounded = ingot::duck::may_exceed_bound(node);
   auto bound = ingot::duck::duckdb_propagation()(this, node, node_ptr);

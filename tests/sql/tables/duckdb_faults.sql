@@ -116,7 +116,7 @@ SELECT * FROM peers;
 DESCRIBE peers;
 --~ RANGE BETWEEN CURRENT ROW AND CURRENT ROW
 
--- An outer join, an anti join and grouping sets can give more rows than DuckDB reckons.
+-- Joins, grouping sets and table functions can give more rows than DuckDB reckons.
 CREATE TABLE weights AS SELECT * FROM (VALUES (1, 1), (2, 1), (3, 1)) v (k, w);
 CREATE TABLE ranks AS SELECT 1 AS k, 1 AS n;
 SELECT count(*) FROM (SELECT * FROM weights LEFT JOIN (SELECT * FROM ranks WHERE n = 2) USING (k) LIMIT 1);
@@ -128,6 +128,12 @@ SELECT count(*) FROM (SELECT k, w FROM weights GROUP BY CUBE (k, w) LIMIT 4);
 CREATE TABLE amounts AS SELECT 9000000000000000000 AS amount, range AS k FROM range(3);
 SELECT sum(amount), max(n) FROM amounts LEFT JOIN (SELECT * FROM ranks WHERE n = 2) USING (k);
 --> 27000000000000000000|NULL
+SELECT sum(amount) FROM amounts WHERE k % 1 = (SELECT min(n % 1) FROM ranks);
+--> 27000000000000000000
+SELECT count(*) FROM (SELECT * FROM amounts JOIN (SELECT max(n + 5) AS m FROM ranks WHERE n % 7 <> 3) ON k <= m LIMIT 2);
+--> 2
+SELECT count(*) FROM (SELECT * FROM range(TIMESTAMP '2021-02-01', TIMESTAMP '2021-03-02', INTERVAL '1 month') LIMIT 1);
+--> 1
 CREATE DYNAMIC TABLE seconds TARGET_LAG = '1 hour' REFRESH_MODE = INCREMENTAL AS
 SELECT k, y.n, x.tag FROM (SELECT k, 'p' AS tag FROM weights GROUP BY k) x
 LEFT JOIN (SELECT * FROM ranks QUALIFY row_number() OVER (PARTITION BY k ORDER BY n) = 2) y USING (k);
