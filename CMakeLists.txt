@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 if(SKBUILD)
-  # pip runs no Makefile, so its build installs the missing system packages here. Its PYTHONPATH hides pip itself.
-  execute_process(COMMAND env -u PYTHONPATH "${CMAKE_CURRENT_SOURCE_DIR}/scripts/setup" wheel COMMAND_ERROR_IS_FATAL ANY)
+  # pip runs no Makefile, so its build installs the missing system packages here. Where it may not, the libraries may
+  # still be found elsewhere. pip's PYTHONPATH hides pip itself.
+  execute_process(COMMAND env -u PYTHONPATH "${CMAKE_CURRENT_SOURCE_DIR}/scripts/setup" wheel)
 endif()
 project(ingot VERSION 0.2.0 LANGUAGES CXX)
 

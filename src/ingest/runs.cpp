@@ -7,6 +7,8 @@
 namespace ingot::ingest {
 namespace {
 
+using Files = std::vector<files::Listed>;
+
 constexpr size_t kFilesPerBatch = 1000;
 constexpr int64_t kBytesPerBatch = int64_t{64} << 20;
 constexpr int64_t kBytesAlone = kBytesPerBatch / 4;
@@ -281,19 +283,17 @@ void record_fault(storage::Connection& connection, const Job& job, const Error& 
   if (error.kind() == ErrorKind::Cancelled) throw;
 }
 
-Files ready_files(Transaction& transaction, const Job& job) {
-  return job.location.store().complete_files(
-      pending_among(job.location.list(), job, Loader(transaction, job).load_history(),
-                    transaction.catalog()),
-      job.quiet_period);
-}
-
-void shape_table(Transaction& transaction, const Job& job, const Files& ready) {
+FileNames shape_table(Transaction& transaction, const Job& job, const FileNames* earlier) {
   Loader loader(transaction, job);
-  const Files pending = pending_among(ready, job, loader.load_history(), transaction.catalog());
+  Files pending =
+      pending_among(job.location.list(), job, loader.load_history(), transaction.catalog());
+  const Time quiet_before = SystemClock().now() - job.quiet_period;
+  std::erase_if(pending, [&](const files::Listed& file) {
+    return earlier && !earlier->contains(file.name) && file.modified > quiet_before;
+  });
   storage::Warehouse& warehouse = transaction.warehouse();
   for (const auto& batch :
-       batches_of(job.location.store().complete_files(pending, {}), warehouse)) {
+       batches_of(job.location.store().complete_files(pending, job.quiet_period), warehouse)) {
     const LoadMode load_mode =
         warehouse.capabilities().most_local_bytes || batch[0].size >= kBytesAlone
             ? fastest_load_mode(batch, job, warehouse)
@@ -310,6 +310,8 @@ void shape_table(Transaction& transaction, const Job& job, const Files& ready) {
     }
   }
   loader.finish();
+  const Strings names = mapped(pending, std::mem_fn(&files::Listed::name));
+  return {names.begin(), names.end()};
 }
 
 int64_t count_pending(Transaction& transaction, const Job& job) {

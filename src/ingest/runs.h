@@ -5,8 +5,6 @@
 /// Loads from start to end: listing, batches, transactions and PURGE.
 namespace ingot::ingest {
 
-using Files = std::vector<files::Listed>;
-
 /// Loads all files or none, within the caller's transaction. Ignores PURGE.
 Loads copy_within(Transaction& transaction, const Job& job);
 
@@ -32,15 +30,11 @@ PipeRun run_pipe(storage::Connection& connection, const Job& job, const std::str
 /// run succeeds. `run_pipe` does this for its own faults.
 void record_fault(storage::Connection& connection, const Job& job, const Error& fault);
 
-/// The files that the next load would take. Waits out their quiet period.
-Files ready_files(Transaction& transaction, const Job& job);
+using FileNames = std::set<std::string>;
 
-/// Gives the table the columns that a load of `ready` would. Leaves out the files that have been
-/// loaded or changed since they were ready, and never waits.
-void shape_table(Transaction& transaction, const Job& job, const Files& ready);
-inline void shape_table(Transaction& transaction, const Job& job) {
-  shape_table(transaction, job, ready_files(transaction, job));
-}
+/// Gives the table the columns that its next load would, and returns the files that it has awaited.
+/// Given those of an `earlier` call, it leaves out newer files rather than wait for them.
+FileNames shape_table(Transaction& transaction, const Job& job, const FileNames* earlier = nullptr);
 
 int64_t count_pending(Transaction& transaction, const Job& job);
 

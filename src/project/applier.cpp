@@ -28,6 +28,12 @@ bool declares_renames(const Step& step) {
          (step.contract && std::ranges::any_of(step.contract->fields, is_renamed));
 }
 
+std::vector<sql::Name> loaded_tables(const Step& step) {
+  std::vector<sql::Name> tables = step.live_source().value_or(sql::LiveSource()).named_targets();
+  if (loads_files(step)) tables.push_back(step.copy().value_or(sql::CopyInto()).table);
+  return mapped(tables, [&](const sql::Name& table) { return step.qualified(table, Kind::Table); });
+}
+
 bool is_query_table(const catalog::Object& object) {
   return object.kind == Kind::DynamicTable && object.dynamic().mode != catalog::RefreshMode::Custom;
 }
@@ -35,12 +41,12 @@ bool is_query_table(const catalog::Object& object) {
 }  // namespace
 
 Applier::Applier(StepSession& session, const Steps& steps, std::set<std::string> rebuilds,
-                 std::set<std::string> seeded, ReadyFiles ready)
+                 std::set<std::string> seeded, AwaitedFiles& awaited)
     : session_(session),
       steps_(steps),
       rebuilds_(std::move(rebuilds)),
       seeded_(std::move(seeded)),
-      ready_(std::move(ready)) {
+      awaited_(awaited) {
   session.session().execute(control(sql::TransactionControl::Begin));
   transaction().lock(storage::kNames);
 }
@@ -107,11 +113,7 @@ void Applier::apply(size_t index) {
   if (!step.is_implied) note_environment(transaction(), step, session_.variables());
   if (step.role == Role::Definition && step.copy()) note_last_run(session_, step);
   if (step.role == Role::Seed || step.role == Role::Setting) apply_once(index);
-  if (step.role == Role::Upload) {
-    session_.session().execute(step.parsed);
-    // A rehearsal uploads nothing, so its lists lack these files.
-    ready_.clear();
-  }
+  if (step.role == Role::Upload) session_.session().execute(step.parsed);
   if (step.role == Role::Load)
     session_.job_of(step, transaction().catalog()).table(transaction().catalog());
 }
@@ -236,8 +238,12 @@ void Applier::prepare_sources(size_t index) {
 void Applier::shape_table(size_t load) {
   const ingest::Job job = session_.job_of(steps_[load], transaction().catalog());
   if (!job.shapes_table()) return;
-  if (!ready_.contains(load)) ready_[load] = ingest::ready_files(transaction(), job);
-  ingest::shape_table(transaction(), job, ready_[load]);
+  // A rehearsal uploads nothing, so it has not seen what the project puts into a stage.
+  const bool may_be_uploaded = job.copy.files.source.form == ingest::Form::Stage &&
+                               contains(mapped(steps_, std::mem_fn(&Step::role)), Role::Upload);
+  const ingest::FileNames* earlier =
+      awaited_.contains(load) && !may_be_uploaded ? &awaited_[load] : nullptr;
+  awaited_[load].merge(ingest::shape_table(transaction(), job, earlier));
 }
 
 // A source that is down must not stop a deploy whose tables are there. Its load reports the fault.
@@ -426,6 +432,29 @@ std::set<ObjectId> Applier::seeded_tables() {
   return tables;
 }
 
+std::set<ObjectId> Applier::tables_awaiting_reload() {
+  const catalog::Catalog& catalog = transaction().catalog();
+  std::set<ObjectId> emptied;
+  for (const Step& step : steps_) {
+    for (const sql::Name& name : loaded_tables(step)) {
+      const ObjectPtr before =
+          transaction().snapshot().find(name, Kind::Table, catalog::kDefaultSchema);
+      const ObjectPtr after = catalog.find(name, Kind::Table, catalog::kDefaultSchema);
+      if (before && after && before->id != after->id) emptied.insert(after->id);
+    }
+  }
+  std::set<ObjectId> awaiting;
+  if (emptied.empty()) return awaiting;
+  const auto graph = session_.session().instance().refresher.graph(catalog);
+  const auto lacks_rows = [&](ObjectId id) {
+    return emptied.contains(id) || awaiting.contains(id);
+  };
+  for (const ObjectId table : graph->order()) {
+    if (std::ranges::any_of(graph->sources(table), lacks_rows)) awaiting.insert(table);
+  }
+  return awaiting;
+}
+
 int Applier::last_changed_round() const {
   int last = -1;
   for (const size_t index : changed_) last = std::max(last, steps_[index].round);
@@ -475,9 +504,14 @@ void Applier::commit(const std::string& retry_reason) {
     return transaction().catalog().progress(entry.first).data_timestamp.has_value();
   };
   if (!rebuilt_.empty() ||
-      (!changed_.empty() && std::ranges::any_of(transaction().catalog().objects(), has_rows)))
-    switch_tables(session_.session(), impacts(session_.session().instance().refresher.cache()),
-                  rebuilt_, retry_reason, summary_);
+      (!changed_.empty() && std::ranges::any_of(transaction().catalog().objects(), has_rows))) {
+    const std::set<ObjectId> later = tables_awaiting_reload();
+    Impacts reached = impacts(session_.session().instance().refresher.cache());
+    std::erase_if(reached,
+                  [&](const refresh::Impact& impact) { return later.contains(impact.table->id); });
+    std::erase_if(rebuilt_, [&](ObjectId table) { return later.contains(table); });
+    switch_tables(session_.session(), reached, rebuilt_, retry_reason, summary_);
+  }
   session_.session().execute(control(sql::TransactionControl::Commit));
 }
 

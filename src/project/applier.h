@@ -8,17 +8,17 @@
 
 namespace ingot::project {
 
-/// The files from which each load, by its step's index, takes its table's columns.
-using ReadyFiles = std::map<size_t, ingest::Files>;
+/// The files whose quiet period has been awaited, by the index of their load's step.
+using AwaitedFiles = std::map<size_t, ingest::FileNames>;
 
 /// Brings the definitions in line with the project, in one transaction.
 class Applier {
  public:
   /// `rebuilds` are the keys of objects that may lose their rows, and `seeded` those of tables
-  /// whose seed statements count as done. With the `ready` files of a rehearsal, it waits for no
-  /// quiet period again.
+  /// whose seed statements count as done. It adds to `awaited`, so that a later attempt waits for
+  /// no quiet period again.
   Applier(StepSession& session, const Steps& steps, std::set<std::string> rebuilds,
-          std::set<std::string> seeded, ReadyFiles ready = {});
+          std::set<std::string> seeded, AwaitedFiles& awaited);
   Applier(const Applier&) = delete;
   Applier& operator=(const Applier&) = delete;
   /// Rolls back unless it has committed.
@@ -34,7 +34,9 @@ class Applier {
 
   storage::Transaction& transaction() { return *session_.session().transaction(); }
   const Summary& summary() const { return summary_; }
-  const ReadyFiles& ready_files() const { return ready_; }
+  /// The dynamic tables downstream of a table that was made again and awaits its load. `commit`
+  /// leaves them as they are, or they would lose all their rows and then get them again.
+  std::set<catalog::ObjectId> tables_awaiting_reload();
   /// The tables that a seed statement has written.
   std::set<catalog::ObjectId> seeded_tables();
   /// The latest round in which a step changed something; negative if none did.
@@ -66,7 +68,7 @@ class Applier {
   const Steps& steps_;
   std::set<std::string> rebuilds_;
   std::set<std::string> seeded_;
-  ReadyFiles ready_;
+  AwaitedFiles& awaited_;
   Summary summary_;
   std::set<size_t> changed_;
   std::set<size_t> untried_;

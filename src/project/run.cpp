@@ -139,16 +139,18 @@ Summary ProjectRun::run() {
     // The run takes several transactions, so a dry run first checks that all of them will apply.
     StepSession quiet(instance_, rehearsal_options(), nullptr);
     with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::Written, [&] {
-      Applier rehearsal(quiet, steps_, rebuilds_, seeded_);
+      Applier rehearsal(quiet, steps_, rebuilds_, seeded_, awaited_);
       rehearsal.apply(0, last_round_);
       last_changed = std::max(0, rehearsal.last_changed_round());
     });
   }
   for (int round = 0; round <= last_changed && summary_.errors.empty(); ++round) {
     const int through = round == last_changed ? last_round_ : round;
-    apply(round, through);
-    if (round == last_changed) report_leftovers(*instance_.warehouse.catalog());
-    load(through);
+    {
+      const refresh::LeasedTables held = apply(round, through);
+      if (round == last_changed) report_leftovers(*instance_.warehouse.catalog());
+      load(through);
+    }
     if (fixture_source.empty() || round < last_changed) refresh(through);
   }
   session::release_slots(session_.session().connection(),
@@ -178,32 +180,45 @@ bool ProjectRun::run_tasks() {
                   catalog::TaskState::Succeeded);
 }
 
-void ProjectRun::apply(int first_round, int last_round) {
-  const ReadyFiles ready = instance_.refresher.server() == refresh::Refresher::Server::Running
-                               ? build_aside(first_round, last_round)
-                               : ReadyFiles();
+refresh::LeasedTables ProjectRun::apply(int first_round, int last_round) {
+  if (instance_.refresher.server() == refresh::Refresher::Server::Running)
+    build_aside(first_round, last_round);
+  refresh::LeasedTables held;
   with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::WrittenAndRead, [&] {
     retried_in_full([&](const std::string& retry_reason) {
-      Applier applier(session_, steps_, rebuilds_, seeded_, ready);
+      Applier applier(session_, steps_, rebuilds_, seeded_, awaited_);
       applier.apply(first_round, last_round);
+      const std::set<ObjectId> later = applier.tables_awaiting_reload();
       applier.commit(retry_reason);
       append(summary_.actions, applier.summary().actions);
+      if (later.empty()) return;
+      held = instance_.refresher.lease(instance_.warehouse, [&](const catalog::Catalog& /*catalog*/,
+                                                                const refresh::Graph& graph) {
+        return storage::Lease::Tables{
+            filtered(graph.order(), [&](ObjectId id) { return later.contains(id); }),
+            {},
+            storage::Lease::Tables::Until::LeaseEnds};
+      });
     });
   });
+  // The rows and hooks of this round may bring files for the next.
+  awaited_.clear();
+  return held;
 }
 
 // A failed build aside is only a notice: the deploy's own transaction builds the table again, and
 // reports any error.
-ReadyFiles ProjectRun::build_aside(int first_round, int last_round) {
+void ProjectRun::build_aside(int first_round, int last_round) {
   Impacts impacts;
-  ReadyFiles ready;
   StepSession quiet(instance_, rehearsal_options(), nullptr);
   with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::Written, [&] {
-    Applier rehearsal(quiet, steps_, rebuilds_, seeded_);
+    Applier rehearsal(quiet, steps_, rebuilds_, seeded_, awaited_);
     rehearsal.apply(first_round, last_round);
     refresh::CompiledCache own_plans;
     impacts = rehearsal.impacts(own_plans);
-    ready = rehearsal.ready_files();
+    const std::set<ObjectId> later = rehearsal.tables_awaiting_reload();
+    std::erase_if(impacts,
+                  [&](const refresh::Impact& impact) { return later.contains(impact.table->id); });
   });
   Strings left_out;
   try {
@@ -216,7 +231,6 @@ ReadyFiles ProjectRun::build_aside(int first_round, int last_round) {
   if (!left_out.empty())
     session_.say({Level::Notice, join(left_out, ", ") +
                                      " cannot be built aside, so refreshes wait for the rebuild"});
-  return ready;
 }
 
 session::SessionOptions ProjectRun::rehearsal_options() const {
@@ -280,12 +294,15 @@ void ProjectRun::load(const Step& step) {
   const ObjectPtr table = job.table(*after);
   const catalog::TableState from = table ? before->state(table->id) : catalog::TableState();
   const catalog::TableState to = table ? after->state(table->id) : from;
+  // A server's own poll may have taken the files meanwhile.
+  const bool has_loaded =
+      std::ranges::any_of(pipe_run.loads, &ingest::Load::has_rows) || to.inserted > from.inserted;
   const auto failures = std::ranges::count_if(pipe_run.loads, &ingest::Load::is_stuck);
   summary_.actions.push_back(
       {"load", table ? after->display_name(table->id) : run_action.name,
-       std::ranges::any_of(pipe_run.loads, &ingest::Load::has_rows) ? "LOADED"
-       : failures > 0                                               ? "FAILED"
-                                                                    : "NO_DATA",
+       has_loaded     ? "LOADED"
+       : failures > 0 ? "FAILED"
+                      : "NO_DATA",
        storage::RowCounts{to.inserted - from.inserted, to.deleted - from.deleted},
        watch.milliseconds(), tally(pipe_run)});
   if (failures > 0)

@@ -34,13 +34,15 @@ class ProjectRun {
 
  private:
   void rehearse(const std::string& retry_reason);
+  void compare_rows(Applier& applier, Impacts impacts, const std::string& retry_reason);
   /// Returns the tables that would be loaded.
   std::set<catalog::ObjectId> plan_loads(storage::Transaction& transaction);
   void plan_refreshes(const catalog::Catalog& catalog, const Impacts& impacts,
                       std::set<catalog::ObjectId> changing);
   session::SessionOptions rehearsal_options() const;
-  ReadyFiles build_aside(int first_round, int last_round);
-  void apply(int first_round, int last_round);
+  void build_aside(int first_round, int last_round);
+  /// The result keeps other refreshes from the tables that must wait for the loads.
+  refresh::LeasedTables apply(int first_round, int last_round);
   void load(int last_round);
   void load(const Step& step);
   void catch_up(const Step& step, const sql::LiveSource& source);
@@ -60,6 +62,7 @@ class ProjectRun {
   storage::CatalogPtr before_ = instance_.warehouse.catalog();
   std::set<std::string> rebuilds_;
   std::set<std::string> seeded_;
+  AwaitedFiles awaited_;
   int last_round_ = 0;
   Summary summary_;
   /// The late files that still need a warning, by the name of their contract's file.

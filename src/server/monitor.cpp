@@ -80,8 +80,11 @@ void Monitor::observe(const catalog::Catalog& catalog, const catalog::TaskRecord
     raise(catalog, {record.task, "failed", "failed: " + record.error->message()});
 }
 
+// A cancellation was somebody's wish, such as a deploy's, and the scheduler tries again.
 void Monitor::raise(const catalog::Catalog& catalog, const session::Problem& problem) {
-  if (problem.kind == "never_refreshed" || !reported_.insert(identity_of(problem)).second) return;
+  if (is_one_of(problem.kind, "never_refreshed cancelled") ||
+      !reported_.insert(identity_of(problem)).second)
+    return;
   const std::string name = catalog.display_name(problem.object);
   settings_.log("alert " + name + " " + problem.message);
   if (settings_.webhook.empty() || alerts_.size() >= kMostAlertsWaiting) return;

@@ -1,7 +1,9 @@
 """Changing a project that is in use: plans, environments, renames, and going back."""
 
+import itertools
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -150,6 +152,63 @@ def test_a_deploy_that_waits_for_a_quiet_file_holds_up_no_table_that_it_only_rea
         assert client.execute("SELECT count(*) FROM notes").fetchone() == (1,)
         deploy.result()
         assert client.execute("SELECT * FROM report ORDER BY id").fetchall() == [(0, None), (1, "new")]
+    assert server.stop() == 0
+
+
+RELOADED = """CREATE PIPE arrivals AS COPY INTO bronze FROM 'in/' QUIET_PERIOD = '2 seconds';
+CREATE DYNAMIC TABLE silver TARGET_LAG = '100 milliseconds' AS SELECT id FROM bronze;
+CREATE DYNAMIC TABLE share TARGET_LAG = '100 milliseconds' AS SELECT {share} / count(*) AS part FROM silver;"""
+JOURNAL = """
+version: 1.0.0
+info: {title: Journal, target_layer: gold, table_name: journal}
+source: {type: table, path: public.silver}
+model: {fields: [{name: id, type: long}]}
+materialization: {strategy: append}
+"""
+
+
+@pytest.fixture
+def reloaded(tmp_path):
+    land(tmp_path / "p/in/1.csv", "id\n1\n2\n")
+    land(tmp_path / "p/a.sql", RELOADED.format(share=100))
+    land(tmp_path / "p/journal.yaml", JOURNAL)
+    run(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("share", [100, 60])
+def test_the_readers_of_a_table_that_is_loaded_again_never_find_it_empty(reloaded, share):
+    land(reloaded / "p/a.sql", RELOADED.format(share=share))
+    assert {row[:2] for row in told(run(reloaded, "--rebuild", "bronze", "--diff"), "rows")} == {
+        (name, "UNKNOWN") for name in ("silver", "share", "gold.journal", "gold.journal_quarantine")
+    }
+    run(reloaded, "--rebuild", "bronze")
+    assert sql(reloaded, "SELECT id FROM gold.journal ORDER BY id") == [[1], [2]]
+    assert sql(reloaded, "SELECT part FROM share") == [[share // 2]]
+    assert_verified(reloaded)
+
+
+def test_a_server_does_not_refresh_from_a_table_that_is_being_loaded_again(reloaded):
+    server = Server(reloaded)
+    (reloaded / "p/in/2.csv").write_text("id\n3\n")
+    with server.connect() as client, ThreadPoolExecutor() as pool:
+        deploy = pool.submit(run, reloaded, "--rebuild", "bronze")
+        for later in itertools.count(3):
+            assert client.execute("SELECT count(*) FROM silver").fetchone()[0] >= 2
+            if deploy.done():
+                break
+            (reloaded / f"p/in/{later}.csv").write_text(f"id\n{later + 1}\n")
+            time.sleep(0.1)
+        deploy.result()
+        assert client.execute("SELECT count(*) FROM gold.journal WHERE id < 3").fetchone() == (2,)
+    assert server.stop() == 0
+
+
+def test_a_dry_run_outlasts_the_servers_load_of_the_file_that_it_waits_for(reloaded):
+    server = Server(reloaded)
+    land(reloaded / "p/a.sql", RELOADED.format(share=60))
+    (reloaded / "p/in/2.csv").write_text("id,note\n3,new\n")
+    assert "share" in [row[0] for row in told(run(reloaded, "--dry-run"), "plan")]
     assert server.stop() == 0
 
 

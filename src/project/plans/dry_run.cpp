@@ -12,18 +12,15 @@ using catalog::ObjectId;
 using catalog::ObjectPtr;
 
 Summary ProjectRun::plan() {
-  if (!compares_rows_) {
-    rehearse("");
-    return summary_;
-  }
-  with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::WrittenAndRead, [&] {
+  const Reserve reserve = compares_rows_ ? Reserve::WrittenAndRead : Reserve::Written;
+  with_tables_reserved(session_.session(), steps_, rebuilds_, reserve, [&] {
     retried_in_full([&](const std::string& retry_reason) { rehearse(retry_reason); });
   });
   return summary_;
 }
 
 void ProjectRun::rehearse(const std::string& retry_reason) {
-  Applier applier(session_, steps_, rebuilds_, seeded_);
+  Applier applier(session_, steps_, rebuilds_, seeded_, awaited_);
   applier.apply(0, last_round_);
   summary_ = applier.summary();
   storage::Transaction& transaction = applier.transaction();
@@ -36,7 +33,22 @@ void ProjectRun::rehearse(const std::string& retry_reason) {
   std::set<ObjectId> changing = plan_loads(transaction);
   changing.merge(applier.seeded_tables());
   plan_refreshes(transaction.catalog(), impacts, changing);
-  if (!compares_rows_) return;
+  if (compares_rows_) compare_rows(applier, impacts, retry_reason);
+}
+
+void ProjectRun::compare_rows(Applier& applier, Impacts impacts, const std::string& retry_reason) {
+  storage::Transaction& transaction = applier.transaction();
+  for (const ObjectId table : applier.tables_awaiting_reload()) {
+    std::erase_if(impacts,
+                  [&](const refresh::Impact& impact) { return impact.table->id == table; });
+    if (!transaction.catalog().get(table).is_internal_to_contract())
+      summary_.actions.push_back({"rows",
+                                  transaction.catalog().display_name(table),
+                                  "UNKNOWN",
+                                  {},
+                                  {},
+                                  "they depend on a table that is loaded again"});
+  }
   try_tables(session_.session(), impacts, retry_reason);
   for (const refresh::Impact& impact : impacts) {
     if (impact.changes_anything() && !impact.table->is_internal_to_contract())

@@ -11,7 +11,10 @@ using catalog::RefreshState;
 void TableRun::hold_back(const Refreshed& source) {
   is_held_back_ = true;
   if (source.is_overtaken()) result_.error = source.error;
-  result_.record.state = RefreshState::UpstreamFailed;
+  result_.record.state =
+      trigger_ == Trigger::Scheduled && source.record.state == RefreshState::Cancelled
+          ? RefreshState::Cancelled
+          : RefreshState::UpstreamFailed;
   // A contract's steps are not known by name, so the cause is passed on.
   result_.record.error = leased_.catalog().get(source.record.table).is_internal_to_contract()
                              ? source.record.error

@@ -171,7 +171,7 @@ void create_pipe(Context& context, Creation& creation) {
   creation.commit_name(context);
   if (context.options.only_defines || pipe.pipe().is_paused) return;
   if (context.in_explicit_transaction || context.options.is_rehearsal)
-    return ingest::shape_table(context.transaction, job);
+    return static_cast<void>(ingest::shape_table(context.transaction, job));
   context.after_commit = [&connection = context.connection, listener = context.options.listener,
                           job, name = statement.name] {
     try {
