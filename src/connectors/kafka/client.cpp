@@ -99,7 +99,13 @@ Client::Client(const Settings& settings, rd_kafka_type_t type, const Properties&
 
 void Client::note_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {
   auto& client = *static_cast<Client*>(self);
-  if (client.delivery_fault_ == RD_KAFKA_RESP_ERR_NO_ERROR) client.delivery_fault_ = message->err;
+  // A failure purges the other messages, and their reports may come before its own.
+  const rd_kafka_resp_err_t known = client.delivery_fault_;
+  const bool lacks_cause = known == RD_KAFKA_RESP_ERR_NO_ERROR ||
+                           known == RD_KAFKA_RESP_ERR__PURGE_QUEUE ||
+                           known == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT;
+  if (lacks_cause && message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
+    client.delivery_fault_ = message->err;
 }
 
 void Client::note_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {

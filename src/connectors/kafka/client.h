@@ -51,7 +51,7 @@ class Client {
   void request(const std::string& purpose, const std::function<rd_kafka_resp_err_t(int)>& send);
   Error failure(const std::string& purpose, rd_kafka_resp_err_t code);
 
-  /// The error of the first message whose delivery failed.
+  /// The error of the first message whose delivery failed for a cause of its own.
   rd_kafka_resp_err_t delivery_fault() const { return delivery_fault_; }
 
  private:
