@@ -12,12 +12,26 @@ import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import psycopg
 
 ROOT = Path(__file__).parents[2]
 INGOT = os.environ.get("INGOT_PROGRAM", str(ROOT / "build" / "ingot"))
+
+
+def fake_clock(**settings):
+    """The environment of a program whose clock libfaketime sets."""
+    # The build with a lock, libfaketimeMT, hangs while the program starts.
+    return {"LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))), **settings}
+
+
+def clock_set_back(to):
+    """The environment for opening a stored warehouse whose history would have expired by now."""
+    return fake_clock(
+        FAKETIME=f"{int(datetime.fromisoformat(to).timestamp() - time.time()):+}", FAKETIME_DONT_FAKE_MONOTONIC="1"
+    )
 
 
 def eventually(look, seconds=30):

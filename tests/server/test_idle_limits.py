@@ -9,10 +9,10 @@ import re
 import select
 import time
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from bounds import large
+from serving import fake_clock
 
 JSON = {"Content-Type": "application/json"}
 MINUTE, HOUR = 60, 3600
@@ -25,9 +25,7 @@ around_the_bound = pytest.mark.parametrize("excess", [-30, 1])
 @pytest.fixture
 def server(serve, tmp_path):
     (tmp_path / "offset").write_text("+0")
-    # The build with a lock, libfaketimeMT, hangs while the program starts.
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
-    return serve(LD_PRELOAD=str(library), FAKETIME_TIMESTAMP_FILE=str(tmp_path / "offset"), FAKETIME_NO_CACHE="1")
+    return serve(**fake_clock(FAKETIME_TIMESTAMP_FILE=str(tmp_path / "offset"), FAKETIME_NO_CACHE="1"))
 
 
 def stay_idle(server, seconds):

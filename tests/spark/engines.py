@@ -25,13 +25,14 @@ def free_port():
 class ClosedWarehouse:
     """One that each command opens by itself."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, environment=None):
         self.folder = folder
+        self.environment = ENVIRONMENT | (environment or {})
 
     def command(self, *arguments, cwd=None):
         line = [INGOT, *map(str, arguments), "--db", self.folder / "warehouse.ingot", "--format", "json"]
         return subprocess.run(
-            line, cwd=cwd or self.folder, env=os.environ | ENVIRONMENT, text=True, capture_output=True
+            line, cwd=cwd or self.folder, env=os.environ | self.environment, text=True, capture_output=True
         )
 
     def ingot(self, *arguments, cwd=None):

@@ -2,7 +2,9 @@
 
 import json
 import random
+import shlex
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import duckdb
 import psycopg
 import pytest
 from engines import ClosedWarehouse, Pair, Warehouse
-from serving import eventually
+from serving import clock_set_back, eventually
 
 FEW = "--spark-conf=spark.ingot.localRows=20"
 TOTALS = (
@@ -154,7 +156,12 @@ def test_a_warehouse_moves_to_spark_and_back_with_its_history(tmp_path):
 
 def test_a_warehouse_of_format_2_is_migrated(tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("format-2.tar.xz"), tmp_path)
-    [found] = ClosedWarehouse(tmp_path).sql(
+    # Spark keeps the real clock.
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nexec env -u LD_PRELOAD {shlex.quote(sys.executable)} "$@"\n')
+    python.chmod(0o755)
+    environment = clock_set_back("2027-01-02 10:30+00:00") | {"INGOT_PYTHON": str(python)}
+    [found] = ClosedWarehouse(tmp_path, environment).sql(
         """CREATE TABLE seen AS SELECT (SELECT count(*) FROM pending) AS pending, (SELECT sum(total) FROM spend) AS before;
         REFRESH ALL DYNAMIC TABLES; UPDATE orders SET amount = 40 WHERE id = 1; REFRESH DYNAMIC TABLE spend;
         SELECT *, (SELECT sum(total * place) FROM spend) AS after, (SELECT sum(id) FROM log) AS logged,

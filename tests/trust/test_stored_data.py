@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from commands import assert_verified, land, refusal, sql, succeed
-from serving import INGOT, Server
+from serving import INGOT, Server, clock_set_back
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SHOP = """
@@ -19,7 +19,9 @@ SHOP = """
     UPDATE t SET s = 'c' WHERE id = 1"""
 
 
-def test_a_warehouse_of_format_1_opens_whole_and_refreshes(tmp_path):
+def test_a_warehouse_of_format_1_opens_whole_and_refreshes(tmp_path, monkeypatch):
+    for name, value in clock_set_back("2026-12-25 16:00+00:00").items():
+        monkeypatch.setenv(name, value)
     (tmp_path / "warehouse.ingot").write_bytes(gzip.decompress((FIXTURES / "format-1.ingot.gz").read_bytes()))
     kinds = {kind.lower() for [kind] in sql(tmp_path, "SELECT DISTINCT kind FROM sys.objects")}
     assert kinds >= {"database", "schema", "table", "dynamic table", "view", "stream", "function", "pipe", "volume"}
