@@ -81,6 +81,20 @@ Progress Catalog::progress(ObjectId id) const {
   return found ? **found : Progress();
 }
 
+bool Catalog::awaits_reload(ObjectId id) const {
+  const auto* found = progress_.find(id);
+  return found && (*found)->reloads != 0;
+}
+
+void Catalog::require_filled(ObjectId id) const {
+  const auto* found = progress_.find(id);
+  if (!found || (*found)->emptied_column.empty()) return;
+  const std::string name = display_name(id);
+  throw invalid(fmt::format("{} has not been refreshed since its column {} got another type", name,
+                            (*found)->emptied_column),
+                fmt::format("Run REFRESH DYNAMIC TABLE {}.", name));
+}
+
 const Storage& Catalog::storage(ObjectId id) const {
   static const Storage plain;
   const auto* found = storage_.find(id);

@@ -39,6 +39,10 @@ class Catalog {
   TableState state(ObjectId id) const;
   Horizon horizon(ObjectId id) const;
   Progress progress(ObjectId id) const;
+  /// Whether a project has made the table again, and has yet to load all its rows.
+  bool awaits_reload(ObjectId id) const;
+  /// Throws if the table has a column without values until its next refresh.
+  void require_filled(ObjectId id) const;
   /// The reference is valid until the table's Storage is next edited.
   const Storage& storage(ObjectId id) const;
   /// The clones that read the table's physical tables, as they have none of their own.

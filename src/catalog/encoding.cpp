@@ -174,13 +174,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourcePosition, source, cursor, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceState, complete_until, backlog,
                                                 retained_bytes, fault)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Slot, name, connection, folder, system, position)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, frontier, data_timestamp, fingerprint,
-                                                semantics_version, full_reason, carried, stage_rows,
-                                                costs, last_attempt, last_duration_ms,
-                                                scheduled_failures, suspension, suspended_on, gate,
-                                                tally, cursor, published, former_inputs, refresh_id,
-                                                resting_since, statements_reason, measured, inputs,
-                                                graph_run, erased_through, positions, source, slot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    Progress, frontier, data_timestamp, fingerprint, semantics_version, full_reason, carried,
+    stage_rows, costs, last_attempt, last_duration_ms, scheduled_failures, suspension, suspended_on,
+    gate, tally, cursor, published, former_inputs, refresh_id, resting_since, statements_reason,
+    measured, inputs, graph_run, erased_through, positions, source, slot, reloads, emptied_column)
 
 namespace {
 

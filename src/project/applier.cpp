@@ -9,6 +9,7 @@
 #include "project/contracts.h"
 #include "project/deploys/environments.h"
 #include "project/deploys/placement.h"
+#include "project/deploys/reloads.h"
 #include "project/deploys/renames.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/nodes/node.h"
@@ -26,12 +27,6 @@ bool declares_renames(const Step& step) {
   const auto is_renamed = [](const auto& field) { return !field.former_name().empty(); };
   return !step.renames.empty() ||
          (step.contract && std::ranges::any_of(step.contract->fields, is_renamed));
-}
-
-std::vector<sql::Name> loaded_tables(const Step& step) {
-  std::vector<sql::Name> tables = step.live_source().value_or(sql::LiveSource()).named_targets();
-  if (loads_files(step)) tables.push_back(step.copy().value_or(sql::CopyInto()).table);
-  return mapped(tables, [&](const sql::Name& table) { return step.qualified(table, Kind::Table); });
 }
 
 bool is_query_table(const catalog::Object& object) {
@@ -63,7 +58,9 @@ void Applier::apply(int first_round, int last_round) {
       session_, steps_,
       std::ranges::all_of(steps_, [&](const Step& step) { return step.round <= last_round; }),
       summary_);
-  if (!changed_.empty()) check_tables();
+  if (changed_.empty()) return;
+  check_tables();
+  mark_reloads();
 }
 
 // A dry run executes no hook, so it cannot try a changed hook or anything that depends on one.
@@ -432,27 +429,28 @@ std::set<ObjectId> Applier::seeded_tables() {
   return tables;
 }
 
+// A dropped table that no step reads is left to its load, unless a table outside the project reads
+// it.
+void Applier::mark_reloads() {
+  const catalog::Catalog& snapshot = transaction().snapshot();
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    const Step& step = steps_[i];
+    const auto is_missed = [&](ObjectId table) {
+      if (transaction().catalog().is_live(table)) return false;
+      const auto graph = session_.session().instance().refresher.graph(snapshot);
+      return std::ranges::any_of(
+          graph->order(), [&](ObjectId reader) { return graph->sources(reader).contains(table); });
+    };
+    if (step.round <= last_round_ && !prepared_.contains(i) && !untried_.contains(i) &&
+        std::ranges::any_of(loaded_tables(step, snapshot), is_missed))
+      session_.within(step, [&] { step.copy() ? shape_table(i) : shape_live_tables(step); });
+    begin_reloads(transaction(), step);
+  }
+}
+
 std::set<ObjectId> Applier::tables_awaiting_reload() {
   const catalog::Catalog& catalog = transaction().catalog();
-  std::set<ObjectId> emptied;
-  for (const Step& step : steps_) {
-    for (const sql::Name& name : loaded_tables(step)) {
-      const ObjectPtr before =
-          transaction().snapshot().find(name, Kind::Table, catalog::kDefaultSchema);
-      const ObjectPtr after = catalog.find(name, Kind::Table, catalog::kDefaultSchema);
-      if (before && after && before->id != after->id) emptied.insert(after->id);
-    }
-  }
-  std::set<ObjectId> awaiting;
-  if (emptied.empty()) return awaiting;
-  const auto graph = session_.session().instance().refresher.graph(catalog);
-  const auto lacks_rows = [&](ObjectId id) {
-    return emptied.contains(id) || awaiting.contains(id);
-  };
-  for (const ObjectId table : graph->order()) {
-    if (std::ranges::any_of(graph->sources(table), lacks_rows)) awaiting.insert(table);
-  }
-  return awaiting;
+  return session_.session().instance().refresher.graph(catalog)->awaiting_reload(catalog);
 }
 
 int Applier::last_changed_round() const {

@@ -16,7 +16,7 @@ class Applier {
  public:
   /// `rebuilds` are the keys of objects that may lose their rows, and `seeded` those of tables
   /// whose seed statements count as done. It adds to `awaited`, so that a later attempt waits for
-  /// no quiet period again.
+  /// the quiet period of no file that has come since.
   Applier(StepSession& session, const Steps& steps, std::set<std::string> rebuilds,
           std::set<std::string> seeded, AwaitedFiles& awaited);
   Applier(const Applier&) = delete;
@@ -35,7 +35,7 @@ class Applier {
   storage::Transaction& transaction() { return *session_.session().transaction(); }
   const Summary& summary() const { return summary_; }
   /// The dynamic tables downstream of a table that was made again and awaits its load. `commit`
-  /// leaves them as they are, or they would lose all their rows and then get them again.
+  /// does not refresh them.
   std::set<catalog::ObjectId> tables_awaiting_reload();
   /// The tables that a seed statement has written.
   std::set<catalog::ObjectId> seeded_tables();
@@ -63,6 +63,7 @@ class Applier {
   void note(size_t index, const std::string& action, const std::string& detail);
   std::set<size_t> affected_steps() const;
   void check_tables();
+  void mark_reloads();
 
   StepSession& session_;
   const Steps& steps_;

@@ -8,6 +8,7 @@
 #include "exchange/publishing.h"
 #include "project/contracts.h"
 #include "project/deploys/arrivals.h"
+#include "project/deploys/reloads.h"
 #include "project/deploys/reservation.h"
 #include "project/ordering.h"
 #include "project/quality.h"
@@ -146,11 +147,9 @@ Summary ProjectRun::run() {
   }
   for (int round = 0; round <= last_changed && summary_.errors.empty(); ++round) {
     const int through = round == last_changed ? last_round_ : round;
-    {
-      const refresh::LeasedTables held = apply(round, through);
-      if (round == last_changed) report_leftovers(*instance_.warehouse.catalog());
-      load(through);
-    }
+    apply(round, through);
+    if (round == last_changed) report_leftovers(*instance_.warehouse.catalog());
+    load(through);
     if (fixture_source.empty() || round < last_changed) refresh(through);
   }
   session::release_slots(session_.session().connection(),
@@ -180,30 +179,19 @@ bool ProjectRun::run_tasks() {
                   catalog::TaskState::Succeeded);
 }
 
-refresh::LeasedTables ProjectRun::apply(int first_round, int last_round) {
+void ProjectRun::apply(int first_round, int last_round) {
   if (instance_.refresher.server() == refresh::Refresher::Server::Running)
     build_aside(first_round, last_round);
-  refresh::LeasedTables held;
   with_tables_reserved(session_.session(), steps_, rebuilds_, Reserve::WrittenAndRead, [&] {
     retried_in_full([&](const std::string& retry_reason) {
       Applier applier(session_, steps_, rebuilds_, seeded_, awaited_);
       applier.apply(first_round, last_round);
-      const std::set<ObjectId> later = applier.tables_awaiting_reload();
       applier.commit(retry_reason);
       append(summary_.actions, applier.summary().actions);
-      if (later.empty()) return;
-      held = instance_.refresher.lease(instance_.warehouse, [&](const catalog::Catalog& /*catalog*/,
-                                                                const refresh::Graph& graph) {
-        return storage::Lease::Tables{
-            filtered(graph.order(), [&](ObjectId id) { return later.contains(id); }),
-            {},
-            storage::Lease::Tables::Until::LeaseEnds};
-      });
     });
   });
   // The rows and hooks of this round may bring files for the next.
   awaited_.clear();
-  return held;
 }
 
 // A failed build aside is only a notice: the deploy's own transaction builds the table again, and
@@ -240,29 +228,41 @@ session::SessionOptions ProjectRun::rehearsal_options() const {
 }
 
 void ProjectRun::load(int last_round) {
+  std::map<ObjectId, bool> is_complete;
   for (const auto& step : steps_) {
-    const auto source =
-        instance_.warehouse.options().is_scratch ? std::nullopt : step.live_source();
-    if ((!loads_files(step) && !source) || step.round > last_round ||
-        (!fixture_source.empty() && step.source != fixture_source))
-      continue;
-    try {
-      session_.within(step, [&] { source ? catch_up(step, *source) : load(step); });
-    } catch (const Faults& faults) {
-      const auto& [finding, place] = faults.findings[0];
-      const std::string table =
-          (source ? source->target : step.copy().value_or(sql::CopyInto()).table).text();
-      summary_.actions.push_back({"load", table, "FAILED"});
-      summary_.errors.push_back(invalid(
-          fmt::format("the load of {} failed: {}", table, finding.message), finding.remedy));
-    }
+    const bool has_ended = step.round <= last_round && try_load(step);
+    for (const ObjectId table : loaded_tables(step, *instance_.warehouse.catalog()))
+      is_complete.emplace(table, true).first->second &= has_ended;
+  }
+  for (const auto& [table, has_ended] : is_complete) {
+    if (has_ended) end_reload(session_.session().connection(), table);
   }
 }
 
-void ProjectRun::catch_up(const Step& step, const sql::LiveSource& source) {
+bool ProjectRun::try_load(const Step& step) {
+  const auto source = instance_.warehouse.options().is_scratch ? std::nullopt : step.live_source();
+  if ((!loads_files(step) && !source) || (!fixture_source.empty() && step.source != fixture_source))
+    return false;
+  bool has_ended = false;
+  try {
+    session_.within(step, [&] { has_ended = source ? catch_up(step, *source) : load(step); });
+  } catch (const Faults& faults) {
+    const auto& [finding, place] = faults.findings[0];
+    const std::string table =
+        (source ? source->target : step.copy().value_or(sql::CopyInto()).table).text();
+    summary_.actions.push_back({"load", table, "FAILED"});
+    summary_.errors.push_back(
+        invalid(fmt::format("the load of {} failed: {}", table, finding.message), finding.remedy));
+  }
+  return has_ended;
+}
+
+bool ProjectRun::catch_up(const Step& step, const sql::LiveSource& source) {
   const ObjectPtr pipe = subject_of(step, *instance_.warehouse.catalog());
-  if (pipe->pipe().is_paused)
-    return summary_.actions.push_back({"load", source.target.text(), "PAUSED"});
+  if (pipe->pipe().is_paused) {
+    summary_.actions.push_back({"load", source.target.text(), "PAUSED"});
+    return false;
+  }
   const Stopwatch watch;
   const ingest::SourceRun outcome =
       ingest::catch_up(session_.session().connection(), pipe->id,
@@ -276,14 +276,17 @@ void ProjectRun::catch_up(const Step& step, const sql::LiveSource& source) {
          "from " + origin +
              (outcome.rejected > 0 ? ", " + counted(outcome.rejected, "bad message") : "")});
   if (!outcome.fault.empty()) session_.say({Level::Warning, outcome.fault});
+  return outcome.fault.empty();
 }
 
-void ProjectRun::load(const Step& step) {
+bool ProjectRun::load(const Step& step) {
   const auto before = instance_.warehouse.catalog();
   ingest::Job job = session_.job_of(step, *before);
   RunAction run_action{"load", job.copy.table.text(), "PAUSED"};
-  if (step.role == Role::Definition && subject_of(step, *before)->pipe().is_paused)
-    return summary_.actions.push_back(run_action);
+  if (step.role == Role::Definition && subject_of(step, *before)->pipe().is_paused) {
+    summary_.actions.push_back(run_action);
+    return false;
+  }
   const Stopwatch watch;
   storage::Connection& connection = session_.session().connection();
   if (step.contract) job.load_order = earlier_load_order(connection, job);
@@ -309,6 +312,7 @@ void ProjectRun::load(const Step& step) {
     summary_.errors.push_back(invalid(
         fmt::format("{} could not be loaded into {}", counted(failures, "file"), run_action.name),
         "The other files are loaded. Mend or remove the file, and run again."));
+  return !lacks_former_files(connection, job, pipe_run);
 }
 
 std::vector<ObjectId> ProjectRun::tables_to_refresh(const catalog::Catalog& catalog, Time now,

@@ -41,11 +41,12 @@ class ProjectRun {
                       std::set<catalog::ObjectId> changing);
   session::SessionOptions rehearsal_options() const;
   void build_aside(int first_round, int last_round);
-  /// The result keeps other refreshes from the tables that must wait for the loads.
-  refresh::LeasedTables apply(int first_round, int last_round);
+  void apply(int first_round, int last_round);
   void load(int last_round);
-  void load(const Step& step);
-  void catch_up(const Step& step, const sql::LiveSource& source);
+  /// These three return whether the step's tables have all the rows that they await.
+  bool try_load(const Step& step);
+  bool load(const Step& step);
+  bool catch_up(const Step& step, const sql::LiveSource& source);
   /// Runs the tasks that are due, and returns whether any has succeeded.
   bool run_tasks();
   void refresh(int last_round);

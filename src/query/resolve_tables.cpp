@@ -86,6 +86,7 @@ TableRef Resolver::named(const sql::Name& name) {
     throw invalid(fmt::format("dynamic table {} is not initialized", name.text()),
                   fmt::format("Run REFRESH DYNAMIC TABLE {}.", name.text()), name.offset);
   }
+  if (environment_.now) catalog().require_filled(object->id);
   prepared_.tables.insert(object->id);
   return stored(*object, state_to_read(object->id).version);
 }

@@ -204,6 +204,68 @@ def test_a_server_does_not_refresh_from_a_table_that_is_being_loaded_again(reloa
     assert server.stop() == 0
 
 
+def assert_awaits_reload(folder):
+    message = "its source bronze was made again, and its load has not ended"
+    assert message in refusal(folder, "run", "p", "--rebuild", "bronze")
+    assert message in refusal(folder, "sql", "-c", "REFRESH DYNAMIC TABLE gold.journal")
+    assert message in refusal(folder, "run", "p")
+
+
+def assert_reloads_once(folder, ids=(1, 2)):
+    run(folder)
+    for table in ("silver", "gold.journal"):
+        assert sql(folder, f"SELECT id FROM {table} ORDER BY id") == [[id] for id in ids]
+    assert_verified(folder)
+
+
+def test_a_reload_that_a_paused_pipe_puts_off_holds_back_every_refresh(reloaded):
+    sql(reloaded, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = TRUE")
+    assert_awaits_reload(reloaded)
+    server = Server(reloaded)
+    with server.connect() as client:
+        client.execute("CREATE TABLE ticks (n INT)")
+        client.execute("CREATE DYNAMIC TABLE clock TARGET_LAG = '100 milliseconds' AS SELECT n FROM ticks")
+        client.execute("INSERT INTO ticks VALUES (1)")
+        eventually(lambda: client.execute("SELECT n FROM clock").fetchall() == [(1,)])
+        assert client.execute("SELECT count(*) FROM silver").fetchone() == (2,)
+    assert server.stop() == 0
+    scheduled = "SELECT count(*) FROM sys.refresh_history WHERE name = 'silver' AND refresh_trigger = 'SCHEDULED'"
+    assert sql(reloaded, scheduled) == [[0]]
+    sql(reloaded, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = FALSE")
+    assert_reloads_once(reloaded)
+
+
+def test_a_reload_awaits_an_open_file_only_if_the_table_had_its_rows(reloaded):
+    land(reloaded / "p/in/3.csv", "id\n3\n")
+    land(reloaded / "p/in/9.csv", "id\n9\n")
+    with (reloaded / "p/in/9.csv").open("a"):
+        with (reloaded / "p/in/1.csv").open("a"):
+            assert_awaits_reload(reloaded)
+        assert_reloads_once(reloaded, (1, 2, 3))
+
+
+def test_a_table_outside_the_project_awaits_the_reload_too(tmp_path):
+    land(tmp_path / "p/in/1.csv", "id\n1\n2\n")
+    land(tmp_path / "p/a.sql", RELOADED.splitlines()[0])
+    run(tmp_path)
+    sql(tmp_path, "CREATE DYNAMIC TABLE silver TARGET_LAG = '1 hour' AS SELECT id FROM bronze")
+    sql(tmp_path, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = TRUE")
+    assert "its load has not ended" in refusal(tmp_path, "run", "p", "--rebuild", "bronze")
+    assert sql(tmp_path, "SELECT id FROM silver ORDER BY id") == [[1], [2]]
+
+
+def test_a_column_with_a_new_type_is_not_read_as_null_before_its_refresh(reloaded):
+    sql(reloaded, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = TRUE")
+    land(
+        reloaded / "p/a.sql", RELOADED.format(share=100).replace("100 / count(*)", "DATE '2026-01-01' + count(*)::INT")
+    )
+    assert_awaits_reload(reloaded)
+    assert "since its column part got another type" in refusal(reloaded, "sql", "-c", "SELECT part FROM share")
+    sql(reloaded, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = FALSE")
+    assert_reloads_once(reloaded)
+    assert sql(reloaded, "SELECT part FROM share") == [["2026-01-03"]]
+
+
 def test_a_dry_run_outlasts_the_servers_load_of_the_file_that_it_waits_for(reloaded):
     server = Server(reloaded)
     land(reloaded / "p/a.sql", RELOADED.format(share=60))

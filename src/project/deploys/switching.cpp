@@ -51,6 +51,23 @@ refresh::Run new_run(session::Session& session, const std::string& retry_reason)
           instance.warehouse.new_refresh_id(), retry_reason};
 }
 
+// A column that was replaced for its new type must not be read as NULL by a table that is left to
+// a later refresh.
+void note_emptied_column(storage::Transaction& transaction, const catalog::Object& table) {
+  const catalog::ObjectPtr before = transaction.snapshot().find(table.id);
+  if (!before || table.kind != Kind::DynamicTable ||
+      transaction.catalog().state(table.id).rows() == 0)
+    return;
+  catalog::Progress progress = transaction.catalog().progress(table.id);
+  if (progress.fingerprint != catalog::kNeedsRebuild) return;
+  for (const catalog::Column& column : table.visible_columns()) {
+    const catalog::Column* former = before->find_column(column.name);
+    if (!former || former->id == column.id) continue;
+    progress.emptied_column = column.name;
+    return transaction.edit({table.id, progress});
+  }
+}
+
 }  // namespace
 
 void switch_tables(session::Session& session, const Impacts& impacts,
@@ -85,6 +102,7 @@ void switch_tables(session::Session& session, const Impacts& impacts,
       summary.add(pinned, record);
     if (pinned.find(run.donor) && pinned.get(run.donor).table().is_standby) used.insert(run.donor);
   }
+  for (const ObjectId table : graph->order()) note_emptied_column(transaction, pinned.get(table));
   for (const auto& [id, object] : pinned.objects()) {
     // A standby that was built aside for this deploy is purged even if the refresh did not use it.
     if (!object->table().is_standby || !(used.contains(id) || pinned.storage(id).is_built_aside()))

@@ -87,6 +87,13 @@ catalog::Frontier Run::frontier_of(const std::set<ObjectId>& inputs) const {
       throw invalid(fmt::format("its source {} is not initialized", catalog.display_name(id)),
                     fmt::format("Run REFRESH DYNAMIC TABLE {}.", catalog.display_name(id)));
     }
+    catalog.require_filled(id);
+    if ((lease ? lease->catalog() : catalog).awaits_reload(id))
+      throw invalid(fmt::format("its source {} was made again, and its load has not ended",
+                                catalog.display_name(id)),
+                    "The table keeps its rows. If no run is loading them, resume the pipe or mend "
+                    "its source, "
+                    "and run the project again.");
     frontier[id] = lease               ? readable_state(*lease, catalog, id)
                    : pins.contains(id) ? pins.at(id)
                                        : catalog.state(id);
@@ -114,6 +121,8 @@ catalog::RefreshRecord refresh_one(Run& run, ObjectId table, Trigger trigger) {
   const catalog::Progress before = transaction.catalog().progress(table);
   require_forwards(run, before);
   catalog::Progress progress = before;
+  // A refresh may read its own table.
+  if (!std::exchange(progress.emptied_column, "").empty()) transaction.edit({table, progress});
   const Outcome outcome =
       (object->dynamic().mode == catalog::RefreshMode::Custom ? make_custom_table(object)
        : !object->dynamic().task.empty()                      ? make_task_table(object)

@@ -53,4 +53,15 @@ std::vector<ObjectId> Graph::with_ancestors(const std::vector<ObjectId>& tables)
   return filtered(order_, [&](ObjectId table) { return wanted.contains(table); });
 }
 
+std::set<ObjectId> Graph::awaiting_reload(const catalog::Catalog& catalog) const {
+  std::set<ObjectId> awaiting;
+  const auto lacks_rows = [&](ObjectId id) {
+    return awaiting.contains(id) || catalog.awaits_reload(id);
+  };
+  for (const ObjectId table : order_) {
+    if (std::ranges::any_of(sources(table), lacks_rows)) awaiting.insert(table);
+  }
+  return awaiting;
+}
+
 }  // namespace ingot::refresh

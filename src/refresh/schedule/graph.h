@@ -24,6 +24,8 @@ class Graph {
   const std::set<ObjectId>& sources(ObjectId table) const { return sources_.at(table); }
   /// `tables` and all that a refresh of them cascades to, in order.
   std::vector<ObjectId> with_ancestors(const std::vector<ObjectId>& tables) const;
+  /// The tables downstream of one for which Catalog::awaits_reload holds.
+  std::set<ObjectId> awaiting_reload(const catalog::Catalog& catalog) const;
 
  private:
   void visit(const catalog::Catalog& catalog, ObjectId table, std::vector<ObjectId>& path);

@@ -4,6 +4,14 @@
 #include "refresh/schedule/graph_run.h"
 
 namespace ingot::refresh {
+namespace {
+
+std::vector<ObjectId> schedulable(const catalog::Catalog& catalog, const Graph& graph) {
+  const std::set<ObjectId> awaiting = graph.awaiting_reload(catalog);
+  return filtered(graph.order(), [&](ObjectId id) { return !awaiting.contains(id); });
+}
+
+}  // namespace
 
 std::shared_ptr<const Graph> Refresher::graph(const catalog::Catalog& catalog) {
   const std::scoped_lock lock(graph_mutex_);
@@ -57,7 +65,7 @@ Decision Refresher::decide_now(storage::Warehouse& warehouse, Duration slack) {
   const std::set<ObjectId> reserved = warehouse.leases().reserved_tables();
   const storage::CatalogPtr catalog = warehouse.catalog();
   const std::shared_ptr<const Graph> dependencies = graph(*catalog);
-  const auto tables = mapped(dependencies->order(), [&](ObjectId id) {
+  const auto tables = mapped(schedulable(*catalog, *dependencies), [&](ObjectId id) {
     const catalog::Object& table = catalog->get(id);
     return ScheduledTable{id,
                           dependencies->upstream(id),
@@ -101,11 +109,10 @@ std::optional<LeasedTables> Refresher::lease_due(storage::Connection& connection
   log_skips(connection, decision.skip, slack);
   if (decision.refresh.empty()) return std::nullopt;
   const std::set<ObjectId> due(decision.refresh.begin(), decision.refresh.end());
-  return lease(connection.warehouse(),
-               [&](const catalog::Catalog& /*catalog*/, const Graph& graph) {
-                 return storage::Lease::Tables{
-                     filtered(graph.order(), [&](ObjectId id) { return due.contains(id); })};
-               });
+  return lease(connection.warehouse(), [&](const catalog::Catalog& catalog, const Graph& graph) {
+    return storage::Lease::Tables{
+        filtered(schedulable(catalog, graph), [&](ObjectId id) { return due.contains(id); })};
+  });
 }
 
 void until_not_overtaken(int attempts, const std::function<void()>& work) {

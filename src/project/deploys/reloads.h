@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ingest/runs.h"
+#include "project/step.h"
+
+/// A loaded table that --rebuild makes again is marked until its load has ended. Meanwhile nothing
+/// is refreshed from it, or the tables downstream would lose their rows and then get them again.
+namespace ingot::project {
+
+/// The qualified names of the tables that the step's COPY or pipe fills.
+std::vector<sql::Name> loaded_tables(const Step& step);
+/// Those of them that exist.
+std::set<catalog::ObjectId> loaded_tables(const Step& step, const catalog::Catalog& catalog);
+
+/// Marks each table of the step that the transaction has made again.
+void begin_reloads(storage::Transaction& transaction, const Step& step);
+/// Whether the run has left out a file whose rows its table had before it was made again.
+bool lacks_former_files(storage::Connection& connection, const ingest::Job& job,
+                        const ingest::PipeRun& pipe_run);
+/// Removes the table's mark, if it has one.
+void end_reload(storage::Connection& connection, catalog::ObjectId table);
+
+}  // namespace ingot::project
