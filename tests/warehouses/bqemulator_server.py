@@ -3,6 +3,7 @@
 from bqemulator import cli
 from bqemulator.api.routes import jobs
 from bqemulator.sql.rewriter import safe_helpers
+from py_mini_racer import init_mini_racer
 
 rewrite_safe_calls, execute = safe_helpers._rewrite_safe_funcs, jobs.execute_query_job
 
@@ -21,4 +22,6 @@ async def execute_with_lasting_functions(project, job, sql, *arguments, **option
 
 
 safe_helpers._rewrite_safe_funcs, jobs.execute_query_job = rewrite_nested_safe_calls, execute_with_lasting_functions
+# On a processor with memory protection keys, V8 crashes in a thread that does not descend from the one that started it.
+init_mini_racer()
 cli.main()
