@@ -90,9 +90,10 @@ void Catalog::require_filled(ObjectId id) const {
   const auto* found = progress_.find(id);
   if (!found || (*found)->emptied_column.empty()) return;
   const std::string name = display_name(id);
-  throw invalid(fmt::format("{} has not been refreshed since its column {} got another type", name,
-                            (*found)->emptied_column),
-                fmt::format("Run REFRESH DYNAMIC TABLE {}.", name));
+  throw invalid(
+      fmt::format("{} has not been refreshed since its column {} got another type", name,
+                  (*found)->emptied_column),
+      fmt::format("Run REFRESH DYNAMIC TABLE {}, or the project if it has a load to end.", name));
 }
 
 const Storage& Catalog::storage(ObjectId id) const {

@@ -136,7 +136,9 @@ std::string mark_of(const catalog::Object& table, const catalog::TableState& sta
 bool awaits_publishing(const catalog::Catalog& catalog, const catalog::Object& table) {
   if (table.table().publication.path.empty() || !catalog.is_live(table.id)) return false;
   const catalog::Progress progress = catalog.progress(table.id);
-  if (table.kind == catalog::Kind::DynamicTable && !progress.data_timestamp) return false;
+  if (table.kind == catalog::Kind::DynamicTable &&
+      (!progress.data_timestamp || !progress.emptied_column.empty()))
+    return false;
   return progress.published.mark != mark_of(table, catalog.state(table.id)) ||
          (!is_url(table.table().publication.path) &&
           ::access(table.table().publication.path.c_str(), F_OK) != 0);

@@ -433,14 +433,12 @@ std::set<ObjectId> Applier::seeded_tables() {
 // it.
 void Applier::mark_reloads() {
   const catalog::Catalog& snapshot = transaction().snapshot();
+  const auto is_missed = [&](ObjectId table) {
+    return !transaction().catalog().is_live(table) &&
+           session_.session().instance().refresher.graph(snapshot)->is_read(table);
+  };
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Step& step = steps_[i];
-    const auto is_missed = [&](ObjectId table) {
-      if (transaction().catalog().is_live(table)) return false;
-      const auto graph = session_.session().instance().refresher.graph(snapshot);
-      return std::ranges::any_of(
-          graph->order(), [&](ObjectId reader) { return graph->sources(reader).contains(table); });
-    };
     if (step.round <= last_round_ && !prepared_.contains(i) && !untried_.contains(i) &&
         std::ranges::any_of(loaded_tables(step, snapshot), is_missed))
       session_.within(step, [&] { step.copy() ? shape_table(i) : shape_live_tables(step); });

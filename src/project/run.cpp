@@ -231,7 +231,11 @@ void ProjectRun::load(int last_round) {
   std::map<ObjectId, bool> is_complete;
   for (const auto& step : steps_) {
     const bool has_ended = step.round <= last_round && try_load(step);
-    for (const ObjectId table : loaded_tables(step, *instance_.warehouse.catalog()))
+    const storage::CatalogPtr catalog = instance_.warehouse.catalog();
+    // A table of the project that no step loads any more awaits nothing.
+    for (const ObjectPtr& object : objects_of(step, *catalog))
+      is_complete.emplace(object->id, true);
+    for (const ObjectId table : loaded_tables(step, *catalog))
       is_complete.emplace(table, true).first->second &= has_ended;
   }
   for (const auto& [table, has_ended] : is_complete) {

@@ -42,6 +42,7 @@ catalog::ObjectPtr Resolver::table_with_history(const sql::Name& name) {
                                   to_string(table->kind), name.text()),
                       "Name one of its source tables.", name.offset);
   }
+  if (environment_.now) catalog().require_filled(table->id);
   note_columns(*table);
   return table;
 }

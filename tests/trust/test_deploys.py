@@ -255,15 +255,49 @@ def test_a_table_outside_the_project_awaits_the_reload_too(tmp_path):
 
 
 def test_a_column_with_a_new_type_is_not_read_as_null_before_its_refresh(reloaded):
+    project = RELOADED.format(share=100).replace("TABLE share", "TABLE share PUBLISH_TO = 'share.parquet'")
+    land(reloaded / "p/a.sql", project)
+    run(reloaded)
     sql(reloaded, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = TRUE")
-    land(
-        reloaded / "p/a.sql", RELOADED.format(share=100).replace("100 / count(*)", "DATE '2026-01-01' + count(*)::INT")
-    )
+    land(reloaded / "p/a.sql", project.replace("100 / count(*)", "DATE '2026-01-01' + count(*)::INT"))
     assert_awaits_reload(reloaded)
-    assert "since its column part got another type" in refusal(reloaded, "sql", "-c", "SELECT part FROM share")
+    for read in ("SELECT part FROM share", "SELECT part FROM share AT(OFFSET => 0)", "CREATE TABLE c CLONE share"):
+        assert "since its column part got another type" in refusal(reloaded, "sql", "-c", read)
+    published = "SELECT part::TEXT FROM 'p/share.parquet'"
+    assert sql(reloaded, published) == [["50.000000"]]
     sql(reloaded, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = FALSE")
     assert_reloads_once(reloaded)
-    assert sql(reloaded, "SELECT part FROM share") == [["2026-01-03"]]
+    assert sql(reloaded, "SELECT part FROM share") == sql(reloaded, published) == [["2026-01-03"]]
+
+
+def test_a_clone_of_the_database_awaits_the_reload_too(reloaded):
+    sql(reloaded, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = TRUE")
+    assert_awaits_reload(reloaded)
+    sql(reloaded, "CREATE DATABASE dev CLONE ingot")
+    assert "its load has not ended" in refusal(reloaded, "run", "p", "--database", "dev")
+    sql(reloaded, "ALTER PIPE dev.public.arrivals SET PIPE_EXECUTION_PAUSED = FALSE")
+    run(reloaded, "--database", "dev")
+    assert sql(reloaded, "SELECT id FROM dev.gold.journal ORDER BY id") == [[1], [2]]
+
+
+def test_a_reload_reaches_past_a_refresh_boundary(reloaded):
+    land(reloaded / "p/b.sql", "CREATE DYNAMIC TABLE far AS SELECT id FROM DYNAMIC_TABLE_REFRESH_BOUNDARY(bronze)")
+    run(reloaded)
+    run(reloaded, "--rebuild", "bronze")
+    assert sql(reloaded, "SELECT id FROM far ORDER BY id") == [[1], [2]]
+
+
+def test_a_table_whose_pipe_has_left_the_project_awaits_no_reload(tmp_path):
+    pipe, silver = RELOADED.splitlines()[:2]
+    land(tmp_path / "p/in/1.csv", "id\n1\n2\n")
+    land(tmp_path / "p/a.sql", f"CREATE TABLE bronze (id BIGINT); {silver}")
+    land(tmp_path / "p/b.sql", pipe)
+    run(tmp_path)
+    sql(tmp_path, "ALTER PIPE arrivals SET PIPE_EXECUTION_PAUSED = TRUE")
+    assert "its load has not ended" in refusal(tmp_path, "run", "p", "--rebuild", "bronze")
+    (tmp_path / "p/b.sql").unlink()
+    run(tmp_path)
+    assert sql(tmp_path, "SELECT id FROM silver") == []
 
 
 def test_a_dry_run_outlasts_the_servers_load_of_the_file_that_it_waits_for(reloaded):

@@ -24,7 +24,9 @@ void Graph::visit(const catalog::Catalog& catalog, ObjectId table, std::vector<O
         "Each reads the next. A table can read its own rows only as SELF, in REFRESH USING.");
   }
   path.push_back(table);
-  sources_[table] = query::dependencies_of(catalog, catalog.get(table)).tables;
+  query::Dependencies dependencies = query::dependencies_of(catalog, catalog.get(table));
+  sources_[table] = std::move(dependencies.tables);
+  bounded_[table] = std::move(dependencies.bounded);
   std::set<ObjectId> upstream = sources_[table];
   std::erase_if(upstream,
                 [&](ObjectId id) { return catalog.get(id).kind != catalog::Kind::DynamicTable; });
@@ -53,13 +55,20 @@ std::vector<ObjectId> Graph::with_ancestors(const std::vector<ObjectId>& tables)
   return filtered(order_, [&](ObjectId table) { return wanted.contains(table); });
 }
 
+bool Graph::is_read(ObjectId table) const {
+  return std::ranges::any_of(order_, [&](ObjectId reader) {
+    return sources_.at(reader).contains(table) || bounded_.at(reader).contains(table);
+  });
+}
+
 std::set<ObjectId> Graph::awaiting_reload(const catalog::Catalog& catalog) const {
   std::set<ObjectId> awaiting;
-  const auto lacks_rows = [&](ObjectId id) {
-    return awaiting.contains(id) || catalog.awaits_reload(id);
-  };
+  const auto lacks_rows = [&](ObjectId id) { return catalog.awaits_reload(id); };
+  const auto is_held = [&](ObjectId id) { return awaiting.contains(id) || lacks_rows(id); };
   for (const ObjectId table : order_) {
-    if (std::ranges::any_of(sources(table), lacks_rows)) awaiting.insert(table);
+    if (std::ranges::any_of(sources(table), is_held) ||
+        std::ranges::any_of(bounded_.at(table), lacks_rows))
+      awaiting.insert(table);
   }
   return awaiting;
 }

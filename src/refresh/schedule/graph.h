@@ -24,6 +24,8 @@ class Graph {
   const std::set<ObjectId>& sources(ObjectId table) const { return sources_.at(table); }
   /// `tables` and all that a refresh of them cascades to, in order.
   std::vector<ObjectId> with_ancestors(const std::vector<ObjectId>& tables) const;
+  /// Whether any dynamic table reads `table`, if only past a refresh boundary.
+  bool is_read(ObjectId table) const;
   /// The tables downstream of one for which Catalog::awaits_reload holds.
   std::set<ObjectId> awaiting_reload(const catalog::Catalog& catalog) const;
 
@@ -31,6 +33,7 @@ class Graph {
   void visit(const catalog::Catalog& catalog, ObjectId table, std::vector<ObjectId>& path);
 
   std::map<ObjectId, std::set<ObjectId>> sources_;
+  std::map<ObjectId, std::set<ObjectId>> bounded_;
   std::map<ObjectId, std::set<ObjectId>> upstream_;
   std::set<ObjectId> unscheduled_;
   std::map<ObjectId, size_t> depths_;

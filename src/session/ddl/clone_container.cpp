@@ -137,7 +137,8 @@ class ContainerCloner {
       return refresh::continue_in_clone(transaction_, source.id, clone, clones_);
     if (source.kind != Kind::Table && source.kind != Kind::Stream) return;
     const catalog::Progress original = before_.progress(source.id);
-    catalog::Progress progress{.erased_through = original.erased_through};
+    catalog::Progress progress{.erased_through = original.erased_through,
+                               .reloads = original.reloads};
     if (source.kind == Kind::Stream) {
       progress = original;
       const ObjectPtr followed =

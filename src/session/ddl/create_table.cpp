@@ -183,6 +183,7 @@ query::TablePoint copy_table(Context& context, Creation& creation) {
       statement.copy == sql::Create::Copy::Rows)
     throw unsupported("a materialized view cannot be cloned as a table",
                       "Use CREATE TABLE ... AS SELECT.", statement.name.offset);
+  if (statement.copy == sql::Create::Copy::Rows) context.catalog().require_filled(source.table->id);
   Object copy = *source.table;
   if (table.kind != Kind::DynamicTable)
     std::tie(copy.definition, copy.edit_dynamic()) = std::pair(table.definition, table.dynamic());
