@@ -190,8 +190,8 @@ struct Progress {
   /// Set only for a pipe with a live source.
   std::optional<SourceState> source;
   std::optional<Slot> slot;
-  /// For a loaded table that a project has made again, the table that it replaces, until the load
-  /// has ended; otherwise zero.
+  /// While a table that a project has made awaits its load: the table that it replaces, or else its
+  /// own id. Otherwise zero.
   ObjectId reloads = 0;
   /// A column that a deploy has given another type, and that has no values until the next refresh.
   std::string emptied_column;

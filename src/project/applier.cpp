@@ -11,6 +11,7 @@
 #include "project/deploys/placement.h"
 #include "project/deploys/reloads.h"
 #include "project/deploys/renames.h"
+#include "project/deploys/seeds.h"
 #include "refresh/compile/evolution.h"
 #include "refresh/nodes/node.h"
 #include "sql/parse.h"
@@ -167,7 +168,9 @@ void Applier::apply_definition(size_t index) {
   if (sql::is_routine(step.kind)) drop_former_overloads(step);
   const Change change = define(session_.session(), step, policy);
   if (change == Change::Unchanged) return;
+  const auto is_kept = [&](ObjectId table) { return transaction().snapshot().is_live(table); };
   if (before && step.copy() && !declares_renames(step) &&
+      std::ranges::any_of(loaded_tables(step, transaction().catalog()), is_kept) &&
       before->deployed.body_signature !=
           subject_of(step, transaction().catalog())->deployed.body_signature)
     session_.say({sql::Diagnostic::Level::Warning,
@@ -281,60 +284,9 @@ void Applier::require_table(const Step& load) {
       job.copy.files.source.offset);
 }
 
-std::string Applier::seed_signature(size_t index) const {
-  const auto signature = [&](size_t at) {
-    return signature_of(steps_[at].parsed.text, steps_[at].parsed.dialect);
-  };
-  const std::string own = signature(index);
-  size_t earlier_copies = 0;
-  for (size_t i = 0; i < index; ++i)
-    earlier_copies += steps_[i].role == Role::Seed &&
-                              steps_[i].subject.parts == steps_[index].subject.parts &&
-                              signature(i) == own
-                          ? 1
-                          : 0;
-  return (steps_[index].role == Role::Seed ? "seed " : "setting ") + own + " " +
-         std::to_string(earlier_copies);
-}
-
-bool Applier::is_in_project(const std::string& setting) const {
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (steps_[i].role == Role::Setting && seed_signature(i) == setting) return true;
-  }
-  return false;
-}
-
-Strings Applier::seeds_of(const Step& step) const {
-  Strings present;
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (steps_[i].role == Role::Seed &&
-        key_of(steps_[i].subject, Kind::Table) == key_of(step.subject, Kind::Table))
-      present.push_back(seed_signature(i));
-  }
-  return present;
-}
-
-// An edited INSERT would add its rows a second time.
-void Applier::require_unedited_seeds(const Step& step, const catalog::Object& table) {
-  const Strings present = seeds_of(step);
-  const auto is_lost = [&](const std::string& seed) {
-    return seed.starts_with("seed ") && !contains(present, seed);
-  };
-  const std::string name = transaction().catalog().display_name(table.id);
-  if (std::ranges::any_of(table.deployed.seeds, is_lost))
-    throw invalid(
-        fmt::format(
-            "a statement that has written {} has been changed or removed, and each runs only once",
-            name),
-        fmt::format(
-            "Put it back, and add the change as a further statement; or take the statements as "
-            "done, with --seeded {}. To start again and lose its rows, add --rebuild {}.",
-            name, name));
-}
-
 void Applier::apply_once(size_t index) {
   const Step& step = steps_[index];
-  const std::string signature = seed_signature(index);
+  const std::string signature = seed_signature(steps_, index);
   const ObjectPtr before = subject_of(step, transaction().catalog());
   const auto is_changed = [&](size_t other) { return changed_.contains(other); };
   // An earlier setting may have undone this one.
@@ -354,7 +306,7 @@ void Applier::apply_once(size_t index) {
       step.role == Role::Seed && committed && committed->deployed.signature.empty() &&
       !before->deployed.signature.empty() && transaction().snapshot().state(before->id).rows() > 0;
   if (before && step.role == Role::Seed && !is_marked_seeded && !is_adopted)
-    require_unedited_seeds(step, *before);
+    require_unedited_seeds(transaction().catalog(), steps_, step, *before);
   prepare_sources(index);
   if (is_adopted) {
     session_.say({sql::Diagnostic::Level::Warning,
@@ -367,15 +319,8 @@ void Applier::apply_once(size_t index) {
   const ObjectPtr after = subject_of(step, transaction().catalog());
   if (!after) return;
   catalog::Object object = *after;
-  const Strings present = is_marked_seeded || is_adopted ? seeds_of(step) : object.deployed.seeds;
-  std::erase_if(object.deployed.seeds, [&](const std::string& seed) {
-    // A setting that comes back after an edit must be applied again.
-    const bool is_outdated =
-        step.role == Role::Setting && seed.starts_with("setting ") && !is_in_project(seed);
-    return seed == signature || is_outdated ||
-           (seed.starts_with("seed ") && !contains(present, seed));
-  });
-  object.deployed.seeds.push_back(signature);
+  if (is_marked_seeded || is_adopted) forget_removed_seeds(steps_, step, object);
+  record_seed(steps_, index, object);
   transaction().edit({object.id, object});
   note(index, step.role == Role::Seed ? "SEEDED" : "ALTERED",
        step.source + ":" + std::to_string(step.line));
@@ -433,16 +378,17 @@ std::set<ObjectId> Applier::seeded_tables() {
 // it.
 void Applier::mark_reloads() {
   const catalog::Catalog& snapshot = transaction().snapshot();
+  refresh::Refresher& refresher = session_.session().instance().refresher;
   const auto is_missed = [&](ObjectId table) {
     return !transaction().catalog().is_live(table) &&
-           session_.session().instance().refresher.graph(snapshot)->is_read(table);
+           !refresher.graph(snapshot)->downstream(table).empty();
   };
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Step& step = steps_[i];
     if (step.round <= last_round_ && !prepared_.contains(i) && !untried_.contains(i) &&
         std::ranges::any_of(loaded_tables(step, snapshot), is_missed))
       session_.within(step, [&] { step.copy() ? shape_table(i) : shape_live_tables(step); });
-    begin_reloads(transaction(), step);
+    begin_reloads(transaction(), refresher, step);
   }
 }
 

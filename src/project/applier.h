@@ -15,8 +15,8 @@ using AwaitedFiles = std::map<size_t, ingest::FileNames>;
 class Applier {
  public:
   /// `rebuilds` are the keys of objects that may lose their rows, and `seeded` those of tables
-  /// whose seed statements count as done. It adds to `awaited`, so that a later attempt waits for
-  /// the quiet period of no file that has come since.
+  /// whose seed statements count as done. `awaited` is shared by a run's attempts, so that
+  /// files which keep arriving cannot make each of them wait for a quiet period.
   Applier(StepSession& session, const Steps& steps, std::set<std::string> rebuilds,
           std::set<std::string> seeded, AwaitedFiles& awaited);
   Applier(const Applier&) = delete;
@@ -34,8 +34,7 @@ class Applier {
 
   storage::Transaction& transaction() { return *session_.session().transaction(); }
   const Summary& summary() const { return summary_; }
-  /// The dynamic tables downstream of a table that was made again and awaits its load. `commit`
-  /// does not refresh them.
+  /// The dynamic tables downstream of a table that awaits its load. `commit` does not refresh them.
   std::set<catalog::ObjectId> tables_awaiting_reload();
   /// The tables that a seed statement has written.
   std::set<catalog::ObjectId> seeded_tables();
@@ -56,10 +55,6 @@ class Applier {
   void shape_live_tables(const Step& pipe);
   void require_table(const Step& load);
   void drop_loaded_table(const Step& step, const sql::Name& written, const char* consequence);
-  void require_unedited_seeds(const Step& step, const catalog::Object& table);
-  Strings seeds_of(const Step& step) const;
-  std::string seed_signature(size_t index) const;
-  bool is_in_project(const std::string& setting) const;
   void note(size_t index, const std::string& action, const std::string& detail);
   std::set<size_t> affected_steps() const;
   void check_tables();

@@ -33,16 +33,12 @@ using Level = sql::Diagnostic::Level;
 std::string key_of_table(const std::string& name, const Steps& steps) {
   std::map<std::string, Strings> tables;
   for (const auto& step : steps) {
-    const sql::Name table =
-        loads_files(step) ? step.qualified(step.copy().value_or(sql::CopyInto()).table, Kind::Table)
-                          : step.subject;
     const bool has_rows =
         step.kind == Kind::Table || step.kind == Kind::DynamicTable || step.kind == Kind::Stream;
-    if (loads_files(step) || (step.role == Role::Definition && has_rows))
+    if (step.role == Role::Definition && has_rows)
+      tables[key_of(step.subject, Kind::Table)] = step.subject.parts;
+    for (const sql::Name& table : loaded_tables(step))
       tables[key_of(table, Kind::Table)] = table.parts;
-    for (const sql::Name& target : step.live_source().value_or(sql::LiveSource()).named_targets())
-      tables[key_of(step.qualified(target, Kind::Table), Kind::Table)] =
-          step.qualified(target, Kind::Table).parts;
   }
   const Strings found = filtered(mapped(tables, [](const auto& entry) { return entry.first; }),
                                  [&](const std::string& key) {

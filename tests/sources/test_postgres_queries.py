@@ -156,6 +156,26 @@ def test_a_project_is_ordered_checked_tested_and_rebuilt(tmp_path, shop):
     assert sql(tmp_path, "FROM total") == [[15.5]] and len(shop.slots()) == 1
 
 
+def test_readers_await_the_new_snapshot_of_a_rebuilt_table(tmp_path, shop):
+    shop(ORDERS)
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p" / "a.sql").write_text(
+        f"""{shop.connection};
+        CREATE PIPE shop_in AS REPLICATE INTO bronze FROM CONNECTION shop TABLES = (orders);
+        CREATE DYNAMIC TABLE ids AS SELECT id FROM bronze.orders;
+        CREATE DYNAMIC TABLE arrivals (id INT) TARGET_LAG = '1 hour'
+        REFRESH USING (INSERT INTO SELF SELECT id FROM ids CHANGES(INFORMATION => DEFAULT) WHERE METADATA$ACTION = 'INSERT');"""
+    )
+    succeed(tmp_path, "run", "p")
+    ids = sql(tmp_path, "FROM ids ORDER BY id")
+    sql(tmp_path, "ALTER PIPE shop_in SET PIPE_EXECUTION_PAUSED = TRUE")
+    assert "its load has not ended" in refusal(tmp_path, "run", "p", "--rebuild", "bronze.orders")
+    assert sql(tmp_path, "FROM ids ORDER BY id") == ids != []
+    sql(tmp_path, "ALTER PIPE shop_in SET PIPE_EXECUTION_PAUSED = FALSE")
+    succeed(tmp_path, "run", "p")
+    assert sql(tmp_path, "FROM arrivals ORDER BY id") == ids
+
+
 def test_the_example_goes_from_a_url_to_a_live_gold_table(tmp_path, shop, serve):
     subprocess.run(["pgbench", "--quiet", "--initialize", shop.url], check=True, capture_output=True)
     with serve(str(ROOT / "examples" / "bank"), BANK_URL=shop.url).connect() as db:

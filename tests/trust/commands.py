@@ -37,3 +37,12 @@ def land(path, content):
 def assert_verified(folder, *flags):
     verdicts = sql(folder, "REFRESH ALL DYNAMIC TABLES; VERIFY ALL DYNAMIC TABLES", *flags)
     assert verdicts and all(ok or "REFRESH USING" in (reason or "") for _, _, ok, _, _, reason in verdicts), verdicts
+
+
+def run(folder, *flags):
+    """The report of running the project in the subfolder p."""
+    return json.loads(succeed(folder, "run", "p", "--format", "json", *flags))
+
+
+def told(rows, step):
+    return [(row["name"], row["action"], row["detail"]) for row in rows if row["step"] == step]

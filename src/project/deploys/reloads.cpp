@@ -7,6 +7,21 @@ namespace ingot::project {
 using catalog::ObjectId;
 using catalog::ObjectPtr;
 
+namespace {
+
+// The transaction may have renamed the old table before it dropped it.
+ObjectPtr replaced_table(storage::Transaction& transaction, const catalog::Object& table) {
+  for (const ObjectPtr& earlier : transaction.snapshot().live(Kind::Table)) {
+    if (transaction.catalog().is_live(earlier->id)) continue;
+    const ObjectPtr dropped = transaction.catalog().find(earlier->id);
+    const catalog::Object& last = dropped ? *dropped : *earlier;
+    if (last.parent == table.parent && same_name(last.name, table.name)) return earlier;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
 std::vector<sql::Name> loaded_tables(const Step& step) {
   std::vector<sql::Name> tables = step.live_source().value_or(sql::LiveSource()).named_targets();
   if (loads_files(step)) tables.push_back(step.copy().value_or(sql::CopyInto()).table);
@@ -22,16 +37,23 @@ std::set<ObjectId> loaded_tables(const Step& step, const catalog::Catalog& catal
   return tables;
 }
 
-void begin_reloads(storage::Transaction& transaction, const Step& step) {
+void begin_reloads(storage::Transaction& transaction, refresh::Refresher& refresher,
+                   const Step& step) {
   const catalog::Catalog& snapshot = transaction.snapshot();
-  for (const sql::Name& name : loaded_tables(step)) {
-    const ObjectPtr before = snapshot.find(name, Kind::Table, catalog::kDefaultSchema);
-    const ObjectPtr after = transaction.catalog().find(name, Kind::Table, catalog::kDefaultSchema);
-    if (!before || !after || transaction.catalog().is_live(before->id)) continue;
-    catalog::Progress progress = transaction.catalog().progress(after->id);
-    progress.reloads =
-        snapshot.awaits_reload(before->id) ? snapshot.progress(before->id).reloads : before->id;
-    transaction.edit({after->id, progress});
+  const auto is_filled = [&](ObjectId id) {
+    return transaction.catalog().progress(id).data_timestamp.has_value();
+  };
+  for (const ObjectId table : loaded_tables(step, transaction.catalog())) {
+    if (snapshot.find(table)) continue;
+    const ObjectPtr former = replaced_table(transaction, transaction.catalog().get(table));
+    if (!former &&
+        std::ranges::none_of(refresher.graph(transaction.catalog())->downstream(table), is_filled))
+      continue;
+    catalog::Progress progress = transaction.catalog().progress(table);
+    progress.reloads = !former                              ? table
+                       : snapshot.awaits_reload(former->id) ? snapshot.progress(former->id).reloads
+                                                            : former->id;
+    transaction.edit({table, progress});
   }
 }
 

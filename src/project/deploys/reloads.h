@@ -2,9 +2,11 @@
 
 #include "ingest/runs.h"
 #include "project/step.h"
+#include "refresh/schedule/refresher.h"
 
-/// A loaded table that --rebuild makes again is marked until its load has ended. Meanwhile nothing
-/// is refreshed from it, or the tables downstream would lose their rows and then get them again.
+/// A loaded table that a deploy puts upstream of filled tables, as --rebuild does, is marked until
+/// its load has ended. Meanwhile nothing is refreshed from it, or those tables would lose their
+/// rows and then get them again.
 namespace ingot::project {
 
 /// The qualified names of the tables that the step's COPY or pipe fills.
@@ -12,8 +14,10 @@ std::vector<sql::Name> loaded_tables(const Step& step);
 /// Those of them that exist.
 std::set<catalog::ObjectId> loaded_tables(const Step& step, const catalog::Catalog& catalog);
 
-/// Marks each table of the step that the transaction has made again.
-void begin_reloads(storage::Transaction& transaction, const Step& step);
+/// Marks each table of the step that the transaction has made again, or has created upstream of a
+/// filled table.
+void begin_reloads(storage::Transaction& transaction, refresh::Refresher& refresher,
+                   const Step& step);
 /// Whether the run has left out a file whose rows its table had before it was made again.
 bool lacks_former_files(storage::Connection& connection, const ingest::Job& job,
                         const ingest::PipeRun& pipe_run);

@@ -47,7 +47,7 @@ void ProjectRun::compare_rows(Applier& applier, Impacts impacts, const std::stri
                                   "UNKNOWN",
                                   {},
                                   {},
-                                  "they depend on a table that is loaded again"});
+                                  "they depend on a table that has yet to be loaded"});
   }
   try_tables(session_.session(), impacts, retry_reason);
   for (const refresh::Impact& impact : impacts) {

@@ -89,11 +89,10 @@ catalog::Frontier Run::frontier_of(const std::set<ObjectId>& inputs) const {
     }
     catalog.require_filled(id);
     if ((lease ? lease->catalog() : catalog).awaits_reload(id))
-      throw invalid(fmt::format("its source {} was made again, and its load has not ended",
+      throw invalid(fmt::format("its source {} is new or made again, and its load has not ended",
                                 catalog.display_name(id)),
                     "The table keeps its rows. If no run is loading them, resume the pipe or mend "
-                    "its source, "
-                    "and run the project again.");
+                    "its source, and run the project again.");
     frontier[id] = lease               ? readable_state(*lease, catalog, id)
                    : pins.contains(id) ? pins.at(id)
                                        : catalog.state(id);

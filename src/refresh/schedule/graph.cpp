@@ -55,22 +55,23 @@ std::vector<ObjectId> Graph::with_ancestors(const std::vector<ObjectId>& tables)
   return filtered(order_, [&](ObjectId table) { return wanted.contains(table); });
 }
 
-bool Graph::is_read(ObjectId table) const {
-  return std::ranges::any_of(order_, [&](ObjectId reader) {
-    return sources_.at(reader).contains(table) || bounded_.at(reader).contains(table);
-  });
+std::set<ObjectId> Graph::downstream_of_any(const std::function<bool(ObjectId)>& is_origin) const {
+  std::set<ObjectId> reached;
+  const auto is_reached = [&](ObjectId id) { return reached.contains(id) || is_origin(id); };
+  for (const ObjectId table : order_) {
+    if (std::ranges::any_of(sources(table), is_reached) ||
+        std::ranges::any_of(bounded_.at(table), is_origin))
+      reached.insert(table);
+  }
+  return reached;
+}
+
+std::set<ObjectId> Graph::downstream(ObjectId table) const {
+  return downstream_of_any([&](ObjectId id) { return id == table; });
 }
 
 std::set<ObjectId> Graph::awaiting_reload(const catalog::Catalog& catalog) const {
-  std::set<ObjectId> awaiting;
-  const auto lacks_rows = [&](ObjectId id) { return catalog.awaits_reload(id); };
-  const auto is_held = [&](ObjectId id) { return awaiting.contains(id) || lacks_rows(id); };
-  for (const ObjectId table : order_) {
-    if (std::ranges::any_of(sources(table), is_held) ||
-        std::ranges::any_of(bounded_.at(table), lacks_rows))
-      awaiting.insert(table);
-  }
-  return awaiting;
+  return downstream_of_any([&](ObjectId id) { return catalog.awaits_reload(id); });
 }
 
 }  // namespace ingot::refresh

@@ -24,12 +24,13 @@ class Graph {
   const std::set<ObjectId>& sources(ObjectId table) const { return sources_.at(table); }
   /// `tables` and all that a refresh of them cascades to, in order.
   std::vector<ObjectId> with_ancestors(const std::vector<ObjectId>& tables) const;
-  /// Whether any dynamic table reads `table`, if only past a refresh boundary.
-  bool is_read(ObjectId table) const;
+  /// The dynamic tables that depend on the base table, if only past a refresh boundary.
+  std::set<ObjectId> downstream(ObjectId table) const;
   /// The tables downstream of one for which Catalog::awaits_reload holds.
   std::set<ObjectId> awaiting_reload(const catalog::Catalog& catalog) const;
 
  private:
+  std::set<ObjectId> downstream_of_any(const std::function<bool(ObjectId)>& is_origin) const;
   void visit(const catalog::Catalog& catalog, ObjectId table, std::vector<ObjectId>& path);
 
   std::map<ObjectId, std::set<ObjectId>> sources_;
