@@ -130,10 +130,19 @@ void with_parser(const std::function<void(Connection&)>& use) {
 }
 
 std::string serialize_query(const std::string& sql) {
-  const std::string call = "SELECT json_serialize_sql('" + replace_all(sql, "'", "''") + "')";
   std::string tree;
-  with_parser(
-      [&](Connection& parser) { tree = parser.run(call).all_rows().at(0).at(0).value_or(""); });
+  with_parser([&](Connection& parser) {
+    // Planning this call takes as long as parsing a usual query, so it is prepared once.
+    static Prepared& call = *new Prepared;
+    if (!call.get())
+      duckdb_prepare(parser.handle().get(), "SELECT json_serialize_sql(?::VARCHAR)", call.out());
+    if (duckdb_bind_varchar_length(call.get(), 1, sql.data(), sql.size()) == DuckDBError)
+      throw invalid("the text has bytes that are not UTF-8");
+    auto result = std::make_unique<Result::Handle>();
+    if (duckdb_execute_prepared(call.get(), result->out()) == DuckDBError)
+      throw diagnose(duckdb_result_error(result->out()));
+    tree = Result(std::move(result)).all_rows().at(0).at(0).value_or("");
+  });
   return tree;
 }
 

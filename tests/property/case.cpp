@@ -89,18 +89,27 @@ int nonmonotonic_depth(const Relation& relation, const std::vector<Definition>& 
          has(R"(GROUP BY|OVER|LIMIT|OFFSET|DISTINCT ON|PIVOT|INTERSECT ALL|EXCEPT ALL|\b(sum|count|min|max|avg|median|list)\()");
 }
 
+// Starting DuckDB would take a fifteenth of each case's time. It is never closed, as DuckDB's
+// thread-local state is gone before any static is destroyed.
+duck::Database& oracle_database() {
+  static duck::Database& shared = []() -> duck::Database& {
+    auto& database = *new duck::Database(duck::Settings{{"threads", "1"}});
+    duck::Connection connection(database);
+    duck::install_plan_rewrites(connection);
+    return database;
+  }();
+  return shared;
+}
+
 /// Runs a case on Ingot and on plain DuckDB, where each dynamic table is a table that is recomputed
 /// from its query.
 class Comparison {
  public:
   Comparison(Case test, Variation variation)
-      : test_(std::move(test)),
-        variation_(variation),
-        database_(duck::Settings{{"threads", "1"}}),
-        oracle_(database_) {
-    // DuckDB 2.0.0 returns wrong rows without these; see docs/internals.md.
+      : test_(std::move(test)), variation_(variation), oracle_(oracle_database()) {
+    oracle_.run("DROP SCHEMA IF EXISTS example CASCADE; CREATE SCHEMA example; USE example");
+    // DuckDB 2.0.0 returns wrong rows without this and the plan rewrites; see docs/internals.md.
     oracle_.run("SET force_update_to_del_and_insert = true");
-    duck::install_plan_rewrites(oracle_);
     // Without the optimizer, the oracle shares none of its faults with Ingot.
     oracle_.run("PRAGMA disable_optimizer");
   }
@@ -261,7 +270,6 @@ class Comparison {
   TempFolder folder_;
   std::shared_ptr<session::Instance> instance_;
   std::unique_ptr<session::Session> session_;
-  duck::Database database_;
   duck::Connection oracle_;
   Outcome outcome_;
 };

@@ -48,5 +48,17 @@ TEST_F(Purging, ASubscriberThatHasGoneKeepsNothing) {
   EXPECT_THROW(subscribe(), Error);
 }
 
+TEST_F(Purging, TheRefreshHistoryKeepsSevenDaysAndEachTablesLastRefresh) {
+  run(writer_,
+      "CREATE DYNAMIC TABLE idle AS SELECT n FROM t; CREATE DYNAMIC TABLE busy AS SELECT n FROM t");
+  for (int day = 1; day <= 10; ++day) {
+    clock_->advance(std::chrono::days(1));
+    for (int write = 0; write < 110; ++write) run(writer_, "INSERT INTO t VALUES (1)");
+    run(writer_, "REFRESH DYNAMIC TABLE busy");
+  }
+  EXPECT_EQ(run(writer_, "SELECT name, count(*) FROM sys.refresh_history GROUP BY 1 ORDER BY 1"),
+            (Strings{"busy|8", "idle|1"}));
+}
+
 }  // namespace
 }  // namespace ingot::testing
