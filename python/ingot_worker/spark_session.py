@@ -30,6 +30,8 @@ REQUIRED = {
         f"org.apache.spark.sql.catalyst.optimizer.{rule}"
         for rule in ("PushProjectionThroughUnion", "RemoveRedundantAliases")
     ),
+    # Deriving the constraints of a union can fail, as it does in some refreshes of correlated subqueries.
+    "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.analyzer.maxIterations": "2000",
     "spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols": "-1",
     "spark.databricks.delta.properties.defaults.enableDeletionVectors": "true",

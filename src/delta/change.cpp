@@ -1,6 +1,7 @@
 #include "delta/change.h"
 
 #include "base/ranges.h"
+#include "plan/lookalikes.h"
 #include "plan/walk.h"
 #include "sql/build.h"
 
@@ -45,20 +46,7 @@ Change sum(const std::vector<Change>& changes, const Columns& columns) {
 }
 
 Exprs exact_values(const Columns& columns, const plan::ColumnTypes& types) {
-  Exprs values = plan::references(columns);
-  for (const ColumnId column : columns) {
-    const auto type = types.find(column);
-    if (type == types.end() || !type->second.has_lookalikes()) continue;
-    const ExprPtr value = sql::column(column);
-    ExprPtr text = sql::cast(value, Type("VARCHAR"));
-    // A stored NaN has no sign.
-    if (type->second.is_nested())
-      text = sql::call("replace", {text, sql::string("-nan"), sql::string("nan")});
-    values.push_back(type->second.is_float() ? sql::all_of({sql::equal(value, sql::integer(0)),
-                                                            sql::call("signbit", {value})})
-                                             : text);
-  }
-  return values;
+  return concatenated(plan::references(columns), plan::discriminators(columns, types));
 }
 
 Exprs lookalike_tests(const Columns& columns, const plan::ColumnTypes& types) {

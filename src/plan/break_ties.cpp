@@ -1,4 +1,5 @@
 #include "base/ranges.h"
+#include "plan/lookalikes.h"
 #include "plan/passes.h"
 #include "plan/walk.h"
 #include "sql/build.h"
@@ -21,13 +22,21 @@ sql::Ordering extended(sql::Ordering order, const Exprs& keys) {
   return order;
 }
 
-ExprPtr ordered_by(const ExprPtr& call, sql::Ordering order) {
+// A correlated operator is recomputed to retract its old rows, so its order must also part
+// lookalikes.
+Exprs last_keys(const Plan& node, const ColumnTypes& types) {
+  return node.is_correlated() ? discriminators(node.input()->columns, types) : Exprs();
+}
+
+// A DISTINCT call can be ordered only by its arguments.
+ExprPtr ordered_by(const ExprPtr& call, sql::Ordering order, const Exprs& last) {
   sql::Expr copy = *call;
-  copy.order = extended(std::move(order), call->args);
+  copy.order =
+      extended(std::move(order), concatenated(call->args, call->distinct ? Exprs() : last));
   return sql::share(std::move(copy));
 }
 
-ExprPtr deterministic_window(const ExprPtr& call, const Columns& row) {
+ExprPtr deterministic_window(const ExprPtr& call, const Columns& row, const Exprs& last) {
   sql::WindowSpec window = *call->window;
   if (sql::is_call(*call, "rank rank_dense dense_rank percent_rank cume_dist fill")) return call;
   const bool picks_rows =
@@ -45,12 +54,13 @@ ExprPtr deterministic_window(const ExprPtr& call, const Columns& row) {
       window = {.partition = window.partition,
                 .order = window.order,
                 .ignore_nulls = window.ignore_nulls};
-    window.order = extended(window.order, references(row));
+    window.order = extended(window.order, concatenated(references(row), last));
     return sql::over(call, std::move(window));
   }
   // The frame depends on peer rows, which a longer window order would split. So only the call's own
   // order is extended.
-  return picks_rows ? ordered_by(call, call->order.empty() ? window.order : call->order) : call;
+  return picks_rows ? ordered_by(call, call->order.empty() ? window.order : call->order, last)
+                    : call;
 }
 
 }  // namespace
@@ -68,12 +78,14 @@ PlanPtr break_ties(const PlanPtr& root, const ColumnTypes& types) {
     Operator op = node->op;
     const Columns own = own_columns(*node);
     if (auto* limit = std::get_if<Limit>(&op)) {
-      limit->order = extended(limit->order, references(node->columns));
+      limit->order =
+          extended(limit->order, concatenated(references(node->columns), last_keys(*node, types)));
     } else if (auto* window = std::get_if<Window>(&op)) {
       const Columns row = filtered(node->input()->columns, [&](ColumnId column) {
         return !contains(window->partition, column);
       });
-      for (auto& call : window->calls) call = deterministic_window(call, row);
+      for (auto& call : window->calls)
+        call = deterministic_window(call, row, last_keys(*node, types));
     } else if (auto* grouped = std::get_if<Aggregate>(&op)) {
       for (size_t i = 0; i < own.size(); ++i) {
         ExprPtr& call = grouped->calls[i];
@@ -84,7 +96,9 @@ PlanPtr break_ties(const PlanPtr& root, const ColumnTypes& types) {
             sql::is_call(
                 *call,
                 "sum avg mean product stddev stddev_samp stddev_pop var_samp var_pop variance");
-        if (sql::is_order_sensitive(*call) || must_repeat) call = ordered_by(call, call->order);
+        if (sql::is_order_sensitive(*call))
+          call = ordered_by(call, call->order, last_keys(*node, types));
+        if (must_repeat) call = ordered_by(call, call->order, {});
       }
     } else {
       return node;

@@ -11,6 +11,9 @@
 namespace ingot::testing::property {
 namespace {
 
+// A chain of joins can square the number of rows several times.
+constexpr int64_t kTooManyRows = 100'000;
+
 std::string create_statement(const Definition& definition) {
   return "CREATE DYNAMIC TABLE " + definition.name +
          " TARGET_LAG = '1 hour' REFRESH_MODE = INCREMENTAL AS " + definition.relation.query();
@@ -173,8 +176,13 @@ class Comparison {
   }
 
   void recompute() {
-    for (const auto& [name, relation] : test_.definitions)
-      on_oracle("CREATE OR REPLACE TABLE " + name + " AS " + relation.query());
+    for (const auto& [name, relation] : test_.definitions) {
+      outcome_.abandoned = true;
+      const std::string statement = fmt::format("CREATE OR REPLACE TABLE {} AS FROM ({}) LIMIT {}",
+                                                name, relation.query(), kTooManyRows);
+      if (oracle_.run(statement).count() == kTooManyRows) throw invalid(name + " is too large");
+      outcome_.abandoned = false;
+    }
   }
 
   void redefine() {

@@ -71,7 +71,7 @@ struct Outcome {
   /// How many refreshes started from stored stages, and how many traces left out a source row.
   int reused = 0;
   int narrow_traces = 0;
-  /// Plain DuckDB could not run the case to its end.
+  /// Plain DuckDB could not run the case to its end, or its tables grew too large.
   bool abandoned = false;
   /// Spark has no faithful translation of a definition, or of a value.
   bool refused = false;

@@ -31,7 +31,7 @@ struct Totals {
 
   void print() {
     std::cout << cases << " cases, " << failed << " failed, " << refused << " refused, "
-              << abandoned << " that DuckDB itself could not finish; " << sum.compared
+              << abandoned << " too large or that DuckDB could not finish; " << sum.compared
               << " comparisons, " << sum.compared_with_rows
               << " with rows; refreshes: " << sum.executors["NATIVE"] << " native, "
               << sum.executors["MIXED"] << " mixed, " << sum.executors["SQL"] << " by SQL";

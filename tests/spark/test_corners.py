@@ -149,6 +149,17 @@ def test_zeros_and_nan_compare_as_in_duckdb(pair: Pair, query: str) -> None:
     assert pair.agreed(query + " ORDER BY ALL")
 
 
+def test_a_stored_subquery_chooses_the_same_zero_on_both_engines(pair: Pair) -> None:
+    pair.run("""CREATE TABLE bids AS FROM (VALUES (1, '-0.0'::DOUBLE), (1, 0), (2, -1), (2, NULL)) t(n, x);
+        CREATE DYNAMIC TABLE best REFRESH_MODE = INCREMENTAL AS SELECT n,
+          (SELECT max(o.x) FROM bids o WHERE o.n >= b.n)::TEXT AS most,
+          (SELECT max(x::TEXT) FROM (SELECT DISTINCT o.x FROM bids o WHERE o.n = b.n)) AS key FROM bids b""")
+    assert pair.agreed("FROM best WHERE n = 1") == [{"n": 1, "most": "0.0", "key": "0.0"}] * 2
+    pair.run("DELETE FROM bids WHERE x::TEXT = '0.0'")
+    assert pair.refresh("best") == {"INCREMENTAL"}
+    assert pair.agreed("FROM best WHERE n = 1") == [{"n": 1, "most": "-0.0", "key": "-0.0"}]
+
+
 def test_a_limit_may_pass_32_bits(pair: Pair) -> None:
     assert (
         len(

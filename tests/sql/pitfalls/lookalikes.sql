@@ -111,3 +111,30 @@ FROM due ORDER BY id;
 --> 2|2026-01-31
 --> 3|2026-01-31
 --> 4|2026-02-01
+
+-- A correlated subquery's old value is recomputed to retract it, so it must choose the same
+-- lookalike whatever the order of the rows. The update moves the first row behind the second.
+CREATE TABLE bids (n INT, span INTERVAL, x DOUBLE);
+INSERT INTO bids VALUES (1, '30 days', '-0.0'), (1, '1 month', 0), (9, '31 days', -1), (9, NULL, NULL);
+CREATE DYNAMIC TABLE choices REFRESH_MODE = INCREMENTAL AS
+SELECT id,
+  (SELECT o.span FROM bids o WHERE o.n >= t.id ORDER BY o.span LIMIT 1)::VARCHAR AS top,
+  (SELECT min(o.span) FROM bids o WHERE o.n >= t.id)::VARCHAR AS least,
+  (SELECT max(o.span) FROM bids o WHERE o.n >= t.id)::VARCHAR AS most,
+  (SELECT max(o.x) FROM bids o WHERE o.n >= t.id)::VARCHAR AS zero,
+  (SELECT max(x::VARCHAR) FROM (SELECT DISTINCT o.x FROM bids o WHERE o.n = t.id)) AS key,
+  (SELECT list(o.x) FROM bids o WHERE o.n = t.id)::VARCHAR AS zeros,
+  (SELECT o.x FROM bids o WHERE o.n = t.id QUALIFY row_number() OVER () = 1)::VARCHAR AS ranked
+FROM terms t WHERE id < 3;
+FROM choices ORDER BY id;
+--> 1|1 month|1 month|31 days|0.0|0.0|[0.0, -0.0]|0.0
+--> 2|31 days|31 days|31 days|-1.0|NULL|NULL|NULL
+UPDATE bids SET n = 0 WHERE span::VARCHAR = '30 days';
+UPDATE bids SET n = 1 WHERE n = 0;
+REFRESH DYNAMIC TABLE choices;
+DELETE FROM bids WHERE span::VARCHAR = '1 month';
+REFRESH DYNAMIC TABLE choices;
+FROM choices WHERE id = 1;
+--> 1|30 days|30 days|31 days|-0.0|-0.0|[-0.0]|-0.0
+SELECT count(*) FROM sys.refresh_history WHERE name = 'choices' AND refresh_action = 'FULL';
+--> 1

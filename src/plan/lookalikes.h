@@ -1,0 +1,16 @@
+#pragma once
+
+#include "plan/build.h"
+
+/// Lookalikes are values that compare equal and yet differ, as 0.0 and -0.0 do.
+namespace ingot::plan {
+
+/// For each column whose type has lookalikes, an expression that tells them apart.
+Exprs discriminators(const Columns& columns, const ColumnTypes& types);
+
+/// A correlated aggregate is not stored, so its old rows are recomputed to retract them, and must
+/// have the same lookalikes each time. This writes its keys, MIN and MAX of such types as
+/// ANY_VALUE, whose choice break_ties then fixes.
+PlanPtr order_lookalikes(const PlanPtr& root, ColumnTypes& types);
+
+}  // namespace ingot::plan
