@@ -194,7 +194,8 @@ def test_a_renamed_table_that_is_made_again_awaits_an_open_file_whose_rows_it_ha
 def test_new_readers_do_not_await_the_load_of_a_new_table(reloaded):
     land(reloaded / "p/more/1.csv", "id\n1\n")
     project = """CREATE PIPE later PIPE_EXECUTION_PAUSED = TRUE AS COPY INTO more FROM 'more/';
-    CREATE DYNAMIC TABLE tally TARGET_LAG = '1 hour' AS SELECT count(*) AS n FROM more;"""
+    CREATE DYNAMIC TABLE tally TARGET_LAG = '1 hour' AS SELECT count(*) AS n FROM more;
+    CREATE MATERIALIZED VIEW seen AS SELECT id FROM more;"""
     land(reloaded / "p/b.sql", project)
     run(reloaded)
     assert sql(reloaded, "SELECT n FROM tally") == [[0]]

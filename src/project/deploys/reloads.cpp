@@ -41,7 +41,7 @@ void begin_reloads(storage::Transaction& transaction, refresh::Refresher& refres
                    const Step& step) {
   const catalog::Catalog& snapshot = transaction.snapshot();
   const auto is_filled = [&](ObjectId id) {
-    return transaction.catalog().progress(id).data_timestamp.has_value();
+    return snapshot.progress(id).data_timestamp.has_value();
   };
   for (const ObjectId table : loaded_tables(step, transaction.catalog())) {
     if (snapshot.find(table)) continue;
