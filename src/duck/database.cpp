@@ -25,6 +25,13 @@ void require_supported_library() {
   }
 }
 
+std::unique_ptr<Prepared> prepared(Connection& connection, const std::string& query) {
+  auto statement = std::make_unique<Prepared>();
+  if (duckdb_prepare(connection.handle().get(), query.c_str(), statement->out()) == DuckDBError)
+    throw diagnose(duckdb_prepare_error(statement->get()), query);
+  return statement;
+}
+
 /// Settings that every instance gets, whatever DuckDB's defaults are.
 Settings fixed_settings() {
   return {{"autoinstall_known_extensions", "false"},
@@ -82,10 +89,8 @@ Result Connection::run(const std::string& sql) {
 Result Connection::stream(const std::string& query) {
   flush_appended_rows(*this);
   auto result = std::make_unique<Result::Handle>();
-  Prepared statement;
-  if (duckdb_prepare(handle_->get(), query.c_str(), statement.out()) == DuckDBError)
-    throw diagnose(duckdb_prepare_error(statement.get()), query);
-  if (duckdb_execute_prepared_streaming(statement.get(), result->out()) == DuckDBError)
+  if (duckdb_execute_prepared_streaming(prepared(*this, query)->get(), result->out()) ==
+      DuckDBError)
     throw diagnose(duckdb_result_error(result->out()));
   return Result(std::move(result));
 }
@@ -133,9 +138,8 @@ std::string serialize_query(const std::string& sql) {
   std::string tree;
   with_parser([&](Connection& parser) {
     // Planning this call takes as long as parsing a usual query, so it is prepared once.
-    static Prepared& call = *new Prepared;
-    if (!call.get())
-      duckdb_prepare(parser.handle().get(), "SELECT json_serialize_sql(?::VARCHAR)", call.out());
+    static const Prepared& call =
+        *prepared(parser, "SELECT json_serialize_sql(?::VARCHAR)").release();
     if (duckdb_bind_varchar_length(call.get(), 1, sql.data(), sql.size()) == DuckDBError)
       throw invalid("the text has bytes that are not UTF-8");
     auto result = std::make_unique<Result::Handle>();

@@ -22,21 +22,34 @@ sql::Ordering extended(sql::Ordering order, const Exprs& keys) {
   return order;
 }
 
-// A correlated operator is recomputed to retract its old rows, so its order must also part
-// lookalikes.
-Exprs last_keys(const Plan& node, const ColumnTypes& types) {
-  return node.is_correlated() ? discriminators(node.input()->columns, types) : Exprs();
+// A correlated operator is recomputed to retract its old rows, so its order must also tell
+// lookalikes apart. These keys are equal only for rows whose `values` are identical.
+Exprs lookalike_keys(const Plan& node, const Exprs& values, const ColumnTypes& types) {
+  if (!node.is_correlated()) return {};
+  const ColumnSet read = columns_in(values);
+  const Columns columns =
+      filtered(node.input()->columns, [&](ColumnId column) { return read.contains(column); });
+  return concatenated(references(columns), discriminators(columns, types));
 }
 
 // A DISTINCT call can be ordered only by its arguments.
-ExprPtr ordered_by(const ExprPtr& call, sql::Ordering order, const Exprs& last) {
+ExprPtr ordered_by(const ExprPtr& call, sql::Ordering order, const Plan& node,
+                   const ColumnTypes& types) {
   sql::Expr copy = *call;
-  copy.order =
-      extended(std::move(order), concatenated(call->args, call->distinct ? Exprs() : last));
+  copy.order = extended(std::move(order), call->args);
+  if (!call->distinct) copy.order = extended(copy.order, lookalike_keys(node, call->args, types));
   return sql::share(std::move(copy));
 }
 
-ExprPtr deterministic_window(const ExprPtr& call, const Columns& row, const Exprs& last) {
+sql::Ordering by_whole_row(sql::Ordering order, const Columns& row, const Plan& node,
+                           const ColumnTypes& types) {
+  return extended(std::move(order),
+                  concatenated(references(row),
+                               lookalike_keys(node, references(node.input()->columns), types)));
+}
+
+ExprPtr deterministic_window(const ExprPtr& call, const Columns& row, const Plan& node,
+                             const ColumnTypes& types) {
   sql::WindowSpec window = *call->window;
   if (sql::is_call(*call, "rank rank_dense dense_rank percent_rank cume_dist fill")) return call;
   const bool picks_rows =
@@ -54,13 +67,14 @@ ExprPtr deterministic_window(const ExprPtr& call, const Columns& row, const Expr
       window = {.partition = window.partition,
                 .order = window.order,
                 .ignore_nulls = window.ignore_nulls};
-    window.order = extended(window.order, concatenated(references(row), last));
+    window.order = by_whole_row(window.order, row, node, types);
     return sql::over(call, std::move(window));
   }
   // The frame depends on peer rows, which a longer window order would split. So only the call's own
   // order is extended.
-  return picks_rows ? ordered_by(call, call->order.empty() ? window.order : call->order, last)
-                    : call;
+  return picks_rows
+             ? ordered_by(call, call->order.empty() ? window.order : call->order, node, types)
+             : call;
 }
 
 }  // namespace
@@ -78,14 +92,12 @@ PlanPtr break_ties(const PlanPtr& root, const ColumnTypes& types) {
     Operator op = node->op;
     const Columns own = own_columns(*node);
     if (auto* limit = std::get_if<Limit>(&op)) {
-      limit->order =
-          extended(limit->order, concatenated(references(node->columns), last_keys(*node, types)));
+      limit->order = by_whole_row(limit->order, node->columns, *node, types);
     } else if (auto* window = std::get_if<Window>(&op)) {
       const Columns row = filtered(node->input()->columns, [&](ColumnId column) {
         return !contains(window->partition, column);
       });
-      for (auto& call : window->calls)
-        call = deterministic_window(call, row, last_keys(*node, types));
+      for (auto& call : window->calls) call = deterministic_window(call, row, *node, types);
     } else if (auto* grouped = std::get_if<Aggregate>(&op)) {
       for (size_t i = 0; i < own.size(); ++i) {
         ExprPtr& call = grouped->calls[i];
@@ -96,9 +108,8 @@ PlanPtr break_ties(const PlanPtr& root, const ColumnTypes& types) {
             sql::is_call(
                 *call,
                 "sum avg mean product stddev stddev_samp stddev_pop var_samp var_pop variance");
-        if (sql::is_order_sensitive(*call))
-          call = ordered_by(call, call->order, last_keys(*node, types));
-        if (must_repeat) call = ordered_by(call, call->order, {});
+        if (sql::is_order_sensitive(*call) || must_repeat)
+          call = ordered_by(call, call->order, *node, types);
       }
     } else {
       return node;

@@ -55,7 +55,7 @@ Exprs discriminators(const Columns& columns, const ColumnTypes& types) {
       [&](ColumnId column) { return discriminator(sql::column(column), types.at(column)); });
 }
 
-PlanPtr order_lookalikes(const PlanPtr& root, ColumnTypes& types) {
+PlanPtr lookalikes_as_any_value(const PlanPtr& root, ColumnTypes& types) {
   return transform(root, [&](const PlanPtr& node) {
     return node->as<Aggregate>() && node->is_correlated() ? with_chosen_lookalikes(node, types)
                                                           : node;

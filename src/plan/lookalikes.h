@@ -10,7 +10,7 @@ Exprs discriminators(const Columns& columns, const ColumnTypes& types);
 
 /// A correlated aggregate is not stored, so its old rows are recomputed to retract them, and must
 /// have the same lookalikes each time. This writes its keys, MIN and MAX of such types as
-/// ANY_VALUE, whose choice break_ties then fixes.
-PlanPtr order_lookalikes(const PlanPtr& root, ColumnTypes& types);
+/// ANY_VALUE, whose choice break_ties then determines.
+PlanPtr lookalikes_as_any_value(const PlanPtr& root, ColumnTypes& types);
 
 }  // namespace ingot::plan

@@ -168,9 +168,11 @@ void Applier::apply_definition(size_t index) {
   if (sql::is_routine(step.kind)) drop_former_overloads(step);
   const Change change = define(session_.session(), step, policy);
   if (change == Change::Unchanged) return;
-  const auto is_kept = [&](ObjectId table) { return transaction().snapshot().is_live(table); };
+  const auto has_loaded = [&](ObjectId table) {
+    return transaction().snapshot().state(table).inserted > 0;
+  };
   if (before && step.copy() && !declares_renames(step) &&
-      std::ranges::any_of(loaded_tables(step, transaction().catalog()), is_kept) &&
+      std::ranges::any_of(loaded_tables(step, transaction().catalog()), has_loaded) &&
       before->deployed.body_signature !=
           subject_of(step, transaction().catalog())->deployed.body_signature)
     session_.say({sql::Diagnostic::Level::Warning,
@@ -388,8 +390,8 @@ void Applier::mark_reloads() {
     if (step.round <= last_round_ && !prepared_.contains(i) && !untried_.contains(i) &&
         std::ranges::any_of(loaded_tables(step, snapshot), is_missed))
       session_.within(step, [&] { step.copy() ? shape_table(i) : shape_live_tables(step); });
-    begin_reloads(transaction(), refresher, step);
   }
+  begin_reloads(transaction(), refresher, steps_);
 }
 
 std::set<ObjectId> Applier::tables_awaiting_reload() {

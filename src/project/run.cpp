@@ -237,6 +237,7 @@ void ProjectRun::load(int last_round) {
   for (const auto& [table, has_ended] : is_complete) {
     if (has_ended) end_reload(session_.session().connection(), table);
   }
+  end_needless_reloads(session_.session().connection(), instance_.refresher);
 }
 
 bool ProjectRun::try_load(const Step& step) {

@@ -184,11 +184,34 @@ def test_a_source_under_a_new_name_is_loaded_before_it_is_read(reloaded, project
     assert_reloads_once(reloaded)
 
 
-def test_a_renamed_table_that_is_made_again_awaits_an_open_file_whose_rows_it_had(reloaded):
-    land(reloaded / "p/a.sql", f"CREATE TABLE raw (id BIGINT) RENAMED_FROM = bronze; {TO_RAW}")
-    with (reloaded / "p/in/1.csv").open("a"):
-        assert "its load has not ended" in refusal(reloaded, "run", "p", "--rebuild", "raw")
+@pytest.mark.parametrize(("option", "flags"), [("", ()), ("RENAMED_FROM = bronze", ("--rebuild", "raw"))])
+def test_a_source_under_a_new_name_awaits_an_open_file_whose_rows_were_read(reloaded, option, flags):
+    land(reloaded / "p/a.sql", f"CREATE TABLE raw (id BIGINT) {option}; {TO_RAW}")
+    land(reloaded / "p/in/9.csv", "id\n9\n")
+    with (reloaded / "p/in/9.csv").open("a"):
+        with (reloaded / "p/in/1.csv").open("a"):
+            assert "its load has not ended" in refusal(reloaded, "run", "p", *flags)
+        assert_reloads_once(reloaded)
+
+
+def test_a_source_that_an_earlier_run_declared_is_loaded_before_it_is_read(reloaded):
+    land(reloaded / "p/0.sql", "CREATE TABLE raw (id BIGINT)")
+    run(reloaded)
+    land(reloaded / "p/a.sql", TO_RAW)
+    done = ingot(reloaded, "run", "p")
+    assert done.returncode == 0 and "--rebuild" not in done.stderr, done.stderr
     assert_reloads_once(reloaded)
+
+
+def test_going_back_ends_the_wait_for_a_new_source(reloaded):
+    earlier = RELOADED.format(share=100)
+    land(reloaded / "p/more/1.csv", "id\n7\n")
+    paused = "CREATE PIPE later PIPE_EXECUTION_PAUSED = TRUE AS COPY INTO more FROM 'more/';"
+    land(reloaded / "p/a.sql", paused + earlier.replace("FROM bronze", "FROM bronze UNION ALL SELECT id FROM more"))
+    assert "its load has not ended" in refusal(reloaded, "run", "p")
+    land(reloaded / "p/a.sql", earlier)
+    assert_reloads_once(reloaded)
+    assert sql(reloaded, "CREATE DYNAMIC TABLE tally AS SELECT count(*) AS n FROM more; SELECT n FROM tally") == [[0]]
 
 
 def test_new_readers_do_not_await_the_load_of_a_new_table(reloaded):

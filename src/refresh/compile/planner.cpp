@@ -63,7 +63,7 @@ PlanPtr Planner::typed(PlanPtr root, plan::ColumnTypes& types) const {
   root = validated("making the clock an input", plan::make_clock_an_input(root));
   types.merge(plan::column_types(inspector_.readable(root), inspector_.typer));
   root = validated("aligning unions", plan::align_unions(root, types));
-  root = validated("ordering lookalikes", plan::order_lookalikes(root, types));
+  root = validated("choosing lookalikes", plan::lookalikes_as_any_value(root, types));
   return validated("dropping ASOF ties", plan::drop_asof_ties(root, types, inspector_.typer));
 }
 

@@ -138,3 +138,17 @@ FROM choices WHERE id = 1;
 --> 1|30 days|30 days|31 days|-0.0|-0.0|[-0.0]|-0.0
 SELECT count(*) FROM sys.refresh_history WHERE name = 'choices' AND refresh_action = 'FULL';
 --> 1
+
+-- The lookalikes may also come from the aggregate's argument.
+CREATE TABLE notices (n INT, span VARCHAR);
+INSERT INTO notices VALUES (1, '30 days'), (1, '1 month');
+CREATE DYNAMIC TABLE ends REFRESH_MODE = INCREMENTAL AS
+SELECT sum(day(DATE '2026-01-01' + (SELECT min(o.span::INTERVAL) FROM notices o WHERE o.n + 1 >= t.id))) AS days
+FROM terms t;
+UPDATE notices SET n = -1 WHERE span = '30 days';
+UPDATE notices SET n = 1;
+REFRESH DYNAMIC TABLE ends;
+DELETE FROM terms WHERE id = 1;
+REFRESH DYNAMIC TABLE ends;
+FROM ends;
+--> 1
