@@ -21,7 +21,8 @@ StageUpdate recompute_keys_rule(Deriver& deriver, const plan::Stage& stage, cons
 namespace {
 
 bool has_changed(Deriver& deriver, const PlanPtr& plan) {
-  if (!plan->is_correlated() && !plan->as<plan::Recursion>())
+  if (!plan->is_correlated() && !plan->as<plan::Recursion>() &&
+      std::ranges::none_of(plan->inputs, std::mem_fn(&plan::Plan::is_correlated)))
     return static_cast<bool>(deriver.consolidated(plan));
   return std::ranges::any_of(plan->inputs,
                              [&](const PlanPtr& input) { return has_changed(deriver, input); });

@@ -47,6 +47,28 @@ PlanPtr with_chosen_lookalikes(const PlanPtr& node, ColumnTypes& types) {
   return rows->columns == node->columns ? rows : project(rows, results);
 }
 
+bool chooses_freely(const sql::Expr& call) {
+  return sql::is_call(call,
+                      "mode histogram histogram_exact median quantile quantile_cont quantile_disc "
+                      "approx_top_k") ||
+         (call.window && sql::is_call(call, "min max")) ||
+         (call.distinct && !sql::is_call(call, "count"));
+}
+
+bool chooses_freely(const Plan& node, const ColumnTypes& types) {
+  const auto is_ambiguous = [&](ColumnId column) { return has_lookalikes(column, types); };
+  if (node.as<Recursion>()) return std::ranges::any_of(node.columns, is_ambiguous);
+  if (!node.as<Aggregate>() && !node.as<Window>()) return false;
+  const Exprs& calls = node.as<Window>() ? node.as<Window>()->calls : node.as<Aggregate>()->calls;
+  const Columns own = own_columns(node);
+  for (size_t i = 0; i < own.size(); ++i) {
+    if (chooses_freely(*calls[i]) &&
+        (is_ambiguous(own[i]) || std::ranges::any_of(columns_in(calls[i]->args), is_ambiguous)))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Exprs discriminators(const Columns& columns, const ColumnTypes& types) {
@@ -60,6 +82,11 @@ PlanPtr lookalikes_as_any_value(const PlanPtr& root, ColumnTypes& types) {
     return node->as<Aggregate>() && node->is_correlated() ? with_chosen_lookalikes(node, types)
                                                           : node;
   });
+}
+
+bool chooses_lookalikes_freely(const PlanPtr& root, const ColumnTypes& types) {
+  return any_node(
+      root, [&](const Plan& node) { return node.is_correlated() && chooses_freely(node, types); });
 }
 
 }  // namespace ingot::plan

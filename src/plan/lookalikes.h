@@ -13,4 +13,8 @@ Exprs discriminators(const Columns& columns, const ColumnTypes& types);
 /// ANY_VALUE, whose choice break_ties then determines.
 PlanPtr lookalikes_as_any_value(const PlanPtr& root, ColumnTypes& types);
 
+/// Whether a correlated part of the plan chooses between lookalikes in a way that no order
+/// determines, as MODE does.
+bool chooses_lookalikes_freely(const PlanPtr& root, const ColumnTypes& types);
+
 }  // namespace ingot::plan

@@ -1,6 +1,7 @@
 #include "plan/stages.h"
 
 #include "base/ranges.h"
+#include "plan/lookalikes.h"
 #include "plan/mergeable.h"
 #include "plan/walk.h"
 #include "sql/build.h"
@@ -84,7 +85,17 @@ class Cutter {
                                  window->input(), window->as<Window>()->partition})});
       }
     }
-    return over_cut_inputs(plan);
+    return cut_subqueries(over_cut_inputs(plan));
+  }
+
+  // Old rows that might come out otherwise when they are recomputed must be stored.
+  PlanPtr cut_subqueries(const PlanPtr& plan) {
+    const auto is_unrepeatable = [&](const PlanPtr& input) {
+      return input->is_correlated() && chooses_lookalikes_freely(input, staged_.types);
+    };
+    return std::ranges::any_of(plan->inputs, is_unrepeatable)
+               ? add({Strategy::RecomputeAll, "subquery", plan})
+               : plan;
   }
 
   PlanPtr cut_aggregate(const PlanPtr& plan) {

@@ -84,7 +84,7 @@ std::string_view fragment(std::string_view name) {
       {"JOINED", "{x.k;y.k;coalesce(x.k, y.k)} AS k, ({x.v;y.v;x.v + y.v;coalesce(y.v, 0)})::$VT AS v, {x.s;y.s} AS s"},
       {"TEST", "{{;NOT} EXISTS (SELECT 1 FROM <1> y {WHERE $ON;WHERE $ON;});x.k {;NOT} IN (SELECT y.k FROM <1> y {;;WHERE y.s = x.s});"
                "x.v {=;<>;<;>=} {ANY;ALL} (SELECT y.v FROM <1> y {;WHERE y.k = x.k});x.v {>;=} $SCALAR}"},
-      {"SCALAR", "{(SELECT {sum(y.v);count(*);max(y.v)} FROM <1> y {WHERE $ON;WHERE $ON;});(SELECT y.v FROM <1> y {;WHERE y.k = x.k} ORDER BY y.v LIMIT 1)}"},
+      {"SCALAR", "{(SELECT {sum(y.v);count(*);max(y.v);quantile_disc(y.v, 0.5)} FROM <1> y {WHERE $ON;WHERE $ON;});(SELECT y.v FROM <1> y {;WHERE y.k = x.k} ORDER BY y.v LIMIT 1)}"},
   };
   // clang-format on
   return fragments.at(name);

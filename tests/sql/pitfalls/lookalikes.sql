@@ -152,3 +152,23 @@ DELETE FROM terms WHERE id = 1;
 REFRESH DYNAMIC TABLE ends;
 FROM ends;
 --> 1
+
+-- Where no order determines the choice, the subquery's old value is stored.
+CREATE TABLE grants (n INT, span INTERVAL);
+INSERT INTO grants VALUES (1, '30 days'), (1, '1 month');
+CREATE TABLE holders AS FROM (VALUES (0), (1)) t(id);
+CREATE DYNAMIC TABLE expiries REFRESH_MODE = INCREMENTAL AS
+SELECT sum(day(DATE '2026-01-01' + usual)) AS usual, sum(day(DATE '2026-01-01' + middle)) AS middle,
+  sum(day(DATE '2026-01-01' + (SELECT min(span) OVER () FROM grants WHERE n >= id LIMIT 1))) AS least
+FROM holders, LATERAL (SELECT mode(span) AS usual, quantile_disc(span, 0.5) AS middle FROM grants WHERE n >= id);
+UPDATE grants SET n = -1 WHERE span::VARCHAR = '30 days';
+UPDATE grants SET n = 1;
+REFRESH DYNAMIC TABLE expiries;
+DELETE FROM holders WHERE id = 1;
+REFRESH DYNAMIC TABLE expiries;
+SELECT [usual, middle, least] <@ [1, 31] FROM expiries;
+--> true
+DELETE FROM grants WHERE span::VARCHAR = '1 month';
+REFRESH DYNAMIC TABLE expiries;
+FROM expiries;
+--> 31|31|31

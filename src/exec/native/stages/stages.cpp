@@ -62,7 +62,8 @@ RowBatch new_winners(Run& run, const plan::Stage& stage, const RowBatch& change,
 }
 
 bool has_changed(Changes& changes, const PlanPtr& node) {
-  if (!node->is_correlated() && !node->as<plan::Recursion>())
+  if (!node->is_correlated() && !node->as<plan::Recursion>() &&
+      std::ranges::none_of(node->inputs, std::mem_fn(&plan::Plan::is_correlated)))
     return changes.consolidated(node).rows() > 0;
   return std::ranges::any_of(node->inputs,
                              [&](const PlanPtr& input) { return has_changed(changes, input); });
@@ -86,7 +87,9 @@ StageUpdate recomputed_whole(Changes& changes, size_t index) {
     return batches.emplace_back(run.program, find_in_input({run}, *node, {}, {}), node->columns)
         .plan();
   });
-  run.statements_reason = "the step of its recursive CTE combines several of the CTE's rows";
+  run.statements_reason = body->as<plan::Recursion>()
+                              ? "the step of its recursive CTE combines several of the CTE's rows"
+                              : "a correlated subquery is recomputed whole";
   return {all, reader.read(run.job.stage_columns[index], all), read_rows(run, readable)};
 }
 
@@ -217,7 +220,8 @@ StageUpdate update_of_stage(Changes& changes, size_t index) {
   Run& run = changes.run();
   const plan::Stage& stage = run.job.plan.stages[index];
   if (stage.strategy == plan::Strategy::RecomputeAll) {
-    const std::optional<StageUpdate> update = update_of_recursion(changes, index);
+    const std::optional<StageUpdate> update =
+        stage.body->as<plan::Recursion>() ? update_of_recursion(changes, index) : std::nullopt;
     return without_unchanged(update ? *update : recomputed_whole(changes, index));
   }
   const RowBatch change = changes.consolidated(stage.input);
