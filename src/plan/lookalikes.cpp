@@ -51,7 +51,7 @@ bool chooses_freely(const sql::Expr& call) {
   return sql::is_call(call,
                       "mode histogram histogram_exact median quantile quantile_cont quantile_disc "
                       "approx_top_k") ||
-         (call.window && sql::is_call(call, "min max")) ||
+         ((call.window || call.args.size() > 1) && sql::is_call(call, "min max")) ||
          (call.distinct && !sql::is_call(call, "count"));
 }
 
