@@ -164,10 +164,11 @@ class Comparison {
     step.statement.empty() ? refresh(step) : on_both(step.text());
   }
 
-  void on_oracle(const std::string& statement) {
+  duck::Result on_oracle(const std::string& statement) {
     outcome_.abandoned = true;
-    oracle_.run(statement);
+    duck::Result result = oracle_.run(statement);
     outcome_.abandoned = false;
+    return result;
   }
 
   void on_both(const std::string& statement) {
@@ -177,11 +178,10 @@ class Comparison {
 
   void recompute() {
     for (const auto& [name, relation] : test_.definitions) {
-      outcome_.abandoned = true;
       const std::string statement = fmt::format("CREATE OR REPLACE TABLE {} AS FROM ({}) LIMIT {}",
                                                 name, relation.query(), kTooManyRows);
-      if (oracle_.run(statement).count() == kTooManyRows) throw invalid(name + " is too large");
-      outcome_.abandoned = false;
+      outcome_.abandoned = on_oracle(statement).count() == kTooManyRows;
+      if (outcome_.abandoned) throw invalid(name + " is too large");
     }
   }
 
